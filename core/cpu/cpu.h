@@ -1,0 +1,38 @@
+/* What the CPU's kernels share: threads, and the choice of instruction set. */
+#ifndef KERF_CPU_CPU_H
+#define KERF_CPU_CPU_H
+
+#include "kerf_device.h"
+
+/* Engines run jobs on small stacks, so a task's frames stay under this. */
+enum { CPU_TASK_STACK_BYTES = 96 << 10 };
+
+/* Files in isa/ are compiled once per instruction set, and ISA(name) keeps their exports apart. */
+#define ISA_JOIN(name, isa) name##_##isa
+#define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
+#define ISA(name) ISA_EXPAND(name, KERF_ISA)
+
+#if defined(__x86_64__)
+#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2
+#define ISA_CHOOSE(cpu, name) ((cpu)->has_avx2 ? &name##_avx2 : &name##_base)
+#else
+#define ISA_DECLARE(type, name) extern const type name##_base
+#define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
+#endif
+
+typedef struct cpu_cache cpu_cache;
+
+typedef struct cpu_device {
+  kerf_device device;
+  const kerf_services *services;
+  bool has_avx2; /* with FMA and F16C; KERF_ISA=base in the environment turns it off */
+  bool retired;
+  cpu_cache *cache;
+} cpu_device;
+
+/* How many tasks can run at once. */
+int cpu_threads(const cpu_device *cpu);
+/* Calls task(job, i) for each i in [0, count) and waits. A single task runs inline and starts no thread. */
+void cpu_parallel(const cpu_device *cpu, int64_t count, kerf_task task, void *job);
+
+#endif

@@ -1,0 +1,246 @@
+/* Plans, and the table through which a device runs them. This is all that a back end sees of the core.
+   It is internal: it is not installed, and may change in any release. */
+#ifndef KERF_DEVICE_H
+#define KERF_DEVICE_H
+
+#include "kerf.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Loop nests ---- */
+
+/* Loops, outermost first. No size is under 2, so no plan is empty, and rank 0 is a single point. */
+typedef struct kerf_nest {
+  int rank;
+  int64_t size[KERF_MAX_RANK];
+} kerf_nest;
+
+/* The point (i, j, ...) of a nest is at frame->buffer[slot] + offset + i * stride[0] + j * stride[1] + ...
+   Strides are bytes and may be negative or zero. No address need be aligned. Written points never coincide. */
+typedef struct kerf_access {
+  int32_t slot;
+  kerf_dtype dtype;
+  int64_t offset;
+  int64_t stride[KERF_MAX_RANK];
+} kerf_access;
+
+/* ---- Moving bytes. What is read never overlaps what is written, and dtypes do not matter. ---- */
+
+/* Moves `width` bytes at each point. A run that is contiguous on both sides is folded into `width`, however long it
+   is. The destination's strides are positive and descend, and neighbouring axes that can merge have merged. */
+typedef struct kerf_copy_plan {
+  kerf_nest nest;
+  int64_t width;
+  kerf_access to, from;
+} kerf_copy_plan;
+
+/* Writes the first `width` bytes (1, 2, 4 or 8) of frame->scalar[scalar] at each point. Ordered as a copy is. */
+typedef struct kerf_fill_plan {
+  kerf_nest nest;
+  int32_t width, scalar;
+  kerf_access to;
+} kerf_fill_plan;
+
+enum { KERF_PIECE_RANK = 3 };
+
+/* At each point of the nest, a run of `bytes` in a buffer of its own, which pairs with the run that starts `position`
+   bytes after the whole's address at that point. */
+typedef struct kerf_piece {
+  int32_t slot;
+  int64_t offset, stride[KERF_PIECE_RANK];
+  int64_t position, bytes;
+} kerf_piece;
+
+/* A split or a concat in one pass. The nest has at most KERF_PIECE_RANK axes. There are two pieces or more, none empty.
+   Positions ascend from 0 and runs do not overlap, but there may be gaps between them. */
+typedef struct kerf_pieces_plan {
+  kerf_nest nest;
+  bool joins; /* true: the pieces are read and the whole is written */
+  kerf_access whole;
+  int64_t count;
+  const kerf_piece *piece;
+} kerf_pieces_plan;
+
+/* `indices` holds checked i64 values: 1 to `length`, or -1 to -`length` from the end. At each point, a take moves
+   `width` bytes to `plain` from `indexed` + (0-based index) * `step`. A put moves them the other way, and where
+   indices repeat the last point in the nest's order wins. */
+typedef struct kerf_index_plan {
+  kerf_nest nest;
+  int64_t width, length, step;
+  kerf_access plain, indexed, indices;
+} kerf_index_plan;
+
+/* ---- Programs ---- */
+
+typedef enum kerf_opcode {
+  KERF_OP_LOAD, /* to = operand[in[0]]. Any non-zero bool loads as 1 */
+  KERF_OP_SCALAR, /* to = frame->scalar[scalar], which is already of `dtype` */
+  KERF_OP_STORE, /* operand[to] = in[0] */
+  KERF_OP_CAST, /* from `source` to `dtype`: to integers toward zero, saturating, NaN to 0; to floats nearest even */
+  KERF_OP_WRAP, /* a cast to an integer dtype, modulo its range; NaN and infinities give 0 */
+  KERF_OP_WHERE, /* to = in[0] (a bool) ? in[1] : in[2], of any dtype */
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) KERF_OP_##opcode,
+#include "../base/elementwise.def"
+  KERF_OPCODES
+} kerf_opcode;
+
+enum { KERF_MAX_OPERANDS = 16, KERF_MAX_INSTRUCTIONS = 64, KERF_MAX_REGISTERS = 16 };
+
+/* `to` and `in` name registers unless the opcode says otherwise, and `to` is never one of `in`. `dtype` is the result's
+   and `source` is that of the values read (for WHERE, in[1] and in[2]). A bool in a register is a u8 holding 0 or 1,
+   and elementwise instructions say u8 for it. */
+typedef struct kerf_instruction {
+  uint8_t opcode, dtype, source, to, in[3];
+  int32_t scalar;
+} kerf_instruction;
+
+/* The first `loads` operands are read and the rest are written. Stores come after every other instruction. */
+typedef struct kerf_program {
+  int length, registers, loads, operands;
+  const kerf_instruction *instruction;
+  const kerf_access *operand;
+} kerf_program;
+
+/* Runs the program at each point. The first written operand orders the nest as a copy's destination does. A written
+   operand may be exactly a read one, point for point; it overlaps nothing else, though it may interleave. */
+typedef struct kerf_map_plan {
+  kerf_nest nest;
+  kerf_program program;
+} kerf_map_plan;
+
+typedef enum kerf_fold {
+  KERF_FOLD_SUM, /* integers add in 64 bits and wrap, floats add in f64; then a cast to the destination's dtype */
+  KERF_FOLD_MEAN, /* any dtype adds in f64; then a division by `divisor`, and the cast */
+  KERF_FOLD_ROOT_MEAN, /* the same, with a square root before the cast */
+  KERF_FOLD_MIN, /* NaN wins, and -0 is below +0, so the order of folding does not show. The dtype is kept */
+  KERF_FOLD_MAX,
+  KERF_FOLD_ARGMIN, /* i64: the 1-based row-major position of the first NaN, or else of the first extreme */
+  KERF_FOLD_ARGMAX,
+} kerf_fold;
+
+/* Runs a program without stores, and folds its register `result` (never f16 or bf16) over all axes but the first
+   `kept`. Either group of axes may be empty. The folded axes stand in the caller's order. On the CPU the order of
+   additions depends only on each value's row-major position among them and on their count: never on strides, the
+   program, how the axes have merged, threads or the instruction set. That makes fused and eager sums equal. */
+typedef struct kerf_reduce_plan {
+  kerf_nest nest;
+  int kept, result;
+  kerf_dtype dtype; /* of `result` */
+  kerf_fold fold;
+  double divisor;
+  kerf_program program;
+  kerf_access to; /* over the kept axes */
+} kerf_reduce_plan;
+
+/* ---- Work along one axis, and matrix products ---- */
+
+/* At each point, reads a line of `from_length` elements `from_step` bytes apart and writes one likewise.
+   CUMSUM:   same dtype (i64, u64 or a float), and `to` may be exactly `from`. Floats add in f64.
+   ARGSORT:  any dtype to 1-based i64 positions; ascending, stable, NaN last.
+   RESAMPLE: any dtype to f32 or f64, by a triangle filter with half-pixel centres that widens when the line shrinks.
+   NONZERO:  bool to the 1-based i64 positions of its first `to_length` true values, padded with 1s. */
+typedef struct kerf_line_plan {
+  kerf_nest nest;
+  kerf_access to, from;
+  int64_t to_length, to_step, from_length, from_step;
+} kerf_line_plan;
+
+/* At each point, to[rows, columns] = left[rows, inner] * right[inner, columns], all of one integer type, f32 or f64.
+   No size is 0. Each `step` is the bytes between rows, then between columns. The result does not depend on them. */
+typedef struct kerf_matmul_plan {
+  kerf_nest nest;
+  int64_t rows, inner, columns;
+  kerf_access to, left, right;
+  int64_t to_step[2], left_step[2], right_step[2];
+} kerf_matmul_plan;
+
+typedef enum kerf_body {
+  KERF_COPY,
+  KERF_FILL,
+  KERF_PIECES,
+  KERF_TAKE,
+  KERF_PUT,
+  KERF_MAP,
+  KERF_REDUCE,
+  KERF_CUMSUM,
+  KERF_ARGSORT,
+  KERF_RESAMPLE,
+  KERF_NONZERO,
+  KERF_MATMUL,
+} kerf_body;
+
+typedef struct kerf_plan {
+  kerf_body body;
+  union {
+    kerf_copy_plan copy;
+    kerf_fill_plan fill;
+    kerf_pieces_plan pieces;
+    kerf_index_plan index;
+    kerf_map_plan map;
+    kerf_reduce_plan reduce;
+    kerf_line_plan line;
+    kerf_matmul_plan matmul;
+  };
+} kerf_plan;
+
+/* What may change between runs of one plan. The arrays are the host's, and are only read during `run`. */
+typedef struct kerf_frame {
+  char *const *buffer; /* device addresses */
+  const uint64_t *scalar; /* one element each, in the first bytes */
+  void *workspace; /* device memory, aligned and uninitialised, of the size that `workspace` asked for */
+} kerf_frame;
+
+/* ---- Devices ---- */
+
+typedef struct kerf_error {
+  char text[512];
+} kerf_error;
+
+/* What a context lends its devices. It outlives them, and `threads` and the job system may change between runs. */
+typedef struct kerf_services {
+  kerf_allocator allocator; /* `allocate` is NULL when the host has none of its own */
+  kerf_parallel_for parallel_for; /* NULL for kerf's own pool */
+  void *parallel_user;
+  int threads;
+} kerf_services;
+
+/* One context's handle on a device. One thread uses it at a time, except that any thread may call `release`, and the
+   thread that drops the last tensor calls `close`. Work takes effect in the order of the calls. */
+typedef struct kerf_device kerf_device;
+struct kerf_device {
+  char name[16]; /* "cpu", "cuda:0" */
+  bool is_host; /* the host can address its memory, and work is complete when a call returns */
+  uint32_t bodies; /* bit b is set when `run` takes the body b */
+  kerf_status (*allocate)(kerf_device *device, int64_t bytes, void **memory, kerf_error *error); /* bytes > 0 */
+  void (*release)(kerf_device *device, void *memory, int64_t bytes);
+  /* Both are done with the host's memory when they return. */
+  kerf_status (*upload)(kerf_device *device, void *to, const void *host, int64_t bytes, kerf_error *error);
+  kerf_status (*download)(kerf_device *device, void *host, const void *from, int64_t bytes, kerf_error *error);
+  /* The bytes of frame->workspace that the plan needs at any thread count, because `run` never allocates. */
+  int64_t (*workspace)(const kerf_device *device, const kerf_plan *plan);
+  kerf_status (*run)(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error);
+  kerf_status (*synchronize)(kerf_device *device, kerf_error *error);
+  void (*trim)(kerf_device *device); /* gives cached buffers back */
+  /* The context is gone, though tensors may remain: stop threads, and cache nothing more. Later runs are serial. */
+  void (*retire)(kerf_device *device);
+  void (*close)(kerf_device *device);
+};
+
+kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_error *error);
+/* The processors that this process may use. */
+int cpu_default_threads(void);
+
+/* Both fail with KERF_UNSUPPORTED and say what is missing: the kernels (built without nvcc), the driver or a GPU. */
+kerf_status cuda_count(int *count, kerf_error *error);
+kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **device, kerf_error *error);
+/* Queues later work on a host's CUstream, after all earlier work. */
+kerf_status cuda_use_stream(kerf_device *device, void *stream, kerf_error *error);
+/* The CUstream that work is queued on. */
+void *cuda_stream(const kerf_device *device);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
