@@ -1,0 +1,102 @@
+/* The maths of single elements, in the common subset of C11 and CUDA C++. No input is undefined behaviour.
+
+   scalar_<op>_<dtype>     each line of elementwise.def, over its domain. Comparisons and tests give a uint8_t, 0 or 1
+   scalar_<from>_to_<to>   CAST from i64, u64, f32 or f64 to any dtype. Other sources widen to one of those exactly
+   scalar_wrap_f64         WRAP from a float: convert its result to the integer type. Integers wrap by conversion alone
+
+   f16 and bf16 travel as their uint16_t bits. Most functions are free of branches, so that loops over them vectorise.
+ */
+#ifndef KERF_BASE_SCALAR_H
+#define KERF_BASE_SCALAR_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define SCALAR_FUNCTION static inline __host__ __device__
+#else
+#define SCALAR_FUNCTION static inline
+#endif
+
+#define SCALAR_JOIN(name, dtype) scalar_##name##_##dtype
+#define SCALAR_EXPAND(name, dtype) SCALAR_JOIN(name, dtype)
+#define SCALAR_NAME(name) SCALAR_EXPAND(name, SCALAR_DTYPE)
+
+#include "scalar_bits.h"
+#include "scalar_transcendental.h"
+
+#define SCALAR_DTYPE i8
+#define SCALAR_TYPE int8_t
+#define SCALAR_MIN INT8_MIN
+#define SCALAR_MAX INT8_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE i16
+#define SCALAR_TYPE int16_t
+#define SCALAR_MIN INT16_MIN
+#define SCALAR_MAX INT16_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE i32
+#define SCALAR_TYPE int32_t
+#define SCALAR_MIN INT32_MIN
+#define SCALAR_MAX INT32_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE i64
+#define SCALAR_TYPE int64_t
+#define SCALAR_MIN INT64_MIN
+#define SCALAR_MAX INT64_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE u8
+#define SCALAR_TYPE uint8_t
+#define SCALAR_MIN 0
+#define SCALAR_MAX UINT8_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE u16
+#define SCALAR_TYPE uint16_t
+#define SCALAR_MIN 0
+#define SCALAR_MAX UINT16_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE u32
+#define SCALAR_TYPE uint32_t
+#define SCALAR_MIN 0
+#define SCALAR_MAX UINT32_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE u64
+#define SCALAR_TYPE uint64_t
+#define SCALAR_MIN 0
+#define SCALAR_MAX UINT64_MAX
+#include "scalar_integer.h"
+
+#define SCALAR_DTYPE f32
+#define SCALAR_TYPE float
+#define SCALAR_LIBM(name) name##f
+#include "scalar_float.h"
+
+#define SCALAR_DTYPE f64
+#define SCALAR_TYPE double
+#define SCALAR_LIBM(name) name
+#include "scalar_float.h"
+
+/* NaN is true, as in NumPy. */
+SCALAR_FUNCTION uint8_t scalar_i64_to_bool(int64_t a) { return a != 0; }
+SCALAR_FUNCTION uint8_t scalar_u64_to_bool(uint64_t a) { return a != 0; }
+SCALAR_FUNCTION uint8_t scalar_f32_to_bool(float a) { return a != 0; }
+SCALAR_FUNCTION uint8_t scalar_f64_to_bool(double a) { return a != 0; }
+
+/* The integer part modulo 2^64, and 0 for NaN and the infinities. */
+SCALAR_FUNCTION uint64_t scalar_wrap_f64(double a) {
+  if (fabs(a) < 9223372036854775808.0) return (uint64_t)(int64_t)a;
+  uint64_t bits = scalar_f64_bits(a);
+  int shift = (int)(bits >> 52 & 0x7ff) - 1075;
+  uint64_t magnitude = shift < 64 ? ((bits & 0xfffffffffffff) | 0x10000000000000) << shift : 0;
+  return a < 0 ? 0 - magnitude : magnitude;
+}
+
+#endif
