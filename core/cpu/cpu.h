@@ -30,6 +30,20 @@ typedef struct cpu_device {
   cpu_cache *cache;
 } cpu_device;
 
+static inline int64_t cpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t cpu_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t cpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/* The address of an access's first point. */
+static inline char *cpu_origin(const kerf_frame *frame, const kerf_access *access) {
+  return frame->buffer[access->slot] + access->offset;
+}
+
+/* The device table's entries for plans. */
+extern const uint32_t cpu_bodies;
+int64_t cpu_workspace(const kerf_device *device, const kerf_plan *plan);
+kerf_status cpu_run(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error);
+
 /* How many tasks can run at once. */
 int cpu_threads(const cpu_device *cpu);
 /* Calls task(job, i) for each i in [0, count) and waits. A single task runs inline and starts no thread. */

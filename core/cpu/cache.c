@@ -1,0 +1,147 @@
+#include "cpu/cache.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cpu/cpu.h"
+
+/* AddressSanitizer can only see misuse of buffers that malloc gives at their exact size and takes back at once. */
+#if defined(__has_feature)
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
+enum { EXACT_BUFFERS = true };
+#else
+enum { EXACT_BUFFERS = false };
+#endif
+
+enum {
+  SMALL_LOG = 15, /* malloc reuses buffers of up to 32 KiB well by itself */
+  CLASS_LOG = 3, /* eight size classes in each doubling waste at most an eighth, most of it never touched */
+  HUGE_PAGE = 2 << 20,
+  MAX_CAPACITY = 512 << 20,
+  SHARE_OF_MEMORY = 16,
+};
+#define MAX_BUFFER (INT64_C(1) << 56)
+
+typedef struct cache_block {
+  struct cache_block *next;
+} cache_block;
+
+static int class_of(int64_t bytes) {
+  int log = 63 - __builtin_clzll((uint64_t)bytes - 1);
+  return ((log - SMALL_LOG - 1) << CLASS_LOG) + (int)((bytes - 1) >> (log - CLASS_LOG));
+}
+
+static int64_t class_bytes(int index) {
+  int64_t steps = (1 << CLASS_LOG) + index % (1 << CLASS_LOG) + 1;
+  return steps << ((index >> CLASS_LOG) + SMALL_LOG - CLASS_LOG);
+}
+
+/* Plain malloc is several times quicker than posix_memalign. The byte before the buffer holds the padding. */
+static void *small_allocate(int64_t bytes) {
+  unsigned char *block = malloc((size_t)bytes + KERF_ALIGNMENT);
+  if (!block) return NULL;
+  size_t padding = KERF_ALIGNMENT - (uintptr_t)block % KERF_ALIGNMENT;
+  block[padding - 1] = (unsigned char)padding;
+  return block + padding;
+}
+
+static void small_release(unsigned char *memory) { free(memory - memory[-1]); }
+
+static void *aligned_allocate(int64_t bytes) {
+  void *memory;
+  return posix_memalign(&memory, KERF_ALIGNMENT, (size_t)bytes) == 0 ? memory : NULL;
+}
+
+static void *system_allocate(int64_t bytes) {
+  if (bytes < HUGE_PAGE) return aligned_allocate(bytes);
+  char *map = mmap(NULL, (size_t)bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (map == MAP_FAILED) return NULL;
+  size_t before = -(uintptr_t)map % HUGE_PAGE;
+  if (before) munmap(map, before);
+  munmap(map + before + bytes, HUGE_PAGE - before);
+#ifdef MADV_HUGEPAGE
+  madvise(map + before, (size_t)bytes, MADV_HUGEPAGE);
+#endif
+  return map + before;
+}
+
+static void system_release(void *memory, int64_t bytes) {
+  if (bytes < HUGE_PAGE) {
+    free(memory);
+  } else {
+    munmap(memory, (size_t)bytes);
+  }
+}
+
+/* Only one thread pops, so a block cannot leave and come back between the load and the exchange. */
+static void *pop(cpu_cache *cache, int index) {
+  cache_block *block = cache->classes[index].top;
+  while (block && !atomic_compare_exchange_weak(&cache->classes[index].top, &block, block->next)) continue;
+  if (block) cache->held -= class_bytes(index);
+  return block;
+}
+
+static bool push(cpu_cache *cache, int index, cache_block *block) {
+  if ((cache->held += class_bytes(index)) > cache->capacity) {
+    cache->held -= class_bytes(index);
+    return false;
+  }
+  block->next = cache->classes[index].top;
+  while (!atomic_compare_exchange_weak(&cache->classes[index].top, &block->next, block)) continue;
+  return true;
+}
+
+/* Gives buffers back, starting with the sizes that were asked for longest ago. */
+static void shrink_to(cpu_cache *cache, int64_t bytes) {
+  while (cache->held > bytes) {
+    int stalest = -1;
+    for (int i = 0; i < CACHE_CLASSES; i++) {
+      if (!cache->classes[i].top) continue;
+      if (stalest < 0 || cache->classes[i].last_wanted < cache->classes[stalest].last_wanted) stalest = i;
+    }
+    if (stalest < 0) return;
+    system_release(pop(cache, stalest), class_bytes(stalest));
+  }
+}
+
+int64_t cache_default_capacity(void) {
+  return cpu_min(MAX_CAPACITY, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / SHARE_OF_MEMORY);
+}
+
+void *cache_allocate(cpu_cache *cache, int64_t bytes) {
+  if (bytes > MAX_BUFFER) return NULL;
+  if (EXACT_BUFFERS) return aligned_allocate(bytes);
+  if (bytes <= 1 << SMALL_LOG) return small_allocate(bytes);
+  int index = class_of(bytes);
+  bytes = class_bytes(index);
+  void *memory = NULL;
+  if (index < CACHE_CLASSES) {
+    cache->classes[index].last_wanted = ++cache->clock;
+    memory = pop(cache, index);
+  }
+  if (memory) return memory;
+  /* The work has moved on to other sizes: as much as is now taken from the system goes back to it. */
+  shrink_to(cache, cpu_max(cache->held - bytes, cache->capacity / 4));
+  memory = system_allocate(bytes);
+  if (memory) return memory;
+  cache_trim(cache);
+  return system_allocate(bytes);
+}
+
+void cache_release(cpu_cache *cache, void *memory, int64_t bytes) {
+  if (EXACT_BUFFERS) {
+    free(memory);
+  } else if (bytes <= 1 << SMALL_LOG) {
+    small_release(memory);
+  } else {
+    int index = class_of(bytes);
+    if (index >= CACHE_CLASSES || !push(cache, index, memory)) system_release(memory, class_bytes(index));
+  }
+}
+
+void cache_trim(cpu_cache *cache) { shrink_to(cache, 0); }

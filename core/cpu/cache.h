@@ -1,0 +1,28 @@
+/* Buffers from the system. Large ones are kept for reuse, because fresh pages cost more than the copy that fills them.
+   Any thread may release a buffer; the other calls belong to the thread that uses the device. */
+#ifndef KERF_CPU_CACHE_H
+#define KERF_CPU_CACHE_H
+
+#include <stdatomic.h>
+
+#include "kerf.h"
+
+enum { CACHE_CLASSES = 128 };
+
+/* Zeroed memory is an empty cache with no room. It takes no lock, so a fork cannot leave one held. */
+typedef struct cpu_cache {
+  _Atomic int64_t capacity, held;
+  int64_t clock;
+  struct cache_class {
+    _Atomic(struct cache_block *) top;
+    int64_t last_wanted;
+  } classes[CACHE_CLASSES];
+} cpu_cache;
+
+int64_t cache_default_capacity(void);
+/* Aligned to KERF_ALIGNMENT, or NULL. */
+void *cache_allocate(cpu_cache *cache, int64_t bytes);
+void cache_release(cpu_cache *cache, void *memory, int64_t bytes);
+void cache_trim(cpu_cache *cache);
+
+#endif

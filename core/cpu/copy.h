@@ -1,0 +1,26 @@
+/* The plan bodies that move bytes. None needs a workspace. */
+#ifndef KERF_CPU_COPY_H
+#define KERF_CPU_COPY_H
+
+#include "cpu/cpu.h"
+
+void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_frame *frame);
+void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame);
+void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_frame *frame);
+
+/* A loop of a copy, with its strides in bytes. */
+typedef struct copy_axis {
+  int64_t size, to, from;
+} copy_axis;
+
+/* For other bodies' tasks: moves `width` bytes at each of rows.size * columns.size points on the calling thread, by
+   the best kernel for the pattern. Either size may be 1, and any stride may be negative or, in the source, zero. */
+void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns);
+
+/* One loop. With to_step == width it gathers into a tile, and with from_step == width it scatters one. */
+static inline void copy_row(const cpu_device *cpu, char *to, int64_t to_step, const char *from, int64_t from_step,
+                            int64_t count, int64_t width) {
+  copy_plane(cpu, to, from, width, (copy_axis){1, 0, 0}, (copy_axis){count, to_step, from_step});
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* The process's one pool of worker threads. It has none until a job needs them. */
+#ifndef KERF_CPU_POOL_H
+#define KERF_CPU_POOL_H
+
+#include "kerf.h"
+
+enum { POOL_MAX_THREADS = 256 };
+
+void pool_retain(void);
+/* The last user joins the workers, so that no thread outlives kerf's contexts. */
+void pool_release(void);
+/* Runs the tasks on the caller and up to `threads` - 1 workers, or on the caller alone while another job has them. */
+void pool_run(int threads, int64_t count, kerf_task task, void *job);
+
+#endif
