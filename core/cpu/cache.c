@@ -6,18 +6,6 @@
 
 #include "cpu/cpu.h"
 
-/* AddressSanitizer can only see misuse of buffers that malloc gives at their exact size and takes back at once. */
-#if defined(__has_feature)
-#define HAS_FEATURE(name) __has_feature(name)
-#else
-#define HAS_FEATURE(name) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
-enum { EXACT_BUFFERS = true };
-#else
-enum { EXACT_BUFFERS = false };
-#endif
-
 enum {
   SMALL_LOG = 15, /* malloc reuses buffers of up to 32 KiB well by itself */
   CLASS_LOG = 3, /* eight size classes in each doubling waste at most an eighth, most of it never touched */
@@ -115,7 +103,7 @@ int64_t cache_default_capacity(void) {
 
 void *cache_allocate(cpu_cache *cache, int64_t bytes) {
   if (bytes > MAX_BUFFER) return NULL;
-  if (EXACT_BUFFERS) return aligned_allocate(bytes);
+  if (!CACHE_IS_ON) return aligned_allocate(bytes);
   if (bytes <= 1 << SMALL_LOG) return small_allocate(bytes);
   int index = class_of(bytes);
   bytes = class_bytes(index);
@@ -134,7 +122,7 @@ void *cache_allocate(cpu_cache *cache, int64_t bytes) {
 }
 
 void cache_release(cpu_cache *cache, void *memory, int64_t bytes) {
-  if (EXACT_BUFFERS) {
+  if (!CACHE_IS_ON) {
     free(memory);
   } else if (bytes <= 1 << SMALL_LOG) {
     small_release(memory);

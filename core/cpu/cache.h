@@ -7,6 +7,15 @@
 
 #include "kerf.h"
 
+/* AddressSanitizer can only see misuse of buffers that malloc gives at their exact size and takes back at once. */
+#if defined(__SANITIZE_ADDRESS__)
+#define CACHE_IS_ON 0
+#elif defined(__has_feature)
+#define CACHE_IS_ON (!__has_feature(address_sanitizer))
+#else
+#define CACHE_IS_ON 1
+#endif
+
 enum { CACHE_CLASSES = 128 };
 
 /* Zeroed memory is an empty cache with no room. It takes no lock, so a fork cannot leave one held. */

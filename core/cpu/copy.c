@@ -1,48 +1,213 @@
+/* Copies and fills. A large one goes tile by tile; where it pays, a tile is first assembled in a small stage and then
+   written out in whole runs. */
 #include "cpu/copy.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
-  (void)cpu;
-  for (int64_t i = 0; i < rows.size; i++) {
-    for (int64_t j = 0; j < columns.size; j++) {
-      memcpy(to + i * rows.to + j * columns.to, from + i * rows.from + j * columns.from, (size_t)width);
-    }
+#include "cpu/route.h"
+
+/* Choosing a kernel for fewer points takes longer than moving them. */
+enum { FEW_POINTS = 48 };
+
+typedef struct copy_job {
+  char *to;
+  const char *from;
+  const copy_shape *shape;
+  const move_kernels *kernels;
+  tiling tiling;
+  int64_t tile_bytes;
+  bool has_vector, is_staged, streams;
+  route vector, plain, flush;
+  shuffle_table table;
+  line_list source_lines;
+} copy_job;
+
+static int64_t count_points(const copy_shape *shape) {
+  int64_t points = 1;
+  for (int axis = 0; axis < shape->rank; axis++) points *= shape->axis[axis].size;
+  return points;
+}
+
+/* Counts the gaps that share a line with a point, but not what a broadcast reads again. */
+static int64_t count_source_bytes(const copy_shape *shape) {
+  int64_t points = 1, nearest = LINE_BYTES;
+  for (const copy_axis *axis = shape->axis; axis < shape->axis + shape->rank; axis++) {
+    if (axis->from == 0) continue;
+    points *= axis->size;
+    nearest = cpu_min(nearest, llabs(axis->from));
+  }
+  return points * cpu_max(shape->width, nearest);
+}
+
+/* Axes that leave no whole line unread make up one run, and the others repeat it. */
+static void list_source_lines(line_list *list, const copy_shape *shape, const int64_t *block) {
+  int64_t first = 0, run = shape->width;
+  bool in_run[TILING_MAX_RANK] = {false};
+  for (int i = 0; i < shape->rank; i++) {
+    int64_t stride = shape->axis[i].from;
+    if (in_run[i] || llabs(stride) > run + LINE_BYTES) continue;
+    in_run[i] = true;
+    first += cpu_min(0, (block[i] - 1) * stride);
+    run += (block[i] - 1) * llabs(stride);
+    i = -1; /* the longer run may now reach an earlier axis */
+  }
+  lines_add_run(list, (uintptr_t)first, run);
+  for (int i = shape->rank - 1; i >= 0; i--) {
+    if (!in_run[i]) lines_repeat(list, 0, block[i], shape->axis[i].from);
   }
 }
 
-static void walk(const kerf_nest *nest, int axis, char *to, const int64_t *to_stride, const char *from,
-                 const int64_t *from_stride, int64_t width) {
-  if (axis == nest->rank) {
+static const char *tile_source(const copy_job *job, const tile *at) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < job->shape->rank; axis++) offset += at->start[axis] * job->shape->axis[axis].from;
+  return job->from + offset;
+}
+
+static char *tile_destination(const copy_job *job, const tile *at) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < job->shape->rank; axis++) offset += at->start[axis] * job->shape->axis[axis].to;
+  return job->to + offset;
+}
+
+static void move_tile(const copy_job *job, char *to, const tile *at, stream_state *stream) {
+  const route *r = job->has_vector && route_suits(&job->vector, at->extent) ? &job->vector : &job->plain;
+  route_follow(r, to, tile_source(job, at), at->extent, stream);
+}
+
+static void move_tiles(const void *shared, tile *at) {
+  const copy_job *job = shared;
+  const tiling *t = &job->tiling;
+  _Alignas(LINE_BYTES) char space[STAGE_BYTES];
+  char *stage = space + LINE_BYTES;
+  stream_state stream = {0};
+  tile scout = *at;
+  int lines = job->source_lines.count, run_axis = job->flush.run_axis;
+  if (lines > 0) tile_skip(t, &scout, (LOOKAHEAD_BYTES / LINE_BYTES - 1) / lines);
+  do {
+    if (lines > 0 && tile_advance(t, &scout)) {
+      lookahead_begin(&stream.ahead, &job->source_lines, tile_source(job, &scout), job->tile_bytes);
+    }
+    move_tile(job, job->is_staged ? stage : tile_destination(job, at), at, &stream);
+    if (job->is_staged) {
+      stream.resumes = stream.pauses;
+      stream.pauses = run_axis < t->rank && tile_continues(t, at, run_axis);
+      route_follow(&job->flush, tile_destination(job, at), stage, at->extent, &stream);
+    }
+    lookahead_finish(&stream.ahead);
+  } while (tile_advance(t, at));
+  if (job->streams) job->kernels->fence();
+}
+
+/* Plans the way out of the stage and gives the shape of the way in. False if the runs are too short to be worth it. */
+static bool plan_stage(copy_job *job, copy_shape *inward) {
+  const int64_t *block = job->tiling.block;
+  copy_shape outward = *inward = *job->shape;
+  int64_t stride = outward.width;
+  bool is_whole = true;
+  for (int axis = outward.rank - 1; axis >= 0; axis--) {
+    inward->axis[axis].to = outward.axis[axis].from = stride;
+    stride *= block[axis];
+    if (is_whole && block[axis] < outward.axis[axis].size) is_whole = false, stride += LINE_BYTES;
+  }
+  route_plain(&job->flush, job->streams ? job->kernels->stream : job->kernels->move, &outward, block);
+  return job->flush.width * (job->flush.run_axis < outward.rank ? block[job->flush.run_axis] : 1) >= 2 * LINE_BYTES;
+}
+
+static bool destination_collides(const copy_job *job) {
+  for (int axis = 0; axis < job->shape->rank; axis++) {
+    int64_t stride = job->shape->axis[axis].to, rows = job->tiling.block[axis];
+    if (stride * rows > MAX_TILE_BYTES && blocking_collides(stride, rows)) return job->shape->width < LINE_BYTES;
+  }
+  return false;
+}
+
+static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
+  const int64_t *block = job->tiling.block;
+  job->tile_bytes = blocking_choose(job->shape, job->streams, job->tiling.block);
+  copy_shape inward;
+  job->is_staged = (job->streams || destination_collides(job)) && plan_stage(job, &inward);
+  if (job->streams) list_source_lines(&job->source_lines, job->shape, block);
+  const copy_shape *shape = job->is_staged ? &inward : job->shape;
+  job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->table);
+  route_plain(&job->plain, job->kernels->move, shape, block);
+}
+
+/* The run's bytes become an axis, so that threads can share even one run. */
+static void plan_long_runs(copy_job *job, copy_shape *shape) {
+  int64_t *block = job->tiling.block;
+  for (int axis = 0; axis < shape->rank; axis++) block[axis] = 1;
+  block[shape->rank] = cpu_min(shape->width, LONG_RUN_PART_BYTES);
+  shape->axis[shape->rank++] = (copy_axis){shape->width, 1, 1};
+  shape->width = 1;
+  route_plain(&job->plain, job->streams ? job->kernels->stream : job->kernels->move, shape, block);
+}
+
+static void move_in_tiles(const cpu_device *cpu, char *to, const char *from, copy_shape *shape) {
+  int64_t points = count_points(shape), bytes = points * shape->width, source_bytes = count_source_bytes(shape);
+  copy_job job; /* too large to zero */
+  job.to = to;
+  job.from = from;
+  job.shape = shape;
+  job.kernels = ISA_CHOOSE(cpu, move_kernels);
+  job.has_vector = job.is_staged = false;
+  job.source_lines.count = job.flush.run_axis = 0;
+  /* Processors write memory quickly enough by themselves while there is little to read. */
+  job.streams = bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4;
+  if (shape->width > LONG_RUN_BYTES) {
+    plan_long_runs(&job, shape);
+  } else {
+    plan_short_runs(&job, cpu);
+  }
+  job.tiling.rank = shape->rank;
+  for (int axis = 0; axis < shape->rank; axis++) job.tiling.size[axis] = shape->axis[axis].size;
+  int64_t work = cpu_max((bytes + source_bytes) / 2, job.has_vector ? 0 : points * POINT_WORK);
+  tiling_run(cpu, &job.tiling, work, move_tiles, &job);
+}
+
+static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, const copy_shape *shape) {
+  int64_t extent[TILING_MAX_RANK + 1];
+  for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
+  extent[shape->rank] = 1;
+  route r;
+  shuffle_table table;
+  if (count_points(shape) < FEW_POINTS || !route_vector(&r, cpu, shape, extent, &table)) {
+    route_plain(&r, ISA_CHOOSE(cpu, move_kernels)->move, shape, extent);
+  }
+  route_follow(&r, to, from, extent, NULL);
+}
+
+static void move_nest(const cpu_device *cpu, const kerf_nest *nest, int64_t width, char *to, const int64_t *to_stride,
+                      const char *from, const int64_t *from_stride) {
+  copy_shape shape;
+  shape.rank = nest->rank;
+  shape.width = width;
+  for (int i = 0; i < nest->rank; i++) shape.axis[i] = (copy_axis){nest->size[i], to_stride[i], from_stride[i]};
+  if (count_points(&shape) * width > ONE_TILE_BYTES) {
+    move_in_tiles(cpu, to, from, &shape);
+  } else if (nest->rank > 0) {
+    move_as_one_tile(cpu, to, from, &shape);
+  } else {
     memcpy(to, from, (size_t)width);
-    return;
   }
-  for (int64_t i = 0; i < nest->size[axis]; i++) {
-    walk(nest, axis + 1, to + i * to_stride[axis], to_stride, from + i * from_stride[axis], from_stride, width);
-  }
+}
+
+void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
+  copy_shape shape;
+  shape.rank = 0;
+  shape.width = width;
+  if (rows.size > 1) shape.axis[shape.rank++] = rows;
+  if (columns.size > 1) shape.axis[shape.rank++] = columns;
+  move_as_one_tile(cpu, to, from, &shape);
 }
 
 void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_frame *frame) {
-  (void)cpu;
-  walk(&plan->nest, 0, cpu_origin(frame, &plan->to), plan->to.stride, cpu_origin(frame, &plan->from), plan->from.stride,
-       plan->width);
+  move_nest(cpu, &plan->nest, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
+            cpu_origin(frame, &plan->from), plan->from.stride);
 }
 
 void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame) {
-  (void)cpu;
-  static const int64_t still[KERF_MAX_RANK];
-  walk(&plan->nest, 0, cpu_origin(frame, &plan->to), plan->to.stride, (const char *)&frame->scalar[plan->scalar], still,
-       plan->width);
-}
-
-void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_frame *frame) {
-  (void)cpu;
-  for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
-    char *whole = cpu_origin(frame, &plan->whole) + piece->position, *part = frame->buffer[piece->slot] + piece->offset;
-    if (plan->joins) {
-      walk(&plan->nest, 0, whole, plan->whole.stride, part, piece->stride, piece->bytes);
-    } else {
-      walk(&plan->nest, 0, part, piece->stride, whole, plan->whole.stride, piece->bytes);
-    }
-  }
+  static const int64_t standing_still[KERF_MAX_RANK];
+  move_nest(cpu, &plan->nest, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
+            (const char *)&frame->scalar[plan->scalar], standing_still);
 }

@@ -27,6 +27,7 @@ typedef struct cpu_device {
   const kerf_services *services;
   bool has_avx2; /* with FMA and F16C; KERF_ISA=base in the environment turns it off */
   bool retired;
+  int64_t streaming_bytes; /* a job that touches this much would only flush the processor's caches */
   cpu_cache *cache;
 } cpu_device;
 

@@ -1,6 +1,7 @@
 /* The CPU's device table. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -92,6 +93,16 @@ static bool may_use_avx2(void) {
 #endif
 }
 
+/* A server's last cache is shared with its other tenants, so no more than this much of it is counted on. */
+static int64_t streaming_bytes(void) {
+  int64_t cache = 32 << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  if (reported > 0) cache = cpu_min(cache, reported);
+#endif
+  return cache - cache / 8;
+}
+
 kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_error *error) {
   device_with_cache *made = heap_allocate(&services->allocator, sizeof *made);
   if (!made) return out_of_memory(sizeof *made, error);
@@ -113,6 +124,7 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
   };
   made->cpu.services = services;
   made->cpu.has_avx2 = may_use_avx2();
+  made->cpu.streaming_bytes = streaming_bytes();
   made->cpu.cache = &made->cache;
   made->cache.capacity = cache_default_capacity();
   pool_retain();

@@ -1,0 +1,31 @@
+/* Chooses the shape of a copy's tiles, and how they reach memory. */
+#ifndef KERF_CPU_BLOCKING_H
+#define KERF_CPU_BLOCKING_H
+
+#include "cpu/move.h"
+#include "cpu/tiling.h"
+
+enum {
+  ONE_TILE_BYTES = 16 << 10, /* a copy this small fits the first cache, whatever its order */
+  MAX_TILE_BYTES = 24 << 10,
+  STAGE_BYTES = 2 * MAX_TILE_BYTES + LINE_BYTES, /* a tile whose runs each have a line before them */
+  LONG_RUN_BYTES = 4 << 10, /* a longer run needs no stage, and is cut into parts of... */
+  LONG_RUN_PART_BYTES = 64 << 10,
+  POINT_WORK = 8, /* moving one point by itself takes as long as copying this many bytes */
+};
+
+/* A copy's loops in the destination's order, outermost first. */
+typedef struct copy_shape {
+  int rank;
+  int64_t width;
+  copy_axis axis[TILING_MAX_RANK];
+} copy_shape;
+
+/* Sets each axis's block so that a tile reads and writes long runs, and returns a tile's bytes. The width is at most
+   LONG_RUN_BYTES. Streamed tiles are smaller, because the processor overlaps one's writes with the next one's reads. */
+int64_t blocking_choose(const copy_shape *shape, bool streams, int64_t *block);
+
+/* Rows this far apart compete for the same few places in the caches. */
+static inline bool blocking_collides(int64_t stride, int64_t rows) { return rows > 8 && stride % 512 == 0; }
+
+#endif

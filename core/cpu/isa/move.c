@@ -1,0 +1,159 @@
+/* Moves that keep each point's bytes together, specialised by width. */
+#include "cpu/isa/lanes.h"
+
+/* From here up, the C library's string instructions beat a vector loop. */
+enum { LIBRARY_RUN_BYTES = 2048 };
+
+SPECIALISED void move_bytes(char *to, const char *from, int bytes) {
+  if (bytes <= LANE_BYTES) {
+    memcpy(to, from, (size_t)bytes);
+    return;
+  }
+  for (int i = 0; i < bytes; i += (int)sizeof(lanes)) {
+    lanes value;
+    memcpy(&value, from + i, sizeof value);
+    memcpy(to + i, &value, sizeof value);
+  }
+}
+
+typedef enum fit {
+  EXACT, /* the width is `unit` */
+  PAIR, /* two overlapping units cover it */
+  LOOP, /* it is more than one unit */
+  CALL,
+} fit;
+
+SPECIALISED void move_point(char *to, const char *from, int64_t width, int unit, fit how) {
+  if (how == CALL) {
+    memcpy(to, from, (size_t)width);
+    return;
+  }
+  move_bytes(to, from, unit);
+  if (how == LOOP) {
+    /* Stores that straddle cache lines cost double, so the middle ones are aligned. */
+    for (int64_t i = unit - (int64_t)((uintptr_t)to % sizeof(lanes)); i < width - unit; i += unit) {
+      move_bytes(to + i, from + i, unit);
+      __asm__(""); /* or the compiler turns the loop back into a call */
+    }
+  }
+  if (how != EXACT) move_bytes(to + width - unit, from + width - unit, unit);
+}
+
+SPECIALISED void move_points(char *to, const char *from, const move_plane *plane, int unit, fit how) {
+  const move_plane p = *plane;
+  for (int64_t row = 0; row < p.rows.size; row++) {
+    char *t = to + row * p.rows.to;
+    const char *f = from + row * p.rows.from;
+    int64_t left = p.columns.size;
+    for (; unit <= LANE_BYTES && left > 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
+      for (int i = 0; i < 4; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
+    }
+    for (int64_t i = 0; i < left; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
+  }
+}
+
+static void move(char *to, const char *from, const move_plane *plane) {
+  int64_t width = plane->width;
+  switch (width) {
+    case 1: move_points(to, from, plane, 1, EXACT); break;
+    case 2: move_points(to, from, plane, 2, EXACT); break;
+    case 3: move_points(to, from, plane, 2, PAIR); break;
+    case 4: move_points(to, from, plane, 4, EXACT); break;
+    case 5 ... 7: move_points(to, from, plane, 4, PAIR); break;
+    case 8: move_points(to, from, plane, 8, EXACT); break;
+    case 9 ... 15: move_points(to, from, plane, 8, PAIR); break;
+    case 16: move_points(to, from, plane, 16, EXACT); break;
+    case 17 ... 31: move_points(to, from, plane, 16, PAIR); break;
+    case 32: move_points(to, from, plane, 32, EXACT); break;
+    case 33 ... 64: move_points(to, from, plane, 32, PAIR); break;
+    case 65 ... LIBRARY_RUN_BYTES: move_points(to, from, plane, 64, LOOP); break;
+    default: move_points(to, from, plane, 64, CALL); break;
+  }
+}
+
+/* Tiles at least `unit` bytes with a pattern whose period divides both `unit` and `bytes`. */
+SPECIALISED void spread(char *to, int64_t bytes, lanes pattern, int unit) {
+  for (int64_t i = 0; i < bytes - unit; i += unit) memcpy(to + i, &pattern, (size_t)unit);
+  memcpy(to + bytes - unit, &pattern, (size_t)unit);
+}
+
+SPECIALISED void repeat_power_of_two(char *to, const char *from, const move_plane *plane, int width) {
+  typedef uint64_t words __attribute__((vector_size(sizeof(lanes))));
+  const copy_axis rows = plane->rows;
+  int64_t bytes = plane->columns.size * width;
+  for (int64_t row = 0; row < rows.size; row++) {
+    uint64_t word = 0;
+    memcpy(&word, from + row * rows.from, (size_t)width);
+    word *= UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
+    lanes pattern = (lanes)((words){0} + word);
+    if (bytes >= (int64_t)sizeof(lanes)) {
+      spread(to + row * rows.to, bytes, pattern, sizeof(lanes));
+    } else {
+      spread(to + row * rows.to, bytes, pattern, 8);
+    }
+  }
+}
+
+/* Writes a row's first points one by one, then as many whole points as a vector holds with each store. */
+static void repeat_any(char *to, const char *from, const move_plane *plane) {
+  int64_t width = plane->width, bytes = plane->columns.size * width;
+  int64_t seeds = cpu_divide_up(sizeof(lanes), width), step = (int64_t)sizeof(lanes) / width * width;
+  move(to, from, &(move_plane){width, plane->rows, {seeds, width, 0}, NULL});
+  int64_t done = (bytes - (int64_t)sizeof(lanes)) / step * step + step;
+  for (int64_t row = 0; row < plane->rows.size; row++) {
+    char *start = to + row * plane->rows.to;
+    lanes pattern;
+    memcpy(&pattern, start, sizeof pattern);
+    for (int64_t i = step; i < done; i += step) memcpy(start + i, &pattern, sizeof pattern);
+  }
+  if (done < bytes) move(to + done, from, &(move_plane){width, plane->rows, {(bytes - done) / width, width, 0}, NULL});
+}
+
+static void repeat(char *to, const char *from, const move_plane *plane) {
+  int64_t bytes = plane->columns.size * plane->width;
+  switch (bytes < 8 ? 0 : plane->width) {
+    case 1: repeat_power_of_two(to, from, plane, 1); break;
+    case 2: repeat_power_of_two(to, from, plane, 2); break;
+    case 4: repeat_power_of_two(to, from, plane, 4); break;
+    case 8: repeat_power_of_two(to, from, plane, 8); break;
+    default: (bytes < 4 * LINE_BYTES ? move : repeat_any)(to, from, plane); break;
+  }
+}
+
+static inline void stream_run(char *to, const char *from, int64_t bytes, lookahead *ahead) {
+  int64_t done = cpu_min(bytes, (int64_t)(-(uintptr_t)to % LINE_BYTES));
+  if (done) memcpy(to, from, (size_t)done);
+  for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+    lookahead_fetch(ahead, ahead->pace);
+    for (int i = 0; i < LINE_BYTES; i += (int)sizeof(lanes)) {
+      lanes value;
+      memcpy(&value, from + done + i, sizeof value);
+      lanes_stream(to + done + i, value);
+    }
+  }
+  if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
+}
+
+static void stream(char *to, const char *from, const move_plane *plane) {
+  const move_plane p = *plane;
+  stream_state state = *p.stream;
+  for (int64_t row = 0; row < p.rows.size; row++) {
+    for (int64_t i = 0; i < p.columns.size; i++) {
+      char *t = to + row * p.rows.to + i * p.columns.to;
+      const char *f = from + row * p.rows.from + i * p.columns.from;
+      int64_t resumed = state.resumes ? (int64_t)((uintptr_t)t % LINE_BYTES) : 0;
+      int64_t held = state.pauses ? (int64_t)((uintptr_t)(t + p.width) % LINE_BYTES) : 0;
+      stream_run(t - resumed, f - resumed, resumed + p.width - held, &state.ahead);
+      if (held) move_bytes((char *)f - LINE_BYTES, f + p.width - LINE_BYTES, LINE_BYTES);
+    }
+  }
+  p.stream->ahead.next = state.ahead.next;
+}
+
+static void fence(void) {
+#if defined(__x86_64__)
+  _mm_sfence();
+#endif
+}
+
+const move_kernels ISA(move_kernels) = {.move = move, .repeat = repeat, .stream = stream, .fence = fence};

@@ -1,0 +1,84 @@
+/* Runs shuffle tables. */
+#include "cpu/shuffle.h"
+
+#include "cpu/isa/lanes.h"
+
+#ifdef LANES_LOOK_UP
+
+/* A loop over rows, or over groups of records: one of `rows_from` and `records` is 0. */
+typedef struct loop {
+  int64_t size, to, rows_from, records;
+} loop;
+
+typedef struct pass {
+  const char *const *from;
+  int64_t first_record;
+  loop outer, inner;
+} pass;
+
+static inline int64_t source_step(const loop *l, const shuffle_window *window) {
+  return l->rows_from + l->records * window->step;
+}
+
+/* Writes the same lane of every group, so that its indices stay in registers. */
+SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass *p, int windows) {
+  lanes index[SHUFFLE_LANE_WINDOWS];
+  const char *start[SHUFFLE_LANE_WINDOWS];
+  int64_t step[SHUFFLE_LANE_WINDOWS], line_step[SHUFFLE_LANE_WINDOWS];
+  const loop outer = p->outer, inner = p->inner;
+  for (int k = 0; k < windows; k++) {
+    index[k] = lanes_load((const char *)window[k].index, 0);
+    start[k] = p->from[window[k].source] + window[k].offset + p->first_record * window[k].step;
+    step[k] = source_step(&inner, &window[k]);
+    line_step[k] = source_step(&outer, &window[k]);
+  }
+  for (int64_t line = 0; line < outer.size; line++) {
+    int64_t i = 0;
+    for (; i + LANES <= inner.size; i += LANES) {
+      lanes value = {0};
+      for (int k = 0; k < windows; k++) {
+        value |= LANES_LOOK_UP(lanes_load(start[k] + line * line_step[k] + i * step[k], step[k]), index[k]);
+      }
+      lanes_store(to + line * outer.to + i * inner.to, inner.to, value);
+    }
+    if (i == inner.size) continue;
+    lanes value = {0};
+    for (int k = 0; k < windows; k++) {
+      value |= LANES_LOOK_UP(lanes_load(start[k] + line * line_step[k] + i * step[k], 0), index[k]);
+    }
+    lanes_store(to + line * outer.to + i * inner.to, 0, value);
+  }
+}
+
+static void shuffle_groups(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,
+                           int64_t first_record, int64_t count) {
+  loop down = {rows.size, rows.to, rows.from, 0}, across = {count, table->lanes * LANE_BYTES, 0, table->group};
+  bool is_narrow = count < 8 && rows.size > count;
+  pass p = {from, first_record, is_narrow ? across : down, is_narrow ? down : across};
+  const shuffle_window *window = table->window;
+  to += first_record * table->record;
+  for (int lane = 0; lane < table->lanes; window += table->windows[lane++]) {
+    char *at = to + lane * LANE_BYTES;
+    switch (table->windows[lane]) {
+      case 1: shuffle_lane(at, window, &p, 1); break;
+      case 2: shuffle_lane(at, window, &p, 2); break;
+      case 3: shuffle_lane(at, window, &p, 3); break;
+      case 4: shuffle_lane(at, window, &p, 4); break;
+      case 5: shuffle_lane(at, window, &p, 5); break;
+      case 6: shuffle_lane(at, window, &p, 6); break;
+      case 7: shuffle_lane(at, window, &p, 7); break;
+      default: shuffle_lane(at, window, &p, SHUFFLE_LANE_WINDOWS); break;
+    }
+  }
+}
+
+/* A last, partial group moves back to end with the row. */
+static void shuffle(const shuffle_table *table, char *to, const char *const *from, copy_axis rows, int64_t records) {
+  shuffle_groups(table, to, from, rows, 0, records >> __builtin_ctz((unsigned)table->group));
+  if (records & (table->group - 1)) shuffle_groups(table, to, from, rows, records - table->group, 1);
+}
+
+const shuffle_kernel ISA(shuffle_kernel) = shuffle;
+#else
+const shuffle_kernel ISA(shuffle_kernel) = NULL;
+#endif

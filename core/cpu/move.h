@@ -1,0 +1,42 @@
+/* The kernels that move bytes. Each works through one plane on the calling thread. */
+#ifndef KERF_CPU_MOVE_H
+#define KERF_CPU_MOVE_H
+
+#include "cpu/copy.h"
+#include "cpu/lookahead.h"
+
+enum { LANE_BYTES = 16, REPEAT_MAX_WIDTH = 16 };
+
+/* A task's streaming stores. Writing part of a line makes the processor read the rest, so a run that the next call
+   continues `pauses`: its last, partial line is held back in the LINE_BYTES before its source, where the call that
+   `resumes` finds it. Only runs of a line or more may pause. */
+typedef struct stream_state {
+  lookahead ahead;
+  bool resumes, pauses;
+} stream_state;
+
+/* `width` bytes at each of rows.size * columns.size points. Columns are the inner loop. */
+typedef struct move_plane {
+  int64_t width;
+  copy_axis rows, columns;
+  stream_state *stream; /* for the `stream` kernel alone */
+} move_plane;
+
+typedef void (*move_kernel)(char *to, const char *from, const move_plane *plane);
+
+typedef struct move_kernels {
+  move_kernel move; /* takes any plane */
+  move_kernel repeat; /* columns.to is the width, at most REPEAT_MAX_WIDTH, and columns.from is 0 */
+  move_kernel stream; /* like `move`, but whole lines bypass the caches; call `fence` before other threads look */
+  void (*fence)(void);
+} move_kernels;
+ISA_DECLARE(move_kernels, move_kernels);
+
+/* The width is both columns.to and rows.from, and transpose_takes the plane. */
+ISA_DECLARE(move_kernel, transpose_kernel);
+
+static inline bool transpose_takes(int64_t width, int64_t rows, int64_t columns) {
+  return width <= 8 && (width & (width - 1)) == 0 && cpu_min(rows, columns) * width >= LANE_BYTES;
+}
+
+#endif

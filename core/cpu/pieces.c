@@ -1,0 +1,229 @@
+/* Cuts a split or a concat into tiles. */
+#include "cpu/pieces.h"
+
+#include <stdlib.h>
+
+enum {
+  FEW_MOVES = 256, /* planning tiles for fewer takes longer than making them */
+  PIECE_WORK = 512, /* visiting a piece takes as long as copying this many bytes */
+  LONG_AXIS = 16,
+};
+
+/* Tiles follow the destination's order: a split finishes a window's pieces before the next window's, and a concat a
+   block of rows before the next block. The nest's other axes come first. */
+typedef struct tiled_pieces {
+  pieces_job job;
+  tiling tiling;
+  int tiling_axis[KERF_PIECE_RANK], rows_axis, window_axis;
+  int continued_axis; /* the one along which the destination runs on from tile to tile, or -1 */
+  shuffle_table tables[PIECES_SHUFFLED_WIDTHS];
+} tiled_pieces;
+
+/* The first piece that starts at `position` or later. */
+static const kerf_piece *piece_from(const kerf_pieces_plan *plan, int64_t position) {
+  const kerf_piece *first = plan->piece;
+  for (int64_t count = plan->count; count > 0;) {
+    int64_t half = count / 2;
+    bool is_before = first[half].position < position;
+    first += is_before ? half + 1 : 0;
+    count = is_before ? count - half - 1 : half;
+  }
+  return first;
+}
+
+/* Where a window that would start at `position` does start: after any piece there that is too narrow to cut. */
+static int64_t window_edge(const pieces_job *job, int64_t position, const kerf_piece **next) {
+  const kerf_pieces_plan *plan = job->plan;
+  *next = position == 0                ? plan->piece
+          : position == job->row_bytes ? plan->piece + plan->count
+                                       : piece_from(plan, position);
+  if (position == 0) return 0;
+  const kerf_piece *last = *next - 1;
+  return last->bytes <= job->window ? cpu_max(position, last->position + last->bytes) : position;
+}
+
+static void locate(const tiled_pieces *tiled, const tile *t, pieces_tile *at) {
+  const pieces_job *job = &tiled->job;
+  int64_t start = t->start[tiled->window_axis];
+  at->low = window_edge(job, start, &at->first);
+  at->high = window_edge(job, start + t->extent[tiled->window_axis], &at->end);
+  if (start > 0 && at->first[-1].position + at->first[-1].bytes > at->low) at->first--;
+  at->rows = t->extent[tiled->rows_axis];
+  at->whole = job->whole;
+  for (int axis = 0; axis < job->plan->nest.rank; axis++) {
+    at->index[axis] = t->start[tiled->tiling_axis[axis]];
+    at->whole += at->index[axis] * job->plan->whole.stride[axis];
+  }
+  at->is_continued = tiled->continued_axis >= 0 && tile_continues(&tiled->tiling, t, tiled->continued_axis);
+}
+
+static void list_rows(line_list *list, const char *first, int64_t bytes, int64_t rows, int64_t stride) {
+  if (llabs(stride) <= bytes + LINE_BYTES) {
+    lines_add_run(list, (uintptr_t)(first + cpu_min(0, (rows - 1) * stride)), bytes + (rows - 1) * llabs(stride));
+  } else {
+    int before = list->count;
+    lines_add_run(list, (uintptr_t)first, bytes);
+    lines_repeat(list, before, rows, stride);
+  }
+}
+
+static void list_source_lines(line_list *list, const pieces_job *job, const pieces_tile *at) {
+  list->count = 0;
+  if (!job->plan->joins) {
+    list_rows(list, at->whole + at->low, at->high - at->low, at->rows, job->row_stride);
+    return;
+  }
+  for (const kerf_piece *piece = at->first; piece < at->end; piece++) {
+    piece_part part = pieces_part(job, at, piece);
+    list_rows(list, part.at, part.bytes, at->rows, part.stride);
+  }
+}
+
+static void move_tiles(const void *shared, tile *t) {
+  const tiled_pieces *tiled = shared;
+  const pieces_job *job = &tiled->job;
+  _Alignas(LINE_BYTES) char stage[STAGE_BYTES];
+  int64_t tile_bytes = job->block_rows * job->window;
+  bool looks_ahead = job->streams && tile_bytes <= MAX_TILE_BYTES;
+  stream_state stream = {0};
+  line_list lines;
+  pieces_tile at;
+  tile scout = *t;
+  if (looks_ahead) tile_skip(&tiled->tiling, &scout, (LOOKAHEAD_BYTES - 1) / tile_bytes);
+  do {
+    if (looks_ahead && tile_advance(&tiled->tiling, &scout)) {
+      locate(tiled, &scout, &at);
+      list_source_lines(&lines, job, &at);
+      lookahead_begin(&stream.ahead, &lines, NULL, tile_bytes);
+    }
+    locate(tiled, t, &at);
+    (job->plan->joins ? pieces_join_tile : pieces_split_tile)(job, &at, stage, &stream);
+    lookahead_finish(&stream.ahead);
+  } while (tile_advance(&tiled->tiling, t));
+  if (job->streams) job->kernels->fence();
+}
+
+/* Tiles are shaped as for a transpose of equal pieces of the average width. */
+static void choose_blocks(pieces_job *job, int64_t rows) {
+  int64_t count = job->plan->count, average = cpu_divide_up(job->row_bytes, count), block[] = {1, 1};
+  if (average > LONG_RUN_BYTES) {
+    job->block_rows = 1;
+    job->window = cpu_min(job->row_bytes, LONG_RUN_PART_BYTES);
+    return;
+  }
+  copy_shape shape;
+  shape.rank = 2;
+  shape.width = average;
+  shape.axis[0] = (copy_axis){rows, average * count, average};
+  shape.axis[1] = (copy_axis){count, average, average * rows};
+  blocking_choose(&shape, job->streams, block);
+  job->block_rows = block[0];
+  job->window = cpu_min(job->row_bytes, block[1] * average);
+}
+
+static void lay_out_tiles(tiled_pieces *tiled, int64_t rows) {
+  const pieces_job *job = &tiled->job;
+  tiling *t = &tiled->tiling;
+  t->rank = 0;
+  for (int axis = 0; axis < job->plan->nest.rank; axis++) {
+    if (axis == job->row_axis) continue;
+    tiled->tiling_axis[axis] = t->rank;
+    t->size[t->rank] = job->plan->nest.size[axis];
+    t->block[t->rank++] = 1;
+  }
+  tiled->rows_axis = tiled->tiling_axis[job->row_axis] = t->rank + !job->plan->joins;
+  tiled->window_axis = t->rank + job->plan->joins;
+  t->rank += 2;
+  t->size[tiled->rows_axis] = rows;
+  t->block[tiled->rows_axis] = job->block_rows;
+  t->size[tiled->window_axis] = job->row_bytes;
+  t->block[tiled->window_axis] = job->window;
+  tiled->continued_axis = t->rank - 1;
+}
+
+static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
+  pieces_job *job = &tiled->job;
+  if (llabs(job->row_stride) > SHUFFLE_MAX_STEP) return;
+  int64_t pieces[PIECES_SHUFFLED_WIDTHS] = {0};
+  for (const kerf_piece *piece = job->plan->piece; piece < job->plan->piece + job->plan->count; piece++) {
+    if (piece->bytes <= PIECES_SHUFFLED_WIDTHS) pieces[piece->bytes - 1]++;
+  }
+  for (int i = 0; i < PIECES_SHUFFLED_WIDTHS; i++) {
+    shuffle_field field = {.bytes = i + 1, .step = job->row_stride};
+    if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i])) {
+      job->table[i] = &tiled->tables[i];
+    }
+  }
+}
+
+static bool has_gaps(const pieces_job *job) {
+  int64_t bytes = 0;
+  for (int64_t i = 0; i < job->plan->count; i++) bytes += job->plan->piece[i].bytes;
+  return bytes < job->row_bytes;
+}
+
+static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
+  pieces_job *job = &tiled->job;
+  const kerf_pieces_plan *plan = job->plan;
+  bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
+  bool may_shuffle = is_one_run && plan->count <= PIECES_SHUFFLED_COUNT && job->row_bytes <= SHUFFLE_MAX_RECORD;
+  int64_t pitch = is_one_run ? job->row_bytes : cpu_min(2 * job->window, job->row_bytes) + LINE_BYTES;
+  bool may_stage = job->streams ? is_one_run || job->window >= 2 * LINE_BYTES
+                                : !is_one_run && blocking_collides(job->row_stride, job->block_rows);
+  may_stage = may_stage && job->window <= MAX_TILE_BYTES && LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
+  if (!(may_shuffle || may_stage) || has_gaps(job)) return;
+  if (may_stage) job->stage_pitch = pitch;
+  if (is_one_run) tiled->continued_axis = tiled->rows_axis;
+  if (!may_shuffle) return;
+  shuffle_field field[PIECES_SHUFFLED_COUNT];
+  for (int i = 0; i < plan->count; i++) {
+    field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
+  }
+  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records))
+    job->table[0] = tiled->tables;
+}
+
+static void move_piece_by_piece(const pieces_job *job) {
+  const kerf_pieces_plan *plan = job->plan;
+  for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
+    char *side[] = {job->buffer[piece->slot] + piece->offset, job->whole + piece->position};
+    const int64_t *stride[] = {piece->stride, plan->whole.stride};
+    copy_axis axis[] = {{1, 0, 0}, {1, 0, 0}};
+    for (int i = 0; i < plan->nest.rank; i++) {
+      axis[2 - plan->nest.rank + i] = (copy_axis){plan->nest.size[i], stride[plan->joins][i], stride[!plan->joins][i]};
+    }
+    job->kernels->move(side[plan->joins], side[!plan->joins], &(move_plane){piece->bytes, axis[0], axis[1], NULL});
+  }
+}
+
+void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_frame *frame) {
+  const kerf_nest *nest = &plan->nest;
+  const kerf_piece *last = &plan->piece[plan->count - 1];
+  tiled_pieces tiled; /* too large to zero */
+  pieces_job *job = &tiled.job;
+  *job = (pieces_job){
+      .plan = plan,
+      .kernels = ISA_CHOOSE(cpu, move_kernels),
+      .transpose = *ISA_CHOOSE(cpu, transpose_kernel),
+      .shuffle = *ISA_CHOOSE(cpu, shuffle_kernel),
+      .row_bytes = last->position + last->bytes,
+      .buffer = frame->buffer,
+      .whole = cpu_origin(frame, &plan->whole),
+  };
+  int64_t records = 1, rows = 1;
+  for (int axis = nest->rank - 1; axis >= 0; axis--) {
+    records *= nest->size[axis];
+    if (rows < LONG_AXIS && nest->size[axis] > rows) job->row_axis = axis, rows = nest->size[axis];
+  }
+  int64_t bytes = records * job->row_bytes;
+  if (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && (records < LONG_AXIS || records * plan->count <= FEW_MOVES)) {
+    move_piece_by_piece(job);
+    return;
+  }
+  job->row_stride = nest->rank > 0 ? plan->whole.stride[job->row_axis] : job->row_bytes;
+  job->streams = bytes >= cpu->streaming_bytes / 2;
+  choose_blocks(job, rows);
+  lay_out_tiles(&tiled, rows);
+  (plan->joins ? prepare_join : prepare_split)(&tiled, cpu, records);
+  tiling_run(cpu, &tiled.tiling, bytes + plan->count * PIECE_WORK, move_tiles, &tiled);
+}

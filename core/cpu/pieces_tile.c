@@ -1,0 +1,145 @@
+/* Moves one tile of a split or a concat. */
+#include "cpu/pieces.h"
+
+enum {
+  SCRATCH_BYTES = 16 << 10,
+  STREAMED_RUN_BYTES = 8 * LINE_BYTES, /* a run that cannot pause has too many partial lines if it is shorter */
+};
+
+static void move_rows(move_kernel kernel, char *to, const char *from, int64_t width, copy_axis rows,
+                      stream_state *stream) {
+  if (rows.to == width && rows.from == width) width *= rows.size, rows.size = 1;
+  kernel(to, from, &(move_plane){width, {1, 0, 0}, rows, stream});
+}
+
+/* Straight from one side to the other, with no stage. */
+static void move_directly(const pieces_job *job, char *to, const char *from, int64_t width, copy_axis rows,
+                          stream_state *stream) {
+  if (job->streams && width >= STREAMED_RUN_BYTES) {
+    stream_state unbroken = {.ahead = stream->ahead};
+    move_rows(job->kernels->stream, to, from, width, rows, &unbroken);
+    stream->ahead = unbroken.ahead;
+  } else {
+    move_rows(job->kernels->move, to, from, width, rows, NULL);
+  }
+}
+
+/* Neighbours of one small width are the columns of a matrix. Gives how many, up to `room`, can be transposed, or 0. */
+static int64_t count_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, int64_t room) {
+  int64_t width = first->bytes, count = 1, most = cpu_min(at->end - first, room);
+  if (!transpose_takes(width, job->block_rows, most)) return 0;
+  while (count < most && first[count].bytes == width && first[count].position == first->position + count * width) {
+    count++;
+  }
+  return transpose_takes(width, job->block_rows, count) ? count : 0;
+}
+
+static void transpose(const pieces_job *job, char *to, const char *from, const move_plane *plane) {
+  bool fits = transpose_takes(plane->width, plane->rows.size, plane->columns.size);
+  (fits ? job->transpose : job->kernels->move)(to, from, plane);
+}
+
+/* ---- Splitting. Each staged piece has the same place in the stage for all of a window's tiles. ---- */
+
+static bool is_streamed(const pieces_job *job, const piece_part *part) {
+  return job->streams && part->stride == part->bytes && job->block_rows * part->bytes >= LINE_BYTES;
+}
+
+static void deliver(const pieces_job *job, const pieces_tile *at, const piece_part *part, const char *staged,
+                    stream_state *stream) {
+  move_rows(is_streamed(job, part) ? job->kernels->stream : job->kernels->move, part->at, staged, part->bytes,
+            (copy_axis){at->rows, part->stride, part->bytes}, stream);
+}
+
+static void gather(const pieces_job *job, const pieces_tile *at, const piece_part *part, char *to) {
+  const char *from = at->whole + part->position;
+  const shuffle_table *table = part->bytes <= PIECES_SHUFFLED_WIDTHS ? job->table[part->bytes - 1] : NULL;
+  if (table && at->rows >= table->group) {
+    job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows);
+  } else {
+    move_rows(job->kernels->move, to, from, part->bytes, (copy_axis){at->rows, part->bytes, job->row_stride}, NULL);
+  }
+}
+
+void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage, stream_state *stream) {
+  stream->resumes = stream->pauses;
+  stream->pauses = at->is_continued;
+  int64_t used = 0;
+  for (const kerf_piece *piece = at->first; piece < at->end;) {
+    piece_part part = pieces_part(job, at, piece);
+    int64_t pitch = LINE_BYTES + job->block_rows * part.bytes;
+    char *place = stage + cpu_min(used + LINE_BYTES, STAGE_BYTES);
+    int64_t columns = part.bytes <= 8 ? count_columns(job, at, piece, (STAGE_BYTES - used) / pitch) : 0;
+    if (columns > 0) {
+      transpose(job, place, at->whole + part.position,
+                &(move_plane){part.bytes, {columns, pitch, part.bytes}, {at->rows, part.bytes, job->row_stride}, NULL});
+      for (int64_t i = 0; i < columns; i++) {
+        part = pieces_part(job, at, piece + i);
+        deliver(job, at, &part, place + i * pitch, stream);
+      }
+      used += columns * pitch;
+    } else if (is_streamed(job, &part) && part.bytes <= LONG_RUN_BYTES && used + pitch <= STAGE_BYTES) {
+      gather(job, at, &part, place);
+      deliver(job, at, &part, place, stream);
+      used += pitch;
+    } else if (part.stride == part.bytes && part.bytes < STREAMED_RUN_BYTES) {
+      gather(job, at, &part, part.at);
+    } else {
+      move_directly(job, part.at, at->whole + part.position, part.bytes,
+                    (copy_axis){at->rows, part.stride, job->row_stride}, stream);
+    }
+    piece += cpu_max(columns, 1);
+  }
+}
+
+/* ---- Joining. `to` is where the tile's first byte goes, and its rows are `pitch` apart. ---- */
+
+static void join_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, int64_t columns,
+                         char *to, int64_t pitch) {
+  _Alignas(LINE_BYTES) char scratch[SCRATCH_BYTES];
+  int64_t width = first->bytes, length = job->block_rows * width;
+  for (int64_t i = 0; i < columns; i++) {
+    piece_part part = pieces_part(job, at, first + i);
+    move_rows(job->kernels->move, scratch + i * length, part.at, width, (copy_axis){at->rows, width, part.stride},
+              NULL);
+  }
+  transpose(job, to, scratch, &(move_plane){width, {at->rows, pitch, width}, {columns, width, length}, NULL});
+}
+
+static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int64_t pitch, stream_state *stream) {
+  if (job->table[0] && at->rows >= job->table[0]->group) {
+    const char *from[PIECES_SHUFFLED_COUNT];
+    for (int64_t i = 0; i < job->plan->count; i++) from[i] = pieces_part(job, at, at->first + i).at;
+    job->shuffle(job->table[0], to, from, (copy_axis){1, 0, 0}, at->rows);
+    return;
+  }
+  for (const kerf_piece *piece = at->first; piece < at->end;) {
+    piece_part part = pieces_part(job, at, piece);
+    char *place = to + part.position - at->low;
+    copy_axis rows = {at->rows, pitch, part.stride};
+    int64_t columns =
+        part.bytes <= 8 ? count_columns(job, at, piece, SCRATCH_BYTES / (job->block_rows * part.bytes)) : 0;
+    if (columns > 0) {
+      join_columns(job, at, piece, columns, place, pitch);
+    } else if (job->stage_pitch) {
+      move_rows(job->kernels->move, place, part.at, part.bytes, rows, NULL);
+    } else {
+      move_directly(job, place, part.at, part.bytes, rows, stream);
+    }
+    piece += cpu_max(columns, 1);
+  }
+}
+
+void pieces_join_tile(const pieces_job *job, const pieces_tile *at, char *stage, stream_state *stream) {
+  if (!job->stage_pitch) {
+    assemble(job, at, at->whole + at->low, job->row_stride, stream);
+    return;
+  }
+  assemble(job, at, stage + LINE_BYTES, job->stage_pitch, stream);
+  int64_t width = at->high - at->low;
+  bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
+  stream->resumes = stream->pauses;
+  stream->pauses = at->is_continued && (is_one_run ? at->rows * width : width) >= LINE_BYTES;
+  move_rows(job->streams ? job->kernels->stream : job->kernels->move, at->whole + at->low, stage + LINE_BYTES, width,
+            (copy_axis){at->rows, job->row_stride, job->stage_pitch}, stream);
+}

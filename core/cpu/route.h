@@ -1,0 +1,39 @@
+/* How a copy works through one tile: which kernel, on which two axes, inside which loops. */
+#ifndef KERF_CPU_ROUTE_H
+#define KERF_CPU_ROUTE_H
+
+#include "cpu/blocking.h"
+#include "cpu/shuffle.h"
+
+typedef struct route_loop {
+  int axis;
+  int64_t to, from;
+} route_loop;
+
+typedef struct route {
+  move_kernel kernel; /* NULL to shuffle */
+  shuffle_kernel shuffle;
+  const shuffle_table *table;
+  int64_t width, least_rows, least_columns;
+  int run_axis; /* its extent multiplies the width */
+  bool flips_rows;
+  int loops;
+  route_loop loop[TILING_MAX_RANK], rows, columns;
+} route;
+
+/* Each of these plans for tiles of up to block[i] points on axis i. */
+
+/* Moves one run at a time, where a run is whatever is contiguous on both sides. It suits every tile. */
+void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const int64_t *block);
+/* A kernel that handles many points at once, if the pattern has one. The route may point to `table`. */
+bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, shuffle_table *table);
+
+/* A tile at an edge may be too thin for a vector route. */
+static inline bool route_suits(const route *r, const int64_t *extent) {
+  return extent[r->rows.axis] >= r->least_rows && extent[r->columns.axis] >= r->least_columns;
+}
+
+/* extent[shape->rank] must be 1. */
+void route_follow(const route *r, char *to, const char *from, const int64_t *extent, stream_state *stream);
+
+#endif

@@ -1,0 +1,91 @@
+#include "cpu/shuffle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What working out one lane of a table costs, counted in plain moves. */
+enum { MOVES_PER_TABLE_LANE = 192 };
+
+/* The part of one field of one record that falls in a lane. */
+typedef struct segment {
+  const shuffle_field *field;
+  int64_t offset;
+  int at, bytes;
+} segment;
+
+/* Where a window for the segment starts: at the segment, unless it would then pass the field's end in this group. */
+static int64_t window_offset(const segment *s, int group) {
+  int64_t end = s->field->offset + cpu_max(0, (group - 1) * s->field->step) + s->field->bytes;
+  return cpu_min(s->offset, end - LANE_BYTES);
+}
+
+/* Covers the segments with the fewest windows, by starting each at the lowest segment left. Returns their number. */
+static int cover(segment *segments, int count, int group, shuffle_window *window, int room) {
+  int used = 0;
+  for (; count > 0; used++, window++) {
+    if (used == room) return 0;
+    const segment *lowest = segments;
+    for (const segment *s = segments + 1; s < segments + count; s++) {
+      if (s->field->source == lowest->field->source && s->offset < lowest->offset) lowest = s;
+    }
+    window->offset = window_offset(lowest, group);
+    window->source = lowest->field->source;
+    window->step = (int32_t)lowest->field->step;
+    memset(window->index, SHUFFLE_SKIP, LANE_BYTES);
+    int left = 0;
+    for (const segment *s = segments; s < segments + count; s++) {
+      int64_t first = s->offset - window->offset;
+      if (s->field->source != window->source || first + s->bytes > LANE_BYTES) {
+        segments[left++] = *s;
+      } else {
+        for (int i = 0; i < s->bytes; i++) window->index[s->at + i] = (uint8_t)(first + i);
+      }
+    }
+    count = left;
+  }
+  return used;
+}
+
+static bool fill_table(shuffle_table *table, const shuffle_field *field, int fields, int room) {
+  shuffle_window *window = table->window;
+  int record = 0, index = 0, done = 0;
+  for (int lane = 0; lane < table->lanes; lane++) {
+    segment segments[LANE_BYTES];
+    int count = 0;
+    for (int at = 0; at < LANE_BYTES; count++) {
+      const shuffle_field *f = &field[index];
+      int bytes = (int)cpu_min(f->bytes - done, LANE_BYTES - at);
+      segments[count] = (segment){f, f->offset + record * f->step + done, at, bytes};
+      at += bytes;
+      done += bytes;
+      if (done == f->bytes) done = 0, index++;
+      if (index == fields) index = 0, record++;
+    }
+    int used = cover(segments, count, table->group, window, (int)cpu_min(room, SHUFFLE_LANE_WINDOWS));
+    if (used == 0) return false;
+    table->windows[lane] = (uint8_t)used;
+    window += used;
+    room -= used;
+  }
+  return true;
+}
+
+bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_field *field, int fields, int64_t row,
+                     int64_t records) {
+  if (!*ISA_CHOOSE(cpu, shuffle_kernel)) return false;
+  int record = 0, moves = 0, group = 1;
+  for (const shuffle_field *f = field; f < field + fields; f++) {
+    if (f->step == 0 || llabs(f->step) > SHUFFLE_MAX_STEP || f->bytes >= LANE_BYTES) return false;
+    record += f->bytes;
+    moves += f->bytes & (f->bytes - 1) ? 2 : 1;
+    while ((group - 1) * llabs(f->step) + f->bytes < LANE_BYTES) group *= 2;
+  }
+  while (group * record % LANE_BYTES) group *= 2;
+  table->record = record;
+  table->group = group;
+  table->lanes = group * record / LANE_BYTES;
+  if (group > row || table->lanes > SHUFFLE_MAX_LANES || records * moves < table->lanes * MOVES_PER_TABLE_LANE)
+    return false;
+  /* A window costs about as much as a move, and a lane's store half as much. */
+  return fill_table(table, field, fields, (int)cpu_min(group * moves - (table->lanes + 1) / 2, SHUFFLE_MAX_WINDOWS));
+}

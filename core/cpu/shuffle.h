@@ -1,0 +1,45 @@
+/* Builds densely packed records out of small fields, a lane at a time: each lane of output is picked from a few
+   16-byte windows of the sources. One table-driven kernel thus de-interleaves, interleaves, steps and reverses. */
+#ifndef KERF_CPU_SHUFFLE_H
+#define KERF_CPU_SHUFFLE_H
+
+#include "cpu/move.h"
+
+enum {
+  SHUFFLE_MAX_RECORD = 64, /* bytes, and so also fields */
+  SHUFFLE_MAX_STEP = 64,
+  SHUFFLE_MAX_LANES = 16,
+  SHUFFLE_LANE_WINDOWS = 8,
+  SHUFFLE_MAX_WINDOWS = 64,
+  SHUFFLE_SKIP = 0x80,
+};
+
+/* In record i, `bytes` from from[source] + offset + i * step. Fields of one source have one step. */
+typedef struct shuffle_field {
+  int source, bytes;
+  int64_t offset, step;
+} shuffle_field;
+
+typedef struct shuffle_window {
+  uint8_t index[LANE_BYTES];
+  int64_t offset;
+  int32_t source, step;
+} shuffle_window;
+
+/* The pattern repeats after `group` records, which fill `lanes` lanes. No window passes the group's own fields. */
+typedef struct shuffle_table {
+  int record, group, lanes;
+  uint8_t windows[SHUFFLE_MAX_LANES];
+  shuffle_window window[SHUFFLE_MAX_WINDOWS];
+} shuffle_table;
+
+/* False if this processor cannot shuffle, or if plain moves would be sooner done with `records` in rows of `row`. */
+bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_field *field, int fields, int64_t row,
+                     int64_t records);
+
+/* Writes rows of `records` records, which is at least one group. NULL where there is no instruction for it. */
+typedef void (*shuffle_kernel)(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,
+                               int64_t records);
+ISA_DECLARE(shuffle_kernel, shuffle_kernel);
+
+#endif

@@ -1,0 +1,320 @@
+/* The CPU device's threads and buffers. */
+#include <dirent.h>
+#include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* After the headers that it needs. */
+#include <cmocka.h>
+
+#include "cpu/cache.h"
+#include "cpu/cpu.h"
+
+enum { TASKS = 37, MIB = 1 << 20 };
+
+typedef struct host {
+  kerf_services services;
+  kerf_device *device;
+  cpu_device *cpu;
+} host;
+
+static void open_host(host *h, int threads) {
+  h->services.threads = threads;
+  if (cpu_open(&h->services, &h->device, &(kerf_error){0}) != KERF_OK) abort();
+  h->cpu = (cpu_device *)h->device;
+}
+
+static void count_call(void *job, int64_t index) { ((int *)job)[index]++; }
+
+static bool runs_each_task_once(const host *h) {
+  int calls[TASKS] = {0};
+  cpu_parallel(h->cpu, TASKS, count_call, calls);
+  for (int i = 0; i < TASKS; i++) {
+    if (calls[i] != 1) return false;
+  }
+  return true;
+}
+
+/* Every task waits for all the others, so the job ends only if each has a thread of its own. */
+typedef struct meeting {
+  pthread_barrier_t barrier;
+  pthread_t caller;
+  atomic_int workers_taking_signals;
+} meeting;
+
+static void meet(void *job, int64_t index) {
+  (void)index;
+  meeting *m = job;
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+  if (!pthread_equal(pthread_self(), m->caller) && !sigismember(&blocked, SIGINT)) m->workers_taking_signals++;
+  pthread_barrier_wait(&m->barrier);
+}
+
+static int hold_meeting(const host *h) {
+  meeting m = {.caller = pthread_self()};
+  pthread_barrier_init(&m.barrier, NULL, (unsigned)h->services.threads);
+  cpu_parallel(h->cpu, h->services.threads, meet, &m);
+  pthread_barrier_destroy(&m.barrier);
+  return m.workers_taking_signals;
+}
+
+static int count_threads(void) {
+  DIR *tasks = opendir("/proc/self/task");
+  int count = 0;
+  for (struct dirent *entry; (entry = readdir(tasks));) count += entry->d_name[0] != '.';
+  closedir(tasks);
+  return count;
+}
+
+/* A joined thread leaves the kernel's list a moment later. The alarm ends a wait for one that stays. */
+static void await_thread_count(int count) {
+  while (count_threads() != count) sched_yield();
+}
+
+static void *do_nothing(void *unused) { return unused; }
+
+static void workers_start_late_and_end_with_the_last_device(void **state) {
+  (void)state;
+  pthread_t first; /* sanitizers start a thread of their own along with the first one */
+  pthread_create(&first, NULL, do_nothing, NULL);
+  pthread_join(first, NULL);
+  usleep(20000);
+  int before = count_threads(), calls = 0;
+  host a = {0}, b = {0};
+  open_host(&a, 4);
+  open_host(&b, 3);
+  cpu_parallel(a.cpu, 1, count_call, &calls);
+  assert_int_equal(count_threads(), before);
+  assert_int_equal(hold_meeting(&a), 0);
+  assert_int_equal(hold_meeting(&b), 0);
+  a.device->close(a.device);
+  assert_int_equal(count_threads(), before + 3);
+  b.device->retire(b.device);
+  await_thread_count(before);
+  assert_true(runs_each_task_once(&b));
+  assert_int_equal(count_threads(), before);
+  b.device->close(b.device);
+}
+
+static void sleeping_workers_wake(void **state) {
+  (void)state;
+  host h = {0};
+  open_host(&h, 3);
+  for (int i = 0; i < 100; i++) {
+    usleep((unsigned)i * 4);
+    assert_int_equal(hold_meeting(&h), 0);
+  }
+  h.device->close(h.device);
+}
+
+static void *run_many_jobs(void *failures) {
+  for (int round = 0; round < 20; round++) {
+    host h = {0};
+    open_host(&h, 2 + round % 3);
+    for (int i = 0; i < 100; i++) *(int *)failures += !runs_each_task_once(&h);
+    h.device->close(h.device);
+  }
+  return NULL;
+}
+
+static void devices_on_two_threads_lose_no_task(void **state) {
+  (void)state;
+  pthread_t other;
+  int failures[2] = {0};
+  assert_int_equal(pthread_create(&other, NULL, run_many_jobs, &failures[0]), 0);
+  run_many_jobs(&failures[1]);
+  pthread_join(other, NULL);
+  assert_int_equal(failures[0] + failures[1], 0);
+}
+
+static void assert_child_succeeds(bool (*body)(host *h)) {
+  host h = {0};
+  open_host(&h, 3);
+  hold_meeting(&h);
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    bool succeeded = body(&h);
+    h.device->close(h.device);
+    _exit(!succeeded);
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+  assert_int_equal(hold_meeting(&h), 0);
+  h.device->close(h.device);
+}
+
+static bool meets_again(host *h) { return hold_meeting(h) == 0 && runs_each_task_once(h); }
+
+/* No system has room for such a stack. */
+static bool works_when_no_thread_can_start(host *h) {
+  pthread_attr_t vast;
+  pthread_attr_init(&vast);
+  pthread_attr_setstacksize(&vast, (size_t)1 << 60);
+  pthread_setattr_default_np(&vast);
+  int before = count_threads();
+  return runs_each_task_once(h) && count_threads() == before;
+}
+
+static void a_forked_child_starts_its_own_workers(void **state) { (void)state, assert_child_succeeds(meets_again); }
+
+static void jobs_finish_without_workers(void **state) {
+  (void)state, assert_child_succeeds(works_when_no_thread_can_start);
+}
+
+static void run_on_host(void *jobs, int64_t count, kerf_task task, void *job) {
+  ++*(int *)jobs;
+  for (int64_t i = 0; i < count; i++) task(job, i);
+}
+
+static void a_hosts_job_system_replaces_the_pool(void **state) {
+  (void)state;
+  int jobs = 0, before = count_threads();
+  host h = {.services = {.parallel_for = run_on_host, .parallel_user = &jobs}};
+  open_host(&h, 4);
+  assert_true(runs_each_task_once(&h));
+  assert_int_equal(jobs, 1);
+  assert_true(count_threads() <= before);
+  h.device->retire(h.device);
+  assert_true(runs_each_task_once(&h));
+  assert_int_equal(jobs, 1);
+  h.device->close(h.device);
+}
+
+static void the_default_thread_count_follows_affinity(void **state) {
+  (void)state;
+  cpu_set_t all, one;
+  assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+  assert_in_range(cpu_default_threads(), 1, CPU_COUNT(&all));
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+  assert_int_equal(cpu_default_threads(), 1);
+  sched_setaffinity(0, sizeof all, &all);
+}
+
+static char *allocate(const host *h, int64_t bytes) {
+  void *memory;
+  assert_int_equal(h->device->allocate(h->device, bytes, &memory, &(kerf_error){0}), KERF_OK);
+  assert_int_equal((uintptr_t)memory % KERF_ALIGNMENT, 0);
+  ((char *)memory)[0] = ((char *)memory)[bytes - 1] = 1;
+  return memory;
+}
+
+static void buffers_of_every_size_are_aligned_and_whole(void **state) {
+  (void)state;
+  host h = {0};
+  open_host(&h, 1);
+  for (int64_t power = 2; power <= 16 * MIB; power *= 2) {
+    for (int64_t bytes = power - 1; bytes <= power + 1; bytes++)
+      h.device->release(h.device, allocate(&h, bytes), bytes);
+  }
+  kerf_error error;
+  assert_int_equal(h.device->allocate(h.device, INT64_MAX, &(void *){0}, &error), KERF_NO_MEMORY);
+  assert_string_equal(error.text, "not enough memory for 9223372036854775807 bytes");
+  h.device->close(h.device);
+}
+
+static void the_cache_reuses_buffers_within_its_bound(void **state) {
+  (void)state;
+  if (!CACHE_IS_ON) skip();
+  host h = {0};
+  open_host(&h, 1);
+  cpu_cache *cache = h.cpu->cache;
+  cache->capacity = 10 * MIB;
+  char *memory[3];
+  for (int i = 0; i < 3; i++) memory[i] = allocate(&h, 4 * MIB);
+  for (int i = 0; i < 3; i++) h.device->release(h.device, memory[i], 4 * MIB);
+  assert_int_equal(cache->held, 8 * MIB);
+  assert_ptr_equal(allocate(&h, 4 * MIB - 100), memory[1]);
+  h.device->release(h.device, allocate(&h, 7 * MIB), 7 * MIB);
+  assert_int_equal(cache->held, 7 * MIB); /* the older size has made way */
+  h.device->retire(h.device);
+  h.device->release(h.device, memory[1], 4 * MIB - 100);
+  assert_int_equal(cache->held, 0);
+  h.device->close(h.device);
+}
+
+enum { HANDED_BUFFERS = 2000, HANDED_BYTES = 40000 };
+
+typedef struct handover {
+  host host;
+  _Atomic(char *) buffer[HANDED_BUFFERS];
+} handover;
+
+static void *release_as_they_come(void *shared) {
+  handover *h = shared;
+  for (int i = 0; i < HANDED_BUFFERS; i++) {
+    while (!h->buffer[i]) sched_yield();
+    if (memcmp(h->buffer[i], &i, sizeof i) != 0) return h; /* it was handed out twice */
+    h->host.device->release(h->host.device, h->buffer[i], HANDED_BYTES);
+  }
+  return NULL;
+}
+
+static void any_thread_may_release(void **state) {
+  (void)state;
+  static handover h;
+  open_host(&h.host, 1);
+  pthread_t other;
+  assert_int_equal(pthread_create(&other, NULL, release_as_they_come, &h), 0);
+  for (int i = 0; i < HANDED_BUFFERS; i++) h.buffer[i] = memcpy(allocate(&h.host, HANDED_BYTES), &i, sizeof i);
+  void *failure;
+  pthread_join(other, &failure);
+  assert_null(failure);
+  h.host.device->close(h.host.device);
+}
+
+static void *host_allocate(void *live, size_t bytes, size_t alignment) {
+  void *memory;
+  *(size_t *)live += bytes;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : NULL;
+}
+
+static void host_release(void *live, void *memory, size_t bytes) {
+  *(size_t *)live -= bytes;
+  free(memory);
+}
+
+static void a_hosts_allocator_gets_every_buffer_back_at_once(void **state) {
+  (void)state;
+  size_t live = 0;
+  host h = {.services.allocator = {host_allocate, host_release, &live}};
+  open_host(&h, 1);
+  size_t idle = live;
+  char *memory = allocate(&h, 3 * MIB);
+  assert_int_equal(live, idle + 3 * MIB);
+  h.device->release(h.device, memory, 3 * MIB);
+  assert_int_equal(live, idle);
+  h.device->close(h.device);
+  assert_int_equal(live, 0);
+}
+
+int main(void) {
+  alarm(120); /* a lost task hangs */
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(workers_start_late_and_end_with_the_last_device),
+      cmocka_unit_test(sleeping_workers_wake),
+      cmocka_unit_test(devices_on_two_threads_lose_no_task),
+      cmocka_unit_test(a_forked_child_starts_its_own_workers),
+      cmocka_unit_test(jobs_finish_without_workers),
+      cmocka_unit_test(a_hosts_job_system_replaces_the_pool),
+      cmocka_unit_test(the_default_thread_count_follows_affinity),
+      cmocka_unit_test(buffers_of_every_size_are_aligned_and_whole),
+      cmocka_unit_test(the_cache_reuses_buffers_within_its_bound),
+      cmocka_unit_test(any_thread_may_release),
+      cmocka_unit_test(a_hosts_allocator_gets_every_buffer_back_at_once),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,275 @@
+/* Random copies, fills, splits and concats, compared with a loop that moves one point at a time. Each buffer ends or
+   starts at a page that faults, and all of its bytes are compared, so a stray read or write fails the test. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* After the headers that it needs. */
+#include <cmocka.h>
+
+#include "cpu/copy.h"
+
+#define PICK(...) pick((const int64_t[]){__VA_ARGS__}, sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+enum { ARENAS = 12, ARENA_BYTES = 8 << 20, NOISE_BYTES = ARENA_BYTES + 4096, MARGIN = 256, MAX_PIECES = 70001 };
+
+static uint64_t seed;
+static kerf_services services;
+static kerf_device *device;
+static char *arena[ARENAS], *noise, *expected[ARENAS];
+static kerf_piece piece[MAX_PIECES];
+
+static int64_t below(int64_t limit) {
+  seed = seed * 6364136223846793005u + 1442695040888963407u;
+  return (int64_t)(seed >> 33) % limit;
+}
+
+static int64_t pick(const int64_t *choice, size_t count) { return choice[below((int64_t)count)]; }
+
+/* Tasks may run in any order, and this one shows a task that writes into the next one's share. */
+static void run_backwards(void *user, int64_t count, kerf_task task, void *job) {
+  (void)user;
+  while (count-- > 0) task(job, count);
+}
+
+static int set_up(void **state) {
+  (void)state;
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  for (int i = 0; i < ARENAS; i++) {
+    char *map = mmap(NULL, ARENA_BYTES + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED || mprotect(map + page, ARENA_BYTES, PROT_READ | PROT_WRITE) != 0) return -1;
+    arena[i] = map + page;
+    expected[i] = malloc(ARENA_BYTES);
+  }
+  noise = malloc(NOISE_BYTES);
+  for (int i = 0; i < NOISE_BYTES; i++) noise[i] = (char)below(256);
+  return cpu_open(&services, &device, &(kerf_error){0}) != KERF_OK;
+}
+
+static int tear_down(void **state) {
+  (void)state;
+  device->close(device);
+  for (int i = 0; i < ARENAS; i++) free(expected[i]);
+  free(noise);
+  return 0;
+}
+
+/* One trial's buffers: where each lies in its arena, and the range around it that is compared. */
+typedef struct buffers {
+  int count;
+  char *real[ARENAS], *model[ARENAS];
+  int64_t first[ARENAS], bytes[ARENAS];
+} buffers;
+
+static void add_buffer(buffers *b, int64_t bytes) {
+  assert_in_range(bytes, 1, ARENA_BYTES - 2 * MARGIN);
+  int i = b->count++;
+  int64_t start = PICK(0, ARENA_BYTES - bytes, below(MARGIN));
+  b->first[i] = cpu_max(0, start - MARGIN);
+  b->bytes[i] = cpu_min(ARENA_BYTES, start + bytes + MARGIN) - b->first[i];
+  const char *contents = noise + below(NOISE_BYTES - b->bytes[i]);
+  memcpy(arena[i] + b->first[i], contents, (size_t)b->bytes[i]);
+  memcpy(expected[i] + b->first[i], contents, (size_t)b->bytes[i]);
+  b->real[i] = arena[i] + start;
+  b->model[i] = expected[i] + start;
+}
+
+static void compare(const buffers *b, int trial) {
+  for (int i = 0; i < b->count; i++) {
+    if (memcmp(arena[i] + b->first[i], expected[i] + b->first[i], (size_t)b->bytes[i]) != 0) {
+      fail_msg("trial %d: buffer %d differs", trial, i);
+    }
+  }
+}
+
+static void run_and_compare(const kerf_plan *plan, const buffers *b, const uint64_t *scalar, int trial) {
+  services.threads = (int)PICK(1, 2, 3, 7);
+  services.parallel_for = below(8) ? run_backwards : NULL;
+  ((cpu_device *)device)->streaming_bytes = PICK(0, INT64_MAX);
+  kerf_frame frame = {.buffer = b->real, .scalar = scalar};
+  assert_int_equal(device->workspace(device, plan), 0);
+  assert_int_equal(device->run(device, plan, &frame, &(kerf_error){0}), KERF_OK);
+  compare(b, trial);
+}
+
+static void move_naively(const kerf_nest *nest, int axis, int64_t width, char *to, const int64_t *to_stride,
+                         const char *from, const int64_t *from_stride) {
+  if (axis == nest->rank) {
+    memcpy(to, from, (size_t)width);
+    return;
+  }
+  for (int64_t i = 0; i < nest->size[axis]; i++) {
+    move_naively(nest, axis + 1, width, to + i * to_stride[axis], to_stride, from + i * from_stride[axis], from_stride);
+  }
+}
+
+static kerf_nest random_nest(int most_axes, int64_t most_points) {
+  kerf_nest nest = {0};
+  bool is_deep = most_axes > 5;
+  for (; nest.rank < most_axes && most_points >= 2; nest.rank++) {
+    int64_t size =
+        is_deep ? PICK(2, 2, 2, 3) : PICK(2, 3, 4, 2 + below(16), 2 + below(70), 2 + below(400), 8 << below(8));
+    if (nest.rank == most_axes - 1 && below(3)) size = most_points - below(most_points / 2);
+    size = cpu_min(size, most_points);
+    int64_t place = below(nest.rank + 1);
+    nest.size[nest.rank] = nest.size[place];
+    nest.size[place] = size;
+    most_points /= size;
+  }
+  return nest;
+}
+
+typedef enum disorder {
+  PACKED,
+  SPACED, /* what a copy's destination may be: some axes are stepped or padded */
+  TURNED, /* also permuted and reversed */
+  SHARED, /* also broadcast or overlapping, which only a source may be */
+} disorder;
+
+/* Gives the bytes that the points span, which is at most ten times their own. */
+static int64_t random_strides(const kerf_nest *nest, int64_t width, disorder most, int64_t *stride, int64_t *offset) {
+  int order[KERF_MAX_RANK];
+  bool permutes = most >= TURNED && below(3);
+  for (int i = 0; i < nest->rank; i++) {
+    int place = permutes ? (int)below(i + 1) : i;
+    order[i] = i;
+    order[i] = order[place];
+    order[place] = i;
+  }
+  int64_t span = width, next = width, room = 10;
+  *offset = 0;
+  for (int i = nest->rank - 1; i >= 0; i--) {
+    int64_t step = next, last = nest->size[order[i]] - 1;
+    if (most >= SPACED && room >= 2 && below(3) == 0) {
+      step = PICK(2 * next, cpu_min(room, 3) * next, (2 + below(room - 1)) * next, next + 1 + below(next));
+      room /= cpu_divide_up(step, next);
+    }
+    next = step * (last + 1);
+    if (most == SHARED && below(8) == 0) step = PICK(0, 0, below(step));
+    span += last * step;
+    if (most >= TURNED && below(5) == 0) *offset += last * step, step = -step;
+    stride[order[i]] = step;
+  }
+  return span;
+}
+
+static void add_access(buffers *b, kerf_access *access, const kerf_nest *nest, int64_t width, disorder most) {
+  access->slot = b->count;
+  add_buffer(b, random_strides(nest, width, most, access->stride, &access->offset));
+}
+
+static int64_t random_bytes(void) { return PICK(100, 2000, 16000, 40000, 40000, 100000, 100000, 500000); }
+
+static void copies_match_the_naive_loop(void **state) {
+  (void)state;
+  seed = 1;
+  for (int trial = 0; trial < 5000; trial++) {
+    kerf_plan plan = {.body = KERF_COPY};
+    kerf_copy_plan *p = &plan.copy;
+    p->width = PICK(1, 1, 1, 2, 2, 3, 4, 4, 8, 1 + below(17), 1 + below(70), 16 << below(9), 1 + below(9000));
+    p->nest = random_nest((int)PICK(1, 2, 2, 2, 3, 3, 4, 5, KERF_MAX_RANK), random_bytes() / p->width);
+    if (below(100) == 0) p->nest.rank = 0, p->width = 1 + below(700000);
+    buffers b = {0};
+    add_access(&b, &p->to, &p->nest, p->width, below(3) ? PACKED : SPACED);
+    add_access(&b, &p->from, &p->nest, p->width, SHARED);
+    move_naively(&p->nest, 0, p->width, b.model[0], p->to.stride, b.model[1] + p->from.offset, p->from.stride);
+    run_and_compare(&plan, &b, NULL, trial);
+  }
+}
+
+static void planes_take_any_strides(void **state) {
+  (void)state;
+  seed = 2;
+  for (int trial = 0; trial < 3000; trial++) {
+    int64_t width = PICK(1, 2, 4, 8, 1 + below(20));
+    kerf_nest nest = {2, {PICK(1, 1, 1 + below(40)), PICK(1, 1 + below(40), 1 + below(2000))}};
+    kerf_access to, from;
+    buffers b = {0};
+    add_access(&b, &to, &nest, width, below(2) ? PACKED : TURNED);
+    add_access(&b, &from, &nest, width, SHARED);
+    move_naively(&nest, 0, width, b.model[0] + to.offset, to.stride, b.model[1] + from.offset, from.stride);
+    copy_plane((cpu_device *)device, b.real[0] + to.offset, b.real[1] + from.offset, width,
+               (copy_axis){nest.size[0], to.stride[0], from.stride[0]},
+               (copy_axis){nest.size[1], to.stride[1], from.stride[1]});
+    compare(&b, trial);
+  }
+}
+
+static void fills_match_the_naive_loop(void **state) {
+  (void)state;
+  seed = 3;
+  for (int trial = 0; trial < 600; trial++) {
+    kerf_plan plan = {.body = KERF_FILL, .fill = {.width = 1 << below(4), .scalar = 1}};
+    kerf_fill_plan *p = &plan.fill;
+    p->nest = random_nest((int)below(5), random_bytes() / p->width);
+    uint64_t scalar[] = {0, seed};
+    buffers b = {0};
+    add_access(&b, &p->to, &p->nest, p->width, SPACED);
+    move_naively(&p->nest, 0, p->width, b.model[0], p->to.stride, (char *)&scalar[1], (int64_t[KERF_MAX_RANK]){0});
+    run_and_compare(&plan, &b, scalar, trial);
+  }
+}
+
+/* Runs of equal widths, broken now and then by another width or a gap. Gives the bytes of a row of the whole. */
+static int64_t random_pieces(int64_t count, int64_t most_bytes) {
+  int64_t position = 0, bytes = 0, run = PICK(1, 30, MAX_PIECES), gaps = PICK(0, 0, 0, 1, 20);
+  int64_t widest = cpu_max(1, cpu_min(most_bytes / count, PICK(1, 4, 8, 8, 16, 70, 1000, 9000, 200000)));
+  for (int64_t i = 0; i < count; i++) {
+    if (i == 0 || below(run) == 0) bytes = cpu_min(widest, PICK(1 << below(4), 1 + below(widest), widest));
+    if (i > 0 && gaps && below(gaps) == 0) position += below(1 + bytes);
+    piece[i] = (kerf_piece){.position = position, .bytes = below(3 * count) ? bytes : 1 + below(most_bytes / 64 + 1)};
+    position += piece[i].bytes;
+  }
+  return position;
+}
+
+/* The first pieces have buffers of their own, and the rest share the last one. */
+static void place_pieces(buffers *b, const kerf_pieces_plan *p) {
+  disorder most = below(3) ? PACKED : p->joins ? SHARED : TURNED;
+  int64_t used = 0;
+  for (kerf_piece *it = piece; it < piece + p->count; it++) {
+    int64_t span = random_strides(&p->nest, it->bytes, below(2) ? PACKED : most, it->stride, &it->offset);
+    it->slot = b->count;
+    it->offset += used;
+    used += span;
+    if (b->count < ARENAS - 1 || it == piece + p->count - 1) add_buffer(b, used), used = 0;
+  }
+}
+
+static void check_pieces(bool joins) {
+  seed = 4 + joins;
+  for (int trial = 0; trial < 2500; trial++) {
+    kerf_plan plan = {.body = KERF_PIECES, .pieces = {.joins = joins, .piece = piece}};
+    kerf_pieces_plan *p = &plan.pieces;
+    p->count =
+        trial % 500 == 0 ? MAX_PIECES : PICK(2, 3, 4, 2 + below(16), 2 + below(100), 2 + below(1000), 8 << below(7));
+    int64_t bytes = cpu_max(random_bytes(), 3 * p->count), row_bytes = random_pieces(p->count, bytes / 2);
+    p->nest = random_nest((int)PICK(0, 1, 1, 1, 1, 1, 2, 3), bytes / row_bytes);
+    buffers b = {0};
+    add_access(&b, &p->whole, &p->nest, row_bytes, below(3) ? PACKED : joins ? TURNED : SHARED);
+    place_pieces(&b, p);
+    for (const kerf_piece *it = piece; it < piece + p->count; it++) {
+      char *side[] = {b.model[it->slot] + it->offset, b.model[0] + p->whole.offset + it->position};
+      const int64_t *stride[] = {it->stride, p->whole.stride};
+      move_naively(&p->nest, 0, it->bytes, side[joins], stride[joins], side[!joins], stride[!joins]);
+    }
+    run_and_compare(&plan, &b, NULL, trial);
+  }
+}
+
+static void splits_match_the_naive_loop(void **state) { (void)state, check_pieces(false); }
+static void concats_match_the_naive_loop(void **state) { (void)state, check_pieces(true); }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(copies_match_the_naive_loop),  cmocka_unit_test(planes_take_any_strides),
+      cmocka_unit_test(fills_match_the_naive_loop),   cmocka_unit_test(splits_match_the_naive_loop),
+      cmocka_unit_test(concats_match_the_naive_loop),
+  };
+  return cmocka_run_group_tests(tests, set_up, tear_down);
+}
