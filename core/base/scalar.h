@@ -2,6 +2,7 @@
 
    scalar_<op>_<dtype>     each line of elementwise.def, over its domain. Comparisons and tests give a uint8_t, 0 or 1
    scalar_<from>_to_<to>   CAST from i64, u64, f32 or f64 to any dtype. Other sources widen to one of those exactly
+   scalar_try_<op>_<dtype> the op without a branch, or else NaN for inputs that need one
    scalar_wrap_f64         WRAP from a float: convert its result to the integer type. Integers wrap by conversion alone
 
    f16 and bf16 travel as their uint16_t bits. Most functions are free of branches, so that loops over them vectorise.
@@ -9,6 +10,7 @@
 #ifndef KERF_BASE_SCALAR_H
 #define KERF_BASE_SCALAR_H
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -16,7 +18,7 @@
 #ifdef __CUDACC__
 #define SCALAR_FUNCTION static inline __host__ __device__
 #else
-#define SCALAR_FUNCTION static inline
+#define SCALAR_FUNCTION static inline __attribute__((always_inline))
 #endif
 
 #define SCALAR_JOIN(name, dtype) scalar_##name##_##dtype
@@ -24,7 +26,7 @@
 #define SCALAR_NAME(name) SCALAR_EXPAND(name, SCALAR_DTYPE)
 
 #include "scalar_bits.h"
-#include "scalar_transcendental.h"
+#include "scalar_series.h"
 
 #define SCALAR_DTYPE i8
 #define SCALAR_TYPE int8_t
@@ -74,15 +76,71 @@
 #define SCALAR_MAX UINT64_MAX
 #include "scalar_integer.h"
 
+/* fmod, exactly, while the quotient has at most 26 bits: its products with the two halves of b are then exact. */
+SCALAR_FUNCTION double scalar_try_fmod(double a, double b) {
+  double x = fabs(a), y = fabs(b), quotient = floor(x / y);
+  double high = scalar_f64_from_bits(scalar_f64_bits(y) >> 27 << 27);
+  double remainder = (x - quotient * high) - quotient * (y - high);
+  return (quotient < 1 << 26) & (remainder >= 0) ? copysign(remainder, a) : NAN;
+}
+
 #define SCALAR_DTYPE f32
 #define SCALAR_TYPE float
+#define SCALAR_BITS uint32_t
 #define SCALAR_LIBM(name) name##f
 #include "scalar_float.h"
 
 #define SCALAR_DTYPE f64
 #define SCALAR_TYPE double
+#define SCALAR_BITS uint64_t
 #define SCALAR_LIBM(name) name
 #include "scalar_float.h"
+
+/* sin(a + quarters * pi / 2). In f64, two parts of pi / 2 reduce any f32 up to 2^16 without visible loss. */
+SCALAR_FUNCTION float scalar_try_turned_sin(float a, uint32_t quarters) {
+  float rounded = a * 0.63661975f + 12582912.0f;
+  double turns = rounded - 12582912.0f;
+  float r = (float)((a - turns * 1.5707963267341256) - turns * 6.077100506506192e-11);
+  uint32_t quadrant = scalar_f32_bits(rounded) + quarters;
+  float sine = scalar_sin_near_f32(r), cosine = scalar_cos_near_f32(r);
+  float result = scalar_f32_from_bits(scalar_f32_bits(quadrant & 1 ? cosine : sine) ^ (quadrant & 2) << 30);
+  return fabsf(a) < 1 << 16 ? result : NAN;
+}
+
+SCALAR_FUNCTION float scalar_try_sin_f32(float a) {
+  float sine = scalar_try_turned_sin(a, 0);
+  return a == 0 ? a : sine;
+}
+
+SCALAR_FUNCTION float scalar_try_cos_f32(float a) { return scalar_try_turned_sin(a, 1); }
+
+SCALAR_FUNCTION float scalar_sin_f32(float a) {
+  float tried = scalar_try_sin_f32(a);
+  return tried == tried ? tried : sinf(a);
+}
+
+SCALAR_FUNCTION float scalar_cos_f32(float a) {
+  float tried = scalar_try_cos_f32(a);
+  return tried == tried ? tried : cosf(a);
+}
+
+SCALAR_FUNCTION double scalar_sin_f64(double a) { return sin(a); }
+SCALAR_FUNCTION double scalar_cos_f64(double a) { return cos(a); }
+
+/* A square is defined as a product, so a back end may run it as one. */
+SCALAR_FUNCTION float scalar_try_pow_f32(float a, float b) {
+  float power = (float)scalar_exp_f64(b * scalar_log_f64(fabs((double)a)));
+  float of_negative = floorf(b) != b ? NAN : floorf(b / 2) != b / 2 ? -power : power;
+  power = (int32_t)scalar_f32_bits(a) < 0 ? of_negative : power;
+  return b == 2 ? a * a : power;
+}
+
+SCALAR_FUNCTION float scalar_pow_f32(float a, float b) {
+  float tried = scalar_try_pow_f32(a, b);
+  return tried == tried ? tried : powf(a, b);
+}
+
+SCALAR_FUNCTION double scalar_pow_f64(double a, double b) { return b == 2 ? a * a : pow(a, b); }
 
 /* NaN is true, as in NumPy. */
 SCALAR_FUNCTION uint8_t scalar_i64_to_bool(int64_t a) { return a != 0; }

@@ -1,5 +1,6 @@
 /* Part of scalar.h, included once for f32 and once for f64. */
 #include "scalar_compare.h"
+#include "scalar_exponential.h"
 
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(add)(SCALAR_TYPE a, SCALAR_TYPE b) { return a + b; }
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sub)(SCALAR_TYPE a, SCALAR_TYPE b) { return a - b; }
@@ -24,26 +25,34 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(maximum)(SCALAR_TYPE a, SCALAR_TYPE b) {
   return a != a ? a : greatest;
 }
 
-/* A square is defined as a product, so a back end may run it as one. */
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(pow)(SCALAR_TYPE a, SCALAR_TYPE b) {
-  return b == 2 ? a * a : SCALAR_LIBM(pow)(a, b);
+/* From fmod's remainder, the one that has the divisor's sign. */
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(floored_remainder)(SCALAR_TYPE b, SCALAR_TYPE remainder) {
+  SCALAR_TYPE floored = remainder * SCALAR_LIBM(copysign)((SCALAR_TYPE)1, b) < 0 ? remainder + b : remainder;
+  return SCALAR_LIBM(copysign)(floored, b);
 }
 
-/* Takes the divisor's sign. */
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(mod)(SCALAR_TYPE a, SCALAR_TYPE b) {
-  SCALAR_TYPE remainder = SCALAR_LIBM(fmod)(a, b);
-  if (remainder == 0) return SCALAR_LIBM(copysign)((SCALAR_TYPE)0, b);
-  return (remainder < 0) != (b < 0) ? remainder + b : remainder;
-}
-
-/* The quotient that goes with `mod`. floor(a / b) is not that: 1 / 0.1 rounds up to 10, though 0.1 fits 9 times. */
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(idiv)(SCALAR_TYPE a, SCALAR_TYPE b) {
-  if (b == 0) return a / b;
-  SCALAR_TYPE remainder = SCALAR_LIBM(fmod)(a, b), quotient = (a - remainder) / b;
-  if (remainder != 0 && (remainder < 0) != (b < 0)) quotient -= 1;
-  if (quotient == 0) return SCALAR_LIBM(copysign)((SCALAR_TYPE)0, a / b);
+/* The quotient that goes with it. floor(a / b) is not that: 1 / 0.1 rounds up to 10, though 0.1 fits 9 times. */
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(floored_quotient)(SCALAR_TYPE a, SCALAR_TYPE b, SCALAR_TYPE remainder) {
+  SCALAR_TYPE divisor_sign = SCALAR_LIBM(copysign)((SCALAR_TYPE)1, b);
+  SCALAR_TYPE quotient = (a - remainder) / b - (remainder * divisor_sign < 0 ? 1 : (SCALAR_TYPE)0);
   SCALAR_TYPE whole = SCALAR_LIBM(floor)(quotient);
-  return quotient - whole > (SCALAR_TYPE)0.5 ? whole + 1 : whole;
+  return SCALAR_LIBM(copysign)(quotient - whole > (SCALAR_TYPE)0.5 ? whole + 1 : whole, a * divisor_sign);
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_mod)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  return SCALAR_NAME(floored_remainder)(b, (SCALAR_TYPE)scalar_try_fmod(a, b));
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_idiv)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  return SCALAR_NAME(floored_quotient)(a, b, (SCALAR_TYPE)scalar_try_fmod(a, b));
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(mod)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  return SCALAR_NAME(floored_remainder)(b, SCALAR_LIBM(fmod)(a, b));
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(idiv)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  return b == 0 ? a / b : SCALAR_NAME(floored_quotient)(a, b, SCALAR_LIBM(fmod)(a, b));
 }
 
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(i64_to)(int64_t a) { return (SCALAR_TYPE)a; }
@@ -53,4 +62,5 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(f64_to)(double a) { return (SCALAR_TYPE)
 
 #undef SCALAR_DTYPE
 #undef SCALAR_TYPE
+#undef SCALAR_BITS
 #undef SCALAR_LIBM

@@ -1,0 +1,110 @@
+/* The plan bodies that compute, and the arithmetic of loops and tasks that they share. */
+#ifndef KERF_CPU_COMPUTE_H
+#define KERF_CPU_COMPUTE_H
+
+#include <stdlib.h>
+
+#include "base/dtype.h"
+#include "cpu/cpu.h"
+
+void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame);
+void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_frame *frame);
+void take_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame);
+void put_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame);
+void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
+void argsort_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
+void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
+void nonzero_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
+void matmul_run(const cpu_device *cpu, const kerf_matmul_plan *plan, const kerf_frame *frame);
+
+int64_t reduce_workspace(const kerf_reduce_plan *plan);
+int64_t argsort_workspace(const kerf_line_plan *plan);
+int64_t resample_workspace(const kerf_line_plan *plan);
+int64_t matmul_workspace(const kerf_matmul_plan *plan);
+
+/* Output larger than this would leave the cache before anything read it, so it is streamed past. */
+enum { COMPUTE_STREAM_BYTES = 12 << 20 };
+
+/* Stands for an axis of size 1, where a kernel wants more axes than the nest has. */
+enum { NO_AXIS = -1 };
+
+static inline int64_t axis_size(const kerf_nest *nest, int axis) { return axis == NO_AXIS ? 1 : nest->size[axis]; }
+static inline int64_t axis_stride(const kerf_access *access, int axis) {
+  return axis == NO_AXIS ? 0 : access->stride[axis];
+}
+
+/* The points of the axes from `first` up to, but without, `end`. */
+static inline int64_t axes_points(const kerf_nest *nest, int first, int end) {
+  int64_t points = 1;
+  for (int axis = first; axis < end; axis++) points *= nest->size[axis];
+  return points;
+}
+
+/* The axis in that range with the smallest stride that is not 0. */
+static inline int axes_densest(const kerf_access *access, int first, int end) {
+  int best = NO_AXIS;
+  for (int axis = first; axis < end; axis++) {
+    int64_t stride = llabs(access->stride[axis]);
+    if (stride != 0 && (best == NO_AXIS || stride <= llabs(access->stride[best]))) best = axis;
+  }
+  return best;
+}
+
+/* The size of the fewest equal blocks, of at most `limit`, that cover `size`: a multiple of `unit`, as `limit` is. */
+static inline int64_t block_size(int64_t size, int64_t limit, int64_t unit) {
+  if (size <= limit) return size;
+  return cpu_divide_up(cpu_divide_up(size, cpu_divide_up(size, limit)), unit) * unit;
+}
+
+/* Visits the first `rank` axes of a nest in row-major order, `block` points at a time along `axis`. */
+typedef struct block_walk {
+  const kerf_nest *nest;
+  int rank, axis;
+  int64_t block;
+} block_walk;
+
+static inline int64_t walk_blocks(const block_walk *walk) {
+  int64_t points = axes_points(walk->nest, 0, walk->rank), size = axis_size(walk->nest, walk->axis);
+  return size <= walk->block && size == points ? 1 : points / size * cpu_divide_up(size, walk->block);
+}
+
+/* Sets `index` to the first point of a block, and returns how many points it has. */
+static inline int64_t walk_seek(const block_walk *walk, int64_t block, int64_t *index) {
+  for (int axis = walk->rank - 1; axis >= 0; axis--) {
+    int64_t step = axis == walk->axis ? walk->block : 1, position = block;
+    if (axis > 0) {
+      int64_t count = step == 1 ? walk->nest->size[axis] : cpu_divide_up(walk->nest->size[axis], step);
+      position = block % count;
+      block /= count;
+    }
+    index[axis] = position * step;
+  }
+  return walk->axis == NO_AXIS ? 1 : cpu_min(walk->block, walk->nest->size[walk->axis] - index[walk->axis]);
+}
+
+static inline char *point_address(const kerf_frame *frame, const kerf_access *access, int rank, const int64_t *index) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < rank; axis++) offset += index[axis] * access->stride[axis];
+  return cpu_origin(frame, access) + offset;
+}
+
+/* Units of work, dealt to tasks in runs. */
+typedef struct task_share {
+  int64_t units, tasks;
+} task_share;
+
+/* `cost` is the whole job's, in the bytes that a copy would move in the same time. */
+static inline task_share share_out(const cpu_device *cpu, int64_t units, double cost) {
+  const double least_task_cost = 192 << 10;
+  if (units < 2 || cost < 2 * least_task_cost || cpu_threads(cpu) == 1) return (task_share){units, 1};
+  int64_t most = cpu_min(units, 8 * (int64_t)cpu_threads(cpu));
+  return (task_share){units, cost < (double)most * least_task_cost ? (int64_t)(cost / least_task_cost) : most};
+}
+
+/* A task's units end where the next task's begin. */
+static inline int64_t share_first(task_share share, int64_t task) {
+  if (share.tasks == 1) return task * share.units;
+  return share.units / share.tasks * task + cpu_min(task, share.units % share.tasks);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* A row kernel for each line of elementwise.def in each dtype of its domain, and for WHERE in each width. */
+#include "cpu/isa/row_loop.h"
+
+#define CALL_1(function, x, y) function(x)
+#define CALL_2(function, x, y) function(x, y)
+
+ROW_ELEMENT(try_sin_f32, float, float, float, scalar_try_sin_f32(x))
+ROW_ELEMENT(try_cos_f32, float, float, float, scalar_try_cos_f32(x))
+ROW_ELEMENT(try_pow_f32, float, float, float, scalar_try_pow_f32(x, y))
+ROW_ELEMENT(try_mod_f32, float, float, float, scalar_try_mod_f32(x, y))
+ROW_ELEMENT(try_mod_f64, double, double, double, scalar_try_mod_f64(x, y))
+ROW_ELEMENT(try_idiv_f32, float, float, float, scalar_try_idiv_f32(x, y))
+ROW_ELEMENT(try_idiv_f64, double, double, double, scalar_try_idiv_f64(x, y))
+
+/* The arguments up to `width` are constants, so one loop is left. */
+SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element element, row_widths width, int64_t count,
+                           char *to, row_input a, row_input b) {
+  bool divides = opcode == KERF_OP_IDIV || opcode == KERF_OP_MOD;
+  bool branches = opcode == KERF_OP_POW || opcode == KERF_OP_SIN || opcode == KERF_OP_COS;
+  if (branches && dtype == KERF_F32) {
+    row_by_attempts(opcode == KERF_OP_POW   ? try_pow_f32
+                    : opcode == KERF_OP_SIN ? try_sin_f32
+                                            : try_cos_f32,
+                    element, 4, count, to, a, b);
+  } else if (divides && dtype == KERF_F32) {
+    row_by_attempts(opcode == KERF_OP_MOD ? try_mod_f32 : try_idiv_f32, element, 4, count, to, a, b);
+  } else if (divides && dtype == KERF_F64) {
+    row_by_attempts(opcode == KERF_OP_MOD ? try_mod_f64 : try_idiv_f64, element, 8, count, to, a, b);
+  } else if (branches || (divides && width.a == 8)) {
+    row_one_by_one(element, width, count, to, a, b, b);
+  } else {
+    row_in_blocks(element, width, count, to, a, b, b);
+  }
+}
+
+#define RESULT(dtype, name, call) __typeof__(call(scalar_##name##_##dtype, 0, 0))
+#define DEFINE(constant, dtype, Type, opcode, name, call)                                                           \
+  ROW_ELEMENT(name##_##dtype##_element, RESULT(dtype, name, call), Type, Type, call(scalar_##name##_##dtype, x, y)) \
+  static void name##_##dtype(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) { \
+    (void)c;                                                                                                        \
+    row_widths width = {sizeof(RESULT(dtype, name, call)), sizeof(Type), sizeof(Type)};                             \
+    best_loop(opcode, KERF_##constant, name##_##dtype##_element, width, count, to, *a, *b);                         \
+  }
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) \
+  FOR_##domain(DEFINE, KERF_OP_##opcode, name, CALL_##operands)
+#include "base/elementwise.def"
+
+ROW_KERNEL(where_1, row_in_blocks, uint8_t, uint8_t, uint8_t, x ? y : z)
+ROW_KERNEL(where_2, row_in_blocks, uint16_t, uint8_t, uint16_t, x ? y : z)
+ROW_KERNEL(where_4, row_in_blocks, uint32_t, uint8_t, uint32_t, x ? y : z)
+ROW_KERNEL(where_8, row_in_blocks, uint64_t, uint8_t, uint64_t, x ? y : z)
+
+const row_elementwise ISA(elementwise_rows) = {{
+#define ENTRY(constant, dtype, Type, opcode, name) [opcode][KERF_##constant] = name##_##dtype,
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) FOR_##domain(ENTRY, KERF_OP_##opcode, name)
+#include "base/elementwise.def"
+#define KERF_DTYPE(constant, name, long_name, Type, family)        \
+  [KERF_OP_WHERE][KERF_##constant] = sizeof(Type) == 1   ? where_1 \
+                                     : sizeof(Type) == 2 ? where_2 \
+                                     : sizeof(Type) == 4 ? where_4 \
+                                                         : where_8,
+#include "base/dtypes.def"
+}};

@@ -1,0 +1,124 @@
+/* Included by folds.c once per signed integer and float DTYPE, with the signed KEY type of its width, its KEY_MAX and,
+   for a float, its C type as FLOAT. Cells hold keys with the sign bit inverted, which makes zero the lowest. */
+
+#define KEY_MIN (-KEY_MAX - 1)
+
+#ifdef FLOAT
+/* Turns sign and magnitude into two's complement, and back. */
+SPECIALISED KEY TYPED(straighten)(KEY bits) { return bits < 0 ? bits ^ KEY_MAX : bits; }
+
+SPECIALISED KEY TYPED(key)(const char *values, int64_t i, KEY flip, bool zeros_tie) {
+  FLOAT value = zeros_tie ? LOAD(FLOAT, values, i) + 0 : LOAD(FLOAT, values, i);
+  return value != value ? KEY_MAX : TYPED(straighten)(LOAD(KEY, (const char *)&value, 0)) ^ flip;
+}
+
+SPECIALISED KEY TYPED(unkey)(KEY key, KEY flip) {
+  FLOAT nan = NAN;
+  return key == KEY_MAX ? LOAD(KEY, (const char *)&nan, 0) : TYPED(straighten)(key ^ flip);
+}
+#else
+SPECIALISED KEY TYPED(key)(const char *values, int64_t i, KEY flip, bool zeros_tie) {
+  (void)zeros_tie;
+  return LOAD(KEY, values, i) ^ flip;
+}
+
+SPECIALISED KEY TYPED(unkey)(KEY key, KEY flip) { return key ^ flip; }
+#endif
+
+SPECIALISED KEY TYPED(greater)(KEY a, KEY b) { return a > b ? a : b; }
+
+SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, bool zeros_tie) {
+  KEY best = KEY_MIN;
+  for (int64_t i = 0; i < count; i++) best = TYPED(greater)(best, TYPED(key)(values, i, flip, zeros_tie));
+  return best;
+}
+
+static void TYPED(extreme_across)(fold_cells cells, const fold_tile *tile) {
+  KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
+  const char *row = tile->values;
+  for (int64_t rows = tile->rows, columns = tile->columns; rows > 0; rows--, row += columns * (int64_t)sizeof(KEY)) {
+    INDEPENDENT
+    for (int64_t i = 0; i < columns; i++)
+      best[i] = TYPED(greater)(best[i] ^ KEY_MIN, TYPED(key)(row, i, flip, false)) ^ KEY_MIN;
+  }
+}
+
+static void TYPED(extreme_along)(fold_cells cells, const fold_tile *tile) {
+  KEY *best = (KEY *)cells.value;
+  for (int64_t row = 0; row < tile->rows; row++) {
+    const char *values = tile->values + row * tile->columns * (int64_t)sizeof(KEY);
+    KEY key = TYPED(greatest)(values, tile->columns, (KEY)tile->flip, false);
+    best[row] = TYPED(greater)(best[row] ^ KEY_MIN, key) ^ KEY_MIN;
+  }
+}
+
+static void TYPED(extreme_merge)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
+  ISA_EXPAND(extreme_across, KEY_DTYPE)(cells, &(fold_tile){later.value, rows, columns, .flip = KEY_MIN});
+}
+
+static void TYPED(extreme_finish)(fold_cells cells, int64_t count, int64_t flip) {
+  KEY *best = (KEY *)cells.value;
+  for (int64_t i = 0; i < count; i++) best[i] = TYPED(unkey)(best[i] ^ KEY_MIN, (KEY)flip);
+}
+
+static void TYPED(position_across)(fold_cells cells, const fold_tile *tile) {
+  KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
+  int64_t *where = (int64_t *)cells.extra, columns = tile->columns;
+  const char *row = tile->values;
+  for (int64_t position = tile->position, end = position + tile->rows; position < end; position++) {
+    INDEPENDENT
+    for (int64_t i = 0; i < columns; i++) {
+      KEY key = TYPED(key)(row, i, flip, true), old = best[i] ^ KEY_MIN;
+      where[i] += (position - where[i]) & -(int64_t)(key > old);
+      best[i] = TYPED(greater)(old, key) ^ KEY_MIN;
+    }
+    row += columns * (int64_t)sizeof(KEY);
+  }
+}
+
+/* The first position of a key that is there. Whole blocks without it are passed over in vectors. */
+SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY key) {
+  enum { BLOCK = 32 };
+  int64_t first = 0;
+  for (; first + BLOCK <= count; first += BLOCK) {
+    KEY found = 0;
+    for (int i = 0; i < BLOCK; i++) found |= -(KEY)(TYPED(key)(values, first + i, flip, true) == key);
+    if (found) break;
+  }
+  while (first < count - 1 && TYPED(key)(values, first, flip, true) != key) first++;
+  return first;
+}
+
+static void TYPED(position_along)(fold_cells cells, const fold_tile *tile) {
+  KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
+  for (int64_t row = 0; row < tile->rows; row++) {
+    const char *values = tile->values + row * tile->columns * (int64_t)sizeof(KEY);
+    KEY key = TYPED(greatest)(values, tile->columns, flip, true);
+    if (key <= (best[row] ^ KEY_MIN)) continue;
+    best[row] = key ^ KEY_MIN;
+    ((int64_t *)cells.extra)[row] = tile->position + TYPED(find)(values, tile->columns, flip, key);
+  }
+}
+
+/* Positions use one lane, so there is one row. */
+static void TYPED(position_merge)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
+  (void)rows;
+  KEY *best = (KEY *)cells.value, *other = (KEY *)later.value;
+  for (int64_t i = 0; i < columns; i++) {
+    if ((other[i] ^ KEY_MIN) <= (best[i] ^ KEY_MIN)) continue;
+    best[i] = other[i];
+    ((int64_t *)cells.extra)[i] = ((int64_t *)later.extra)[i];
+  }
+}
+
+static const fold_kernels TYPED(extreme) = {
+    sizeof(KEY), false, TYPED(extreme_across), TYPED(extreme_along), TYPED(extreme_merge), TYPED(extreme_finish)};
+static const fold_kernels TYPED(position) = {
+    sizeof(KEY), true, TYPED(position_across), TYPED(position_along), TYPED(position_merge), finish_positions};
+
+#undef DTYPE
+#undef KEY_DTYPE
+#undef KEY
+#undef KEY_MAX
+#undef KEY_MIN
+#undef FLOAT

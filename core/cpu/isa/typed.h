@@ -1,0 +1,32 @@
+/* What arithmetic kernels tell the compiler, and how those that are included once per dtype name things. */
+#ifndef KERF_CPU_ISA_TYPED_H
+#define KERF_CPU_ISA_TYPED_H
+
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#ifdef __AVX2__
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* No iteration of the next loop reads what another writes. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers and calls stop vectorisation, which is only a wish */
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* Element `index` of an array at any alignment. */
+#define LOAD(Type, array, index) (*(Type *)memcpy(&(Type){0}, (array) + (index) * (int64_t)sizeof(Type), sizeof(Type)))
+
+#define TYPED(name) ISA_EXPAND(name, DTYPE)
+
+#endif

@@ -1,0 +1,36 @@
+/* The kernels of CUMSUM and RESAMPLE. */
+#ifndef KERF_CPU_LINES_H
+#define KERF_CPU_LINES_H
+
+#include "base/dtype.h"
+#include "cpu/copy.h"
+
+enum { SCAN_MAX_LINES = 1024 };
+
+/* Running sums along `along`, for each of up to SCAN_MAX_LINES lines. */
+typedef void (*scan_kernel)(char *to, const char *from, copy_axis along, copy_axis lines);
+
+/* The inputs of one output. Its weights are a row of a table. */
+typedef struct filter_span {
+  int64_t first, end;
+} filter_span;
+
+/* Adds the weighted inputs from `first` up to `end` to the outputs' sums. Each input is `lines` dense values. Each sum
+   is `pitch` values, a multiple of FILTER_BYTES, and as many are read from every input. */
+typedef struct filter_pass {
+  char *sums;
+  const char *inputs, *weights;
+  const filter_span *span;
+  int64_t outputs, first, end, lines, pitch, taps;
+} filter_pass;
+
+enum { FILTER_BYTES = 16 };
+
+typedef struct line_kernels {
+  scan_kernel scan[DTYPE_COUNT];
+  void (*filter[DTYPE_COUNT])(const filter_pass *pass);
+} line_kernels;
+
+ISA_DECLARE(line_kernels, line_kernels);
+
+#endif

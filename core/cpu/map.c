@@ -1,0 +1,176 @@
+/* MAP: cuts the nest into tiles, and stores what the program makes of each. */
+#include <string.h>
+
+#include "cpu/copy.h"
+#include "cpu/tile.h"
+
+enum {
+  CACHE_LINE_BYTES = 64,
+  WORTHWHILE_TILE = 256, /* points, below which a tile's overhead shows */
+  TRANSPOSED_COLUMNS = 64,
+};
+
+typedef struct map_store {
+  const kerf_access *operand;
+  int step;
+} map_store;
+
+typedef struct map_job {
+  const kerf_nest *nest;
+  int stores;
+  map_store store[KERF_MAX_OPERANDS];
+  bool in_place, streams;
+  bool writes_through; /* the last step may write straight to the only destination */
+  int order[KERF_MAX_RANK]; /* of the loops over tiles, outermost first */
+  int64_t extent[KERF_MAX_RANK]; /* of a tile */
+  task_share share;
+  tile_program program;
+} map_job;
+
+/* The axis, if it is not the innermost, along which some operand is read most densely. */
+static int crossing_axis(const kerf_map_plan *plan, bool *within_lines) {
+  int inner = plan->nest.rank - 1;
+  for (int i = 0; i < plan->program.loads && inner > 0; i++) {
+    const kerf_access *operand = &plan->program.operand[i];
+    int axis = axes_densest(operand, 0, inner + 1);
+    if (axis == NO_AXIS || axis == inner || operand->stride[inner] == 0) continue;
+    *within_lines = llabs(operand->stride[inner]) < CACHE_LINE_BYTES;
+    return axis;
+  }
+  return NO_AXIS;
+}
+
+/* The nearest axis that makes the tile worth its overhead, or else the longest. */
+static int row_axis_for(const kerf_nest *nest) {
+  int inner = nest->rank - 1, best = NO_AXIS;
+  for (int axis = inner - 1; axis >= 0; axis--) {
+    if (nest->size[axis] * nest->size[inner] >= WORTHWHILE_TILE) return axis;
+    if (nest->size[axis] > axis_size(nest, best)) best = axis;
+  }
+  return best;
+}
+
+static void add_stores(map_job *job, const kerf_program *source) {
+  tile_program *program = &job->program;
+  job->stores = 0;
+  job->in_place = false;
+  for (int i = source->length - 1; i >= 0 && source->instruction[i].opcode == KERF_OP_STORE; i--) {
+    const kerf_access *operand = &source->operand[source->instruction[i].to];
+    int step = program->step_in[source->instruction[i].in[0]];
+    /* A load may be the operand's own memory, which another store may overwrite. */
+    if (!program->step[step].kernel || program->step[step].uniform)
+      step = tile_append_cast(program, step, operand->dtype, operand->dtype);
+    job->store[job->stores++] = (map_store){operand, step};
+    for (int load = 0; load < source->loads; load++)
+      job->in_place |= cpu_origin(program->frame, &source->operand[load]) == cpu_origin(program->frame, operand);
+  }
+  int last = program->steps - 1;
+  job->writes_through = job->stores == 1 && job->store[0].step == last && program->step[last].change == TILE_ALWAYS;
+}
+
+/* Returns the number of tiles. */
+static int64_t shape_tiles(map_job *job, bool transposes) {
+  const kerf_nest *nest = job->nest;
+  int row_axis = job->program.row_axis, column_axis = job->program.column_axis;
+  if (column_axis == NO_AXIS) return 1;
+  int64_t capacity = tile_capacity(&job->program), size = nest->size[column_axis];
+  int64_t limit = capacity;
+  if (transposes) limit = cpu_min(capacity, cpu_max(TRANSPOSED_COLUMNS, capacity / nest->size[row_axis] & -ROW_BLOCK));
+  int64_t columns = job->extent[column_axis] = block_size(size, limit, cpu_min(limit & -limit, 2 * ROW_BLOCK));
+  int64_t tiles = size == columns ? 1 : cpu_divide_up(size, columns);
+  if (row_axis != NO_AXIS) {
+    int64_t rows = capacity / columns, whole_blocks = ROW_BLOCK / cpu_min(columns & -columns, ROW_BLOCK);
+    job->extent[row_axis] = rows >= whole_blocks ? rows & -whole_blocks : rows;
+  }
+  for (int axis = 0; axis < column_axis; axis++) tiles *= cpu_divide_up(nest->size[axis], job->extent[axis]);
+  return tiles;
+}
+
+static void store_tile(const map_job *job, const kerf_access *operand, char *to, const char *from, int64_t rows,
+                       int64_t columns) {
+  const tile_program *program = &job->program;
+  int64_t width = dtype_width(operand->dtype), row_bytes = columns * width;
+  int64_t row_stride = axis_stride(operand, program->row_axis),
+          column_stride = axis_stride(operand, program->column_axis);
+  if (tile_is_dense(program, operand, rows, columns)) {
+    if (job->streams)
+      program->casts->stream(to, from, rows * row_bytes);
+    else
+      memcpy(to, from, (size_t)(rows * row_bytes));
+  } else if (job->streams && column_stride == width &&
+             ((uintptr_t)to | (uint64_t)(row_stride | row_bytes)) % CACHE_LINE_BYTES == 0) {
+    for (int64_t row = 0; row < rows; row++)
+      program->casts->stream(to + row * row_stride, from + row * row_bytes, row_bytes);
+  } else {
+    copy_plane(program->cpu, to, from, width, (copy_axis){rows, row_stride, row_bytes},
+               (copy_axis){columns, column_stride, width});
+  }
+}
+
+static int64_t extent_at(const map_job *job, int axis, const int64_t *index) {
+  return axis == NO_AXIS ? 1 : cpu_min(job->extent[axis], job->nest->size[axis] - index[axis]);
+}
+
+static void map_tile(const map_job *job, tile_machine *machine, const int64_t *index) {
+  const tile_program *program = &job->program;
+  int64_t rows = extent_at(job, program->row_axis, index), columns = extent_at(job, program->column_axis, index);
+  int64_t count = rows * columns;
+  if (job->writes_through && count >= ROW_BLOCK && (!job->in_place || count % ROW_BLOCK == 0) &&
+      tile_is_dense(program, job->store[0].operand, rows, columns)) {
+    tile_run(machine, index, rows, columns, point_address(program->frame, job->store[0].operand, program->rank, index));
+    return;
+  }
+  tile_run(machine, index, rows, columns, NULL);
+  for (int i = 0; i < job->stores; i++) {
+    const map_store *store = &job->store[i];
+    char *to = point_address(program->frame, store->operand, program->rank, index);
+    store_tile(job, store->operand, to, machine->value[store->step].at, rows, columns);
+  }
+}
+
+static void map_task(void *argument, int64_t task) {
+  const map_job *job = argument;
+  const kerf_nest *nest = job->nest;
+  tile_machine machine;
+  tile_start(&machine, &job->program);
+  int64_t index[KERF_MAX_RANK], first = share_first(job->share, task), end = share_first(job->share, task + 1);
+  for (int64_t loop = nest->rank - 1, rest = first; loop >= 0; loop--) {
+    int axis = job->order[loop];
+    int64_t count = rest ? cpu_divide_up(nest->size[axis], job->extent[axis]) : 1;
+    index[axis] = rest % count * job->extent[axis];
+    rest /= count;
+  }
+  for (int64_t tile = first; tile < end; tile++) {
+    map_tile(job, &machine, index);
+    for (int loop = nest->rank - 1; loop >= 0; loop--) {
+      int axis = job->order[loop];
+      if ((index[axis] += job->extent[axis]) < nest->size[axis]) break;
+      index[axis] = 0;
+    }
+  }
+  if (job->streams) job->program.casts->fence();
+}
+
+void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame) {
+  const kerf_nest *nest = &plan->nest;
+  bool interleaved = false;
+  int crossing = crossing_axis(plan, &interleaved);
+  bool transposes = crossing != NO_AXIS && !interleaved;
+  map_job job;
+  job.nest = nest;
+  /* Interleaved channels take turns on the same pixels, while those are in the cache. */
+  int loops = 0;
+  for (int axis = 0; axis < nest->rank; axis++) {
+    job.extent[axis] = 1;
+    if (!interleaved || axis != crossing) job.order[loops++] = axis;
+  }
+  if (interleaved) job.order[loops] = crossing;
+  tile_compile(&job.program, cpu, frame, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest),
+               nest->rank - 1);
+  add_stores(&job, &plan->program);
+  double points = (double)axes_points(nest, 0, nest->rank);
+  job.streams = !job.in_place && points * dtype_width(job.store[0].operand->dtype) * job.stores >= COMPUTE_STREAM_BYTES;
+  job.writes_through &= !job.streams;
+  job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
+  cpu_parallel(cpu, job.share.tasks, map_task, &job);
+}

@@ -1,0 +1,162 @@
+/* MATMUL. A task builds one block of the result at a time on its stack, from dense panels of the right operand. The
+   inner axis is always cut at the same places, so sums depend on the sizes alone. */
+#include <string.h>
+
+#include "cpu/compute.h"
+#include "cpu/copy.h"
+#include "cpu/products.h"
+
+enum {
+  INNER_BLOCK = 128,
+  ROW_BYTES = 256, /* of a block, unless few rows and a short inner axis leave room for more */
+  SUMS_BYTES = 144 * ROW_BYTES,
+  PANEL_BYTES = INNER_BLOCK * (ROW_BYTES + PANEL_STRIP_BYTES),
+  SMALL_PRODUCTS = 96,
+};
+
+typedef struct matmul_job {
+  const cpu_device *cpu;
+  const kerf_matmul_plan *plan;
+  const kerf_frame *frame;
+  bool transposes, is_small;
+  int64_t width, block_rows, block_columns, row_blocks, column_blocks;
+  task_share share;
+} matmul_job;
+
+static matrix transposed(matrix m) { return (matrix){m.at, m.column_step, m.row_step}; }
+
+static matrix corner(matrix m, int64_t row, int64_t column) {
+  return (matrix){m.at + row * m.row_step + column * m.column_step, m.row_step, m.column_step};
+}
+
+static product product_at(const matmul_job *job, int64_t point) {
+  const kerf_matmul_plan *plan = job->plan;
+  int64_t index[KERF_MAX_RANK];
+  int rank = plan->nest.rank;
+  walk_seek(&(block_walk){&plan->nest, rank, NO_AXIS, 1}, point, index);
+  matrix to = {point_address(job->frame, &plan->to, rank, index), plan->to_step[0], plan->to_step[1]};
+  matrix left = {point_address(job->frame, &plan->left, rank, index), plan->left_step[0], plan->left_step[1]};
+  matrix right = {point_address(job->frame, &plan->right, rank, index), plan->right_step[0], plan->right_step[1]};
+  if (job->transposes)
+    return (product){transposed(to), transposed(right), transposed(left), plan->columns, plan->inner, plan->rows};
+  return (product){to, left, right, plan->rows, plan->inner, plan->columns};
+}
+
+static void copy_matrix(const matmul_job *job, matrix to, matrix from, int64_t rows, int64_t columns) {
+  copy_axis down = {rows, to.row_step, from.row_step}, across = {columns, to.column_step, from.column_step};
+  bool follows_rows = llabs(to.column_step) <= llabs(to.row_step);
+  copy_plane(job->cpu, to.at, from.at, job->width, follows_rows ? down : across, follows_rows ? across : down);
+}
+
+static void multiply_block(const matmul_job *job, product whole, int64_t row, int64_t column) {
+  _Alignas(64) char sums[SUMS_BYTES], panel[PANEL_BYTES];
+  product block = {.rows = cpu_min(job->block_rows, whole.rows - row),
+                   .columns = cpu_min(job->block_columns, whole.columns - column)};
+  int64_t bytes = block.columns * job->width, padded = cpu_divide_up(bytes, PANEL_STRIP_BYTES) * PANEL_STRIP_BYTES;
+  bool writes_through = whole.inner <= INNER_BLOCK && whole.to.column_step == job->width && bytes == padded;
+  block.to = writes_through ? corner(whole.to, row, column) : (matrix){sums, padded, job->width};
+  /* An odd number of cache lines in a row spreads a strip over all of the cache's sets. */
+  block.right = (matrix){panel, padded | PANEL_STRIP_BYTES, job->width};
+  if (bytes < padded) memset(panel, 0, (size_t)(cpu_min(whole.inner, INNER_BLOCK) * block.right.row_step));
+  for (int64_t k = 0; k < whole.inner; k += INNER_BLOCK) {
+    block.inner = cpu_min(INNER_BLOCK, whole.inner - k);
+    block.left = corner(whole.left, row, k);
+    copy_matrix(job, block.right, corner(whole.right, k, column), block.inner, block.columns);
+    ISA_CHOOSE(job->cpu, product_kernels)->panel[job->plan->to.dtype](&block, k > 0);
+  }
+  if (!writes_through) copy_matrix(job, corner(whole.to, row, column), block.to, block.rows, block.columns);
+}
+
+static void matmul_task(void *argument, int64_t task) {
+  const matmul_job *job = argument;
+  for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
+    if (job->is_small) {
+      product whole = product_at(job, unit);
+      ISA_CHOOSE(job->cpu, product_kernels)->small[job->plan->to.dtype](&whole);
+      continue;
+    }
+    int64_t band = unit / job->column_blocks;
+    multiply_block(job, product_at(job, band / job->row_blocks), band % job->row_blocks * job->block_rows,
+                   unit % job->column_blocks * job->block_columns);
+  }
+}
+
+static void shape_blocks(matmul_job *job) {
+  const kerf_matmul_plan *plan = job->plan;
+  /* Vectors run along the columns, so a tall product with narrow rows is done as its transpose. */
+  job->transposes = plan->columns * job->width <= PANEL_STRIP_BYTES / 2 && plan->rows > 2 * plan->columns;
+  int64_t rows = job->transposes ? plan->columns : plan->rows, columns = job->transposes ? plan->rows : plan->columns;
+  job->block_rows = block_size(rows, SUMS_BYTES / ROW_BYTES, PANEL_ROWS);
+  int64_t longest = cpu_max(job->block_rows, cpu_min(plan->inner, INNER_BLOCK));
+  int64_t row_bytes = cpu_max(ROW_BYTES, SUMS_BYTES / 4 / longest & -ROW_BYTES);
+  job->block_columns = block_size(columns, row_bytes / job->width, PANEL_STRIP_BYTES / job->width);
+  job->row_blocks = cpu_divide_up(rows, job->block_rows);
+  job->column_blocks = cpu_divide_up(columns, job->block_columns);
+}
+
+/* A float product with a single row or column is a reduction: vectors can then run along whichever axis is dense. */
+static bool is_reduction(const kerf_matmul_plan *plan) {
+  return dtype_is_float(plan->to.dtype) && (plan->rows == 1 || plan->columns == 1) &&
+         plan->inner > SMALL_PRODUCTS / 2 && plan->nest.rank + 2 <= KERF_MAX_RANK;
+}
+
+typedef struct dot_products {
+  kerf_reduce_plan plan;
+  kerf_access operand[2];
+  kerf_instruction instruction[3];
+} dot_products;
+
+static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul_plan *plan) {
+  uint8_t dtype = (uint8_t)plan->to.dtype;
+  *dot = (dot_products){
+      {.nest = plan->nest,
+       .result = 2,
+       .dtype = dtype,
+       .fold = KERF_FOLD_SUM,
+       .program = {3, 3, 2, 2, dot->instruction, dot->operand},
+       .to = plan->to},
+      {plan->left, plan->right},
+      {{KERF_OP_LOAD, dtype, dtype, 0, {0}, 0},
+       {KERF_OP_LOAD, dtype, dtype, 1, {1}, 0},
+       {KERF_OP_MUL, dtype, dtype, 2, {0, 1}, 0}},
+  };
+  kerf_nest *nest = &dot->plan.nest;
+  if (plan->rows * plan->columns > 1) {
+    bool is_column = plan->columns == 1;
+    dot->plan.to.stride[nest->rank] = plan->to_step[!is_column];
+    dot->operand[0].stride[nest->rank] = is_column ? plan->left_step[0] : 0;
+    dot->operand[1].stride[nest->rank] = is_column ? 0 : plan->right_step[1];
+    nest->size[nest->rank++] = plan->rows * plan->columns;
+  }
+  dot->plan.kept = nest->rank;
+  dot->operand[0].stride[nest->rank] = plan->left_step[1];
+  dot->operand[1].stride[nest->rank] = plan->right_step[0];
+  nest->size[nest->rank++] = plan->inner;
+  return &dot->plan;
+}
+
+int64_t matmul_workspace(const kerf_matmul_plan *plan) {
+  dot_products dot;
+  return is_reduction(plan) ? reduce_workspace(as_reduction(&dot, plan)) : 0;
+}
+
+void matmul_run(const cpu_device *cpu, const kerf_matmul_plan *plan, const kerf_frame *frame) {
+  if (is_reduction(plan)) {
+    dot_products dot;
+    reduce_run(cpu, as_reduction(&dot, plan), frame);
+    return;
+  }
+  matmul_job job = {.cpu = cpu,
+                    .plan = plan,
+                    .frame = frame,
+                    .width = dtype_width(plan->to.dtype),
+                    .row_blocks = 1,
+                    .column_blocks = 1};
+  double elements = (double)plan->rows * (double)plan->columns;
+  job.is_small = elements * (double)plan->inner <= SMALL_PRODUCTS;
+  if (!job.is_small) shape_blocks(&job);
+  int64_t points = axes_points(&plan->nest, 0, plan->nest.rank);
+  double cost = (double)points * (512 + elements * (double)job.width * (4 + (double)plan->inner / 8));
+  job.share = share_out(cpu, points * job.row_blocks * job.column_blocks, cost);
+  cpu_parallel(cpu, job.share.tasks, matmul_task, &job);
+}

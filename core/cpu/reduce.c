@@ -1,0 +1,395 @@
+/* REDUCE. The values of one output are cut into chunks, and within a chunk they are dealt out to lanes in turn. Lanes
+   merge in order into the chunk's total, and chunks in order into the result. For a float sum both cuts depend on the
+   count alone, so every way of walking memory below makes the same additions. */
+#include <math.h>
+#include <string.h>
+
+#include "cpu/copy.h"
+#include "cpu/folds.h"
+#include "cpu/tile.h"
+
+enum {
+  CELLS = 1024, /* accumulators in use at once */
+  LEAST_CHUNK = 4096,
+  MOST_CHUNKS = 64,
+  FEW_OUTPUTS = 4096, /* up to here, tasks share out chunks too, and leave their totals in the workspace */
+  FREE_LANES = 32, /* for folds whose order does not show, to fill vectors from narrow rows */
+};
+
+/* What a tile's rows and columns are. */
+typedef enum reduce_walk {
+  WHOLE_ROWS, /* outputs by values, all of which fit in the tile */
+  ONE_OUTPUT, /* values by values */
+  MANY_COLUMNS, /* values by outputs */
+} reduce_walk;
+
+typedef struct reduce_job {
+  const kerf_reduce_plan *plan;
+  const fold_kernels *fold;
+  kerf_dtype folded_dtype, total_dtype;
+  int64_t flip;
+  bool is_float_sum;
+  reduce_walk walk;
+  int folded, order[KERF_MAX_RANK]; /* the folded axes, outermost first */
+  int result; /* the step */
+  int64_t count, chunk, chunks, lanes, capacity;
+  block_walk groups; /* of outputs that are folded together */
+  char *partials;
+  task_share share;
+  tile_program program;
+} reduce_job;
+
+typedef struct cell_store {
+  _Alignas(64) char value[CELLS * 8];
+  char extra[CELLS * 8];
+} cell_store;
+
+typedef struct reduce_worker {
+  const reduce_job *job;
+  int64_t index[KERF_MAX_RANK], outputs;
+  cell_store lanes, chunk, total;
+  tile_machine machine;
+} reduce_worker;
+
+static fold_cells cells_of(cell_store *store) { return (fold_cells){store->value, store->extra}; }
+
+static fold_cells cells_after(const reduce_job *job, fold_cells cells, int64_t count) {
+  return (fold_cells){cells.value + count * job->fold->cell_width, cells.extra + count * 8};
+}
+
+static fold_cells clear(const reduce_job *job, fold_cells cells, int64_t count) {
+  memset(cells.value, 0, (size_t)(count * job->fold->cell_width));
+  if (job->fold->has_extra) memset(cells.extra, 0, (size_t)count * 8);
+  return cells;
+}
+
+/* ---- Folding ---- */
+
+static fold_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
+  tile_run(&worker->machine, worker->index, rows, columns, NULL);
+  return (fold_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip};
+}
+
+static void seek_position(reduce_worker *worker, int64_t position) {
+  const reduce_job *job = worker->job;
+  for (int i = job->folded - 1; i > 0; i--) {
+    int64_t size = job->plan->nest.size[job->order[i]];
+    worker->index[job->order[i]] = position % size;
+    position /= size;
+  }
+  if (job->folded > 0) worker->index[job->order[0]] = position;
+}
+
+static int64_t left_along(const reduce_worker *worker, int axis) {
+  return axis == NO_AXIS ? 1 : worker->job->plan->nest.size[axis] - worker->index[axis];
+}
+
+/* Deals `count` positions, each a row of the worker's outputs, to the lanes from `lane` on. */
+static void deal(const reduce_worker *worker, fold_cells cells, fold_tile tile, int64_t lane, int64_t count) {
+  const reduce_job *job = worker->job;
+  int64_t lanes = job->lanes, outputs = worker->outputs;
+  while (count > 0) {
+    int64_t run = cpu_min(lanes - lane, count);
+    tile.rows = run == lanes ? count >> __builtin_ctzll((uint64_t)lanes) : 1;
+    tile.columns = run * outputs;
+    job->fold->across(cells_after(job, cells, lane * outputs), &tile);
+    tile.values += tile.rows * tile.columns * dtype_width(job->folded_dtype);
+    count -= tile.rows * run;
+    lane = 0;
+  }
+}
+
+/* Folds the positions from `first` up to `end`. The cells start at the lane of `first`. */
+static void fold_positions(reduce_worker *worker, fold_cells cells, int64_t first, int64_t end) {
+  const reduce_job *job = worker->job;
+  const tile_program *program = &job->program;
+  for (int64_t position = first, count; position < end; position += count) {
+    seek_position(worker, position);
+    int64_t rows = left_along(worker, program->row_axis), columns = worker->outputs;
+    if (job->walk == MANY_COLUMNS) {
+      int64_t room = job->capacity / columns;
+      count = rows = cpu_min(cpu_min(rows, end - position), room > job->lanes ? room & -job->lanes : room);
+    } else {
+      int64_t room = cpu_min(job->capacity, end - position);
+      columns = cpu_min(left_along(worker, program->column_axis), room);
+      rows = columns == axis_size(&job->plan->nest, program->column_axis) ? cpu_min(rows, room / columns) : 1;
+      count = rows * columns;
+    }
+    fold_tile tile = run_tile(worker, position, rows, columns);
+    if (job->walk == MANY_COLUMNS || job->is_float_sum) {
+      deal(worker, cells, tile, (position - first) & (job->lanes - 1), count);
+    } else {
+      tile.rows = 1, tile.columns = count;
+      job->fold->along(cells, &tile);
+    }
+  }
+}
+
+/* Wide rows have cells for only some lanes at a time, and take several passes that each skip the other lanes' rows. */
+static void fold_chunk(reduce_worker *worker, fold_cells total, int64_t chunk) {
+  const reduce_job *job = worker->job;
+  int64_t outputs = worker->outputs, first = chunk * job->chunk, end = first + cpu_min(job->chunk, job->count - first);
+  clear(job, total, outputs);
+  if (job->walk == WHOLE_ROWS) {
+    seek_position(worker, 0);
+    fold_tile tile = run_tile(worker, 0, outputs, job->count);
+    job->fold->along(total, &tile);
+    return;
+  }
+  if (job->lanes == 1) {
+    fold_positions(worker, total, first, end);
+    return;
+  }
+  for (int64_t lane = 0, lanes; lane < job->lanes; lane += lanes) {
+    lanes = cpu_min(CELLS / outputs, job->lanes - lane);
+    fold_cells cells = clear(job, cells_of(&worker->lanes), lanes * outputs);
+    if (lanes == job->lanes)
+      fold_positions(worker, cells, first, end);
+    else
+      for (int64_t at = first + lane; at < end; at += job->lanes)
+        fold_positions(worker, cells, at, cpu_min(at + lanes, end));
+    job->fold->merge(total, cells, lanes, outputs);
+  }
+}
+
+static const char *cast_cells(const reduce_worker *worker, char *to, const char *from, kerf_dtype source,
+                              kerf_dtype dtype) {
+  if (source == dtype) return from;
+  row_input input = {from, -1};
+  worker->job->program.casts->cast[source][dtype](worker->outputs, to, &input, &input, &input);
+  return to;
+}
+
+static void write_totals(reduce_worker *worker) {
+  const reduce_job *job = worker->job;
+  const kerf_reduce_plan *plan = job->plan;
+  int64_t outputs = worker->outputs, width = dtype_width(plan->to.dtype);
+  if (job->fold->finish) job->fold->finish(cells_of(&worker->total), outputs, job->flip);
+  kerf_dtype dtype = job->total_dtype;
+  const char *values = worker->total.value;
+  if (outputs < ROW_BLOCK) memset(worker->total.value + outputs * dtype_width(dtype), 0, ROW_BLOCK_BYTES);
+  if (plan->fold == KERF_FOLD_MEAN || plan->fold == KERF_FOLD_ROOT_MEAN) {
+    double *means = (double *)cast_cells(worker, worker->lanes.extra, values, dtype, KERF_F64), divisor = plan->divisor;
+    for (int64_t i = 0; i < outputs; i++) means[i] /= divisor;
+    for (int64_t i = 0; i < outputs && plan->fold == KERF_FOLD_ROOT_MEAN; i++) means[i] = sqrt(means[i]);
+    values = (const char *)means, dtype = KERF_F64;
+  }
+  values = cast_cells(worker, worker->lanes.value, values, dtype, plan->to.dtype);
+  char *to = point_address(job->program.frame, &plan->to, plan->kept, worker->index);
+  int64_t stride = axis_stride(&plan->to, job->groups.axis);
+  if (outputs == 1 || stride == width)
+    memcpy(to, values, (size_t)(outputs * width));
+  else
+    copy_row(job->program.cpu, to, stride, values, width, outputs, width);
+}
+
+/* Where the worker's outputs keep a chunk's totals in the workspace. */
+static fold_cells partial_cells(const reduce_worker *worker, int64_t chunk) {
+  const reduce_job *job = worker->job;
+  const kerf_nest *nest = &job->plan->nest;
+  int64_t output = 0, outputs = axes_points(nest, 0, job->plan->kept);
+  for (int axis = 0; axis < job->plan->kept; axis++) {
+    if (axis != job->groups.axis) output = output * nest->size[axis] + worker->index[axis];
+  }
+  if (job->groups.axis != NO_AXIS) output = output * nest->size[job->groups.axis] + worker->index[job->groups.axis];
+  char *value = job->partials + (chunk * 2 * outputs + output) * 8;
+  return (fold_cells){value, value + outputs * 8};
+}
+
+static void start_worker(reduce_worker *worker, const reduce_job *job) {
+  worker->job = job;
+  tile_start(&worker->machine, &job->program);
+}
+
+static void partials_task(void *argument, int64_t task) {
+  const reduce_job *job = argument;
+  reduce_worker worker;
+  start_worker(&worker, job);
+  int64_t groups = walk_blocks(&job->groups), end = share_first(job->share, task + 1);
+  for (int64_t unit = share_first(job->share, task); unit < end; unit++) {
+    worker.outputs = walk_seek(&job->groups, unit % groups, worker.index);
+    /* Neighbouring partials share cache lines, so they are written once and not accumulated in. */
+    fold_chunk(&worker, cells_of(&worker.chunk), unit / groups);
+    fold_cells partial = partial_cells(&worker, unit / groups);
+    memcpy(partial.value, worker.chunk.value, (size_t)(worker.outputs * job->fold->cell_width));
+    if (job->fold->has_extra) memcpy(partial.extra, worker.chunk.extra, (size_t)worker.outputs * 8);
+  }
+}
+
+static void totals_task(void *argument, int64_t task) {
+  const reduce_job *job = argument;
+  reduce_worker worker;
+  start_worker(&worker, job);
+  fold_cells total = cells_of(&worker.total);
+  for (int64_t group = share_first(job->share, task), end = share_first(job->share, task + 1); group < end; group++) {
+    worker.outputs = walk_seek(&job->groups, group, worker.index);
+    if (job->chunks == 1)
+      fold_chunk(&worker, total, 0);
+    else
+      clear(job, total, worker.outputs);
+    for (int64_t chunk = 0; chunk < job->chunks && job->chunks > 1; chunk++) {
+      fold_cells later = job->partials ? partial_cells(&worker, chunk) : cells_of(&worker.chunk);
+      if (!job->partials) fold_chunk(&worker, later, chunk);
+      job->fold->merge(total, later, 1, worker.outputs);
+    }
+    write_totals(&worker);
+  }
+}
+
+/* ---- Choosing how ---- */
+
+static int64_t chunk_length(int64_t count) {
+  if (count < 2 * LEAST_CHUNK) return count;
+  return cpu_divide_up(count / cpu_min(count / LEAST_CHUNK, MOST_CHUNKS) + 1, 64) * 64;
+}
+
+int64_t reduce_workspace(const kerf_reduce_plan *plan) {
+  int64_t outputs = axes_points(&plan->nest, 0, plan->kept),
+          count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
+  if (count < 2 * LEAST_CHUNK || outputs > FEW_OUTPUTS) return 0;
+  return ((count - 1) / chunk_length(count) + 1) * outputs * 16;
+}
+
+static void choose_fold(reduce_job *job, const fold_table *table) {
+  kerf_fold fold = job->plan->fold;
+  kerf_dtype dtype = job->plan->dtype;
+  bool is_signed = dtype_family_of(dtype) == FAMILY_SIGNED, is_float = dtype_is_float(dtype);
+  bool is_mean = fold == KERF_FOLD_MEAN || fold == KERF_FOLD_ROOT_MEAN, is_sum = is_mean || fold == KERF_FOLD_SUM;
+  /* Narrow integers cannot overflow their exact sum, which is quicker than one in f64. */
+  job->folded_dtype = is_mean && !is_float && dtype_width(dtype) > 2 ? KERF_F64 : dtype;
+  job->is_float_sum = is_sum && dtype_is_float(job->folded_dtype);
+  job->flip = is_signed || is_float ? 0 : (int64_t)(UINT64_MAX << (8 * dtype_width(dtype) - 1));
+  if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_ARGMIN) job->flip = ~job->flip;
+  if (is_sum) {
+    job->fold = table->sum[job->folded_dtype];
+    job->total_dtype = job->is_float_sum ? KERF_F64 : is_signed ? KERF_I64 : KERF_U64;
+  } else if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_MAX) {
+    job->fold = table->extreme[dtype];
+    job->total_dtype = dtype;
+  } else {
+    job->fold = table->position[dtype];
+    job->total_dtype = KERF_I64;
+  }
+}
+
+static bool finds_position(const reduce_job *job) {
+  return job->plan->fold == KERF_FOLD_ARGMIN || job->plan->fold == KERF_FOLD_ARGMAX;
+}
+
+/* Where the order does not show, the folded axes follow the first operand's memory. */
+static void order_folded_axes(reduce_job *job) {
+  const kerf_reduce_plan *plan = job->plan;
+  bool sorts = !job->is_float_sum && !finds_position(job) && plan->program.loads > 0;
+  job->folded = plan->nest.rank - plan->kept;
+  for (int i = 0; i < job->folded; i++) {
+    int axis = plan->kept + i, place = i;
+    for (; sorts && place > 0; place--) {
+      if (llabs(plan->program.operand->stride[job->order[place - 1]]) >= llabs(plan->program.operand->stride[axis]))
+        break;
+      job->order[place] = job->order[place - 1];
+    }
+    job->order[place] = axis;
+  }
+}
+
+static int folded_axis(const reduce_job *job, int from_inside) {
+  return from_inside < job->folded ? job->order[job->folded - 1 - from_inside] : NO_AXIS;
+}
+
+/* Rough cycles per value to load tiles whose columns lie along an axis. */
+static double load_cost(const kerf_reduce_plan *plan, int axis, int row_axis) {
+  double cost = 0, size = (double)axis_size(&plan->nest, axis);
+  for (int i = 0; i < plan->program.loads; i++) {
+    const kerf_access *operand = &plan->program.operand[i];
+    int64_t stride = llabs(axis_stride(operand, axis)), row_stride = llabs(axis_stride(operand, row_axis));
+    if (stride > dtype_width(operand->dtype)) cost += 0.5 + (double)cpu_min(stride, 128) / 64;
+    if (row_stride != 0 && (double)row_stride != size * (double)stride)
+      cost += (double)cpu_min(row_stride, 128) / 32 / size;
+  }
+  return cost + 80 / fmin(size * (double)axis_size(&plan->nest, row_axis), CELLS);
+}
+
+/* Sets the walk and its axis of outputs, by estimates of cycles per value. */
+static void choose_walk(reduce_job *job) {
+  const kerf_reduce_plan *plan = job->plan;
+  double count = (double)job->count;
+  bool whole_rows = job->folded == 1 && job->chunks == 1;
+  job->walk = whole_rows ? WHOLE_ROWS : ONE_OUTPUT;
+  job->groups = (block_walk){&plan->nest, plan->kept, whole_rows ? plan->kept - 1 : NO_AXIS, 1};
+  if (plan->kept == 0) return;
+  double least = load_cost(plan, folded_axis(job, 0), whole_rows ? plan->kept - 1 : folded_axis(job, 1)) +
+                 (whole_rows ? 24 : 250) / count;
+  for (int axis = 0; axis < plan->kept; axis++) {
+    double size = fmin((double)plan->nest.size[axis], CELLS);
+    double cost = load_cost(plan, axis, folded_axis(job, 0)) + 250 / (count * size) + 0.1;
+    if (finds_position(job)) cost += 0.3 + 8 / size;
+    if (cost >= least) continue;
+    least = cost;
+    job->walk = MANY_COLUMNS;
+    job->groups.axis = axis;
+  }
+}
+
+static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *frame) {
+  const kerf_reduce_plan *plan = job->plan;
+  tile_program *program = &job->program;
+  int row_axis = job->walk == WHOLE_ROWS ? job->groups.axis : folded_axis(job, job->walk == ONE_OUTPUT);
+  int column_axis = job->walk == MANY_COLUMNS ? job->groups.axis : folded_axis(job, 0);
+  tile_compile(program, cpu, frame, &plan->program, plan->nest.rank, row_axis, column_axis);
+  job->result = program->step_in[plan->result];
+  if (program->step[job->result].uniform || job->folded_dtype != plan->dtype)
+    job->result = tile_append_cast(program, job->result, plan->dtype, job->folded_dtype);
+  /* Values that are folded where they lie need no buffer. */
+  bool is_bare = program->steps == 1 && job->walk != MANY_COLUMNS &&
+                 tile_is_dense(program, program->step[0].operand, axis_size(&plan->nest, row_axis),
+                               axis_size(&plan->nest, column_axis));
+  job->capacity = is_bare ? FOLD_MAX_COUNT : tile_capacity(program);
+}
+
+static void size_groups(reduce_job *job, int threads) {
+  int64_t size = axis_size(&job->plan->nest, job->groups.axis), limit = cpu_min(job->capacity, CELLS);
+  if (job->walk == WHOLE_ROWS) job->groups.block = cpu_min(job->capacity / job->count, CELLS);
+  if (job->walk == MANY_COLUMNS) {
+    job->groups.block = block_size(size, limit, ROW_BLOCK);
+    int64_t units = walk_blocks(&job->groups) * job->chunks;
+    if (units < threads && job->count >= 256)
+      job->groups.block = block_size(
+          size, cpu_min(limit, cpu_max(128, cpu_divide_up(size * units, threads * ROW_BLOCK) * ROW_BLOCK)), ROW_BLOCK);
+  }
+  if (job->is_float_sum)
+    job->lanes = job->count < FOLD_LANES_FROM ? 1 : FOLD_LANES;
+  else
+    job->lanes =
+        job->walk == MANY_COLUMNS && !finds_position(job) && size <= CELLS / FREE_LANES && job->count >= 4 * FREE_LANES
+            ? FREE_LANES
+            : 1;
+}
+
+void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_frame *frame) {
+  reduce_job job;
+  job.plan = plan;
+  job.count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
+  job.chunk = chunk_length(job.count);
+  job.chunks = (job.count - 1) / job.chunk + 1;
+  job.partials = NULL;
+  choose_fold(&job, ISA_CHOOSE(cpu, folds));
+  order_folded_axes(&job);
+  choose_walk(&job);
+  compile(&job, cpu, frame);
+  if (job.walk == WHOLE_ROWS && job.count > job.capacity) {
+    job.walk = ONE_OUTPUT;
+    job.groups.axis = NO_AXIS;
+    compile(&job, cpu, frame);
+  }
+  size_groups(&job, cpu_threads(cpu));
+  int64_t groups = walk_blocks(&job.groups);
+  double cost = (double)axes_points(&plan->nest, 0, plan->nest.rank) * (job.program.cost + 2);
+  job.share = share_out(cpu, groups * job.chunks, cost);
+  if (job.share.tasks > 1 && reduce_workspace(plan) > 0) {
+    job.partials = frame->workspace;
+    cpu_parallel(cpu, job.share.tasks, partials_task, &job);
+    cost = 0;
+  }
+  job.share = share_out(cpu, groups, cost);
+  cpu_parallel(cpu, job.share.tasks, totals_task, &job);
+}

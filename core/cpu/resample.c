@@ -1,0 +1,135 @@
+/* RESAMPLE. The workspace holds each output's span of inputs and their weights. A task takes neighbouring lines
+   together, so that vectors run across them, and builds a block of their outputs from tiles of inputs. */
+#include <math.h>
+#include <string.h>
+
+#include "cpu/lines.h"
+#include "cpu/tile.h"
+
+enum { SUMS_BYTES = 32 << 10, GATHERED_LINES = 16 };
+
+typedef struct resample_job {
+  const kerf_line_plan *plan;
+  kerf_access from; /* with the line as one more axis */
+  filter_span *span;
+  char *weights;
+  int64_t taps, pitch, block_outputs, output_blocks;
+  int result;
+  block_walk walk;
+  task_share share;
+  tile_program program;
+} resample_job;
+
+/* An upper bound on a span's length. */
+static int64_t tap_count(const kerf_line_plan *plan) {
+  return cpu_min(plan->from_length, 2 * cpu_divide_up(plan->from_length, plan->to_length) + 1);
+}
+
+int64_t resample_workspace(const kerf_line_plan *plan) {
+  double bytes =
+      (double)plan->to_length * (sizeof(filter_span) + (double)tap_count(plan) * dtype_width(plan->to.dtype));
+  return bytes < 0x1p52 ? (int64_t)bytes : INT64_MAX;
+}
+
+static double triangle(int64_t input, double centre, double radius) {
+  return 1 - fabs((double)input + 0.5 - centre) / radius;
+}
+
+/* Inputs of no weight stay out of the span, so that an infinity beside it does not make a NaN. */
+static void weigh_output(resample_job *job, int64_t output) {
+  const kerf_line_plan *plan = job->plan;
+  double scale = (double)plan->from_length / (double)plan->to_length, radius = fmax(scale, 1), total = 0;
+  double centre = scale * ((double)output + 0.5);
+  int64_t first = cpu_max((int64_t)(centre - radius + 0.5), 0),
+          end = cpu_min((int64_t)(centre + radius + 0.5), plan->from_length);
+  while (first < end - 1 && triangle(first, centre, radius) <= 0) first++;
+  while (first < end - 1 && triangle(end - 1, centre, radius) <= 0) end--;
+  job->span[output] = (filter_span){first, end};
+  for (int64_t input = first; input < end; input++) total += triangle(input, centre, radius);
+  for (int64_t input = first, at = output * job->taps; input < end; input++, at++) {
+    double weight = triangle(input, centre, radius) / total;
+    if (plan->to.dtype == KERF_F32)
+      ((float *)job->weights)[at] = (float)weight;
+    else
+      ((double *)job->weights)[at] = weight;
+  }
+}
+
+static void resample_block(const resample_job *job, tile_machine *machine, int64_t *index, int64_t lines,
+                           int64_t output) {
+  const kerf_line_plan *plan = job->plan;
+  const tile_program *program = &job->program;
+  _Alignas(64) char sums[SUMS_BYTES];
+  int64_t width = dtype_width(plan->to.dtype), outputs = cpu_min(job->block_outputs, plan->to_length - output);
+  int64_t inputs = tile_capacity(program) / lines, end = job->span[output + outputs - 1].end, done = 0;
+  memset(sums, 0, (size_t)(outputs * job->pitch * width));
+  for (int64_t first = job->span[output].first; first < end; first += inputs) {
+    while (job->span[output + done].end <= first) done++;
+    index[plan->nest.rank] = first;
+    tile_run(machine, index, cpu_min(inputs, end - first), lines, NULL);
+    filter_pass pass = {sums + done * job->pitch * width,
+                        machine->value[job->result].at,
+                        job->weights + (output + done) * job->taps * width,
+                        job->span + output + done,
+                        outputs - done,
+                        first,
+                        cpu_min(first + inputs, end),
+                        lines,
+                        job->pitch,
+                        job->taps};
+    ISA_CHOOSE(program->cpu, line_kernels)->filter[plan->to.dtype](&pass);
+  }
+  char *to = point_address(program->frame, &plan->to, plan->nest.rank, index) + output * plan->to_step;
+  copy_axis along = {outputs, plan->to_step, job->pitch * width},
+            across = {lines, axis_stride(&plan->to, job->walk.axis), width};
+  bool is_across = llabs(across.to) < llabs(along.to);
+  copy_plane(program->cpu, to, sums, width, is_across ? along : across, is_across ? across : along);
+}
+
+static void resample_task(void *argument, int64_t task) {
+  const resample_job *job = argument;
+  tile_machine machine;
+  tile_start(&machine, &job->program);
+  int64_t index[KERF_MAX_RANK];
+  for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
+    int64_t lines = walk_seek(&job->walk, unit / job->output_blocks, index);
+    resample_block(job, &machine, index, lines, unit % job->output_blocks * job->block_outputs);
+  }
+}
+
+static void compile(resample_job *job, const cpu_device *cpu, const kerf_frame *frame, int axis) {
+  const kerf_line_plan *plan = job->plan;
+  int line = plan->nest.rank;
+  job->from = plan->from;
+  job->from.stride[line] = plan->from_step;
+  kerf_dtype dtype = plan->from.dtype;
+  kerf_instruction load = {.opcode = KERF_OP_LOAD, .dtype = (uint8_t)dtype, .source = (uint8_t)dtype};
+  tile_compile(&job->program, cpu, frame, &(kerf_program){1, 1, 1, 1, &load, &job->from}, line + 1, line, axis);
+  job->result = job->program.step_in[0];
+  /* The filter reads whole vectors, which may pass the end of the operand but not of a buffer. */
+  bool fills_vectors = axis_size(&plan->nest, axis) * dtype_width(dtype) % FILTER_BYTES == 0;
+  if (dtype != plan->to.dtype || !fills_vectors || job->program.step[job->result].uniform)
+    job->result = tile_append_cast(&job->program, job->result, dtype, plan->to.dtype);
+}
+
+void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame) {
+  resample_job job;
+  job.plan = plan;
+  job.taps = tap_count(plan);
+  job.span = frame->workspace;
+  job.weights = (char *)(job.span + plan->to_length);
+  for (int64_t output = 0; output < plan->to_length; output++) weigh_output(&job, output);
+  int rank = plan->nest.rank, axis = axes_densest(&plan->from, 0, rank);
+  compile(&job, cpu, frame, axis);
+  bool is_across = llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_step);
+  int64_t width = dtype_width(plan->to.dtype), vector = FILTER_BYTES / width;
+  int64_t lines = block_size(axis_size(&plan->nest, axis), is_across ? tile_capacity(&job.program) : GATHERED_LINES,
+                             GATHERED_LINES);
+  job.walk = (block_walk){&plan->nest, rank, axis, lines};
+  job.pitch = cpu_divide_up(lines, vector) * vector;
+  job.block_outputs = block_size(plan->to_length, SUMS_BYTES / width / job.pitch, 1);
+  job.output_blocks = cpu_divide_up(plan->to_length, job.block_outputs);
+  double cost = (double)axes_points(&plan->nest, 0, rank) * ((double)plan->from_length + (double)plan->to_length) * 16;
+  job.share = share_out(cpu, walk_blocks(&job.walk) * job.output_blocks, cost);
+  cpu_parallel(cpu, job.share.tasks, resample_task, &job);
+}

@@ -1,0 +1,36 @@
+/* Row kernels: one instruction of a program, applied to contiguous elements at any alignment. */
+#ifndef KERF_CPU_ROWS_H
+#define KERF_CPU_ROWS_H
+
+#include "base/dtype.h"
+#include "cpu/cpu.h"
+
+/* Kernels work in whole blocks, so they need no scalar tail. A row shorter than a block must have room for one. In a
+   longer row the last block overlaps the one before, so `to` may be an input only if the count is whole blocks. */
+enum { ROW_BLOCK = 32, ROW_BLOCK_BYTES = ROW_BLOCK * 8 };
+
+/* `mask` is -1 for a row, and 0 for one block of equal values that stands for a row of them. */
+typedef struct row_input {
+  const char *at;
+  int64_t mask;
+} row_input;
+
+/* Inputs that the instruction lacks repeat the first. */
+typedef void (*row_kernel)(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c);
+
+typedef struct row_elementwise {
+  row_kernel kernel[KERF_OPCODES][DTYPE_COUNT]; /* by the dtype that is read */
+} row_elementwise;
+
+typedef struct row_casts {
+  row_kernel cast[DTYPE_COUNT][DTYPE_COUNT], wrap[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to */
+  void (*splat)(char *block, const char *element, int width);
+  /* A copy that bypasses the cache. `fence` must follow the last one in a task. */
+  void (*stream)(char *to, const char *from, int64_t bytes);
+  void (*fence)(void);
+} row_casts;
+
+ISA_DECLARE(row_elementwise, elementwise_rows);
+ISA_DECLARE(row_casts, cast_rows);
+
+#endif
