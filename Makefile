@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 
 LUA_CFLAGS ?= $(shell pkg-config --cflags $(LUA) 2>/dev/null || echo -I/usr/include/$(LUA))
 
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 KERF_CPPFLAGS := -D_GNU_SOURCE -Icore -Icore/include
 # Results must not depend on the user's CFLAGS, so these come after them.
 KERF_CFLAGS := -std=c11 -fPIC -pthread -fvisibility=hidden -fno-fast-math -ffp-contract=off -fno-math-errno \

@@ -47,6 +47,9 @@ typedef struct kerf_allocator {
   void *user;
 } kerf_allocator;
 
+/* Owns an allocator, devices, size names and the last error. One thread uses it at a time. */
+typedef struct kerf_context kerf_context;
+
 typedef void (*kerf_task)(void *job, int64_t index);
 
 /* A host's job system: it calls task(job, i) once for each i in [0, count), on any threads, and returns after all. */

@@ -1,0 +1,82 @@
+#include "base/arena.h"
+
+#include <string.h>
+
+#include "base/context.h"
+
+enum { FIRST_CHUNK_BYTES = 4 << 10, LARGEST_SPARE_BYTES = 1 << 20, SPARE_BYTES = 2 << 20 };
+
+struct arena_chunk {
+  _Alignas(16) arena_chunk *previous;
+  size_t bytes; /* with this header */
+};
+
+static void release_chunks(arena *a, arena_chunk **list) {
+  while (*list) {
+    arena_chunk *chunk = *list;
+    *list = chunk->previous;
+    context_release(a->context, chunk, chunk->bytes);
+  }
+}
+
+void *arena_grow(arena *a, size_t bytes) {
+  size_t needed = bytes + 2 * sizeof(arena_chunk);
+  arena_chunk *chunk = a->spare;
+  if (chunk && chunk->bytes >= needed) {
+    a->spare = chunk->previous;
+  } else {
+    release_chunks(a, &a->spare);
+    size_t size = a->chunk ? 2 * a->chunk->bytes : FIRST_CHUNK_BYTES;
+    if (size > LARGEST_SPARE_BYTES) size = LARGEST_SPARE_BYTES;
+    if (size < needed) size = needed;
+    chunk = context_allocate(a->context, size);
+    if (!chunk) return NULL;
+    chunk->bytes = size;
+  }
+  chunk->previous = a->chunk;
+  a->chunk = chunk;
+  a->next = (char *)(chunk + 1) + bytes;
+  a->end = (char *)chunk + chunk->bytes;
+  return chunk + 1;
+}
+
+void arena_drop_chunks(arena *a, const arena_chunk *kept) {
+  size_t spared = 0;
+  for (const arena_chunk *chunk = a->spare; chunk; chunk = chunk->previous) spared += chunk->bytes;
+  while (a->chunk != kept) {
+    arena_chunk *chunk = a->chunk;
+    a->chunk = chunk->previous;
+    if (chunk->bytes > LARGEST_SPARE_BYTES || spared + chunk->bytes > SPARE_BYTES) {
+      context_release(a->context, chunk, chunk->bytes);
+      continue;
+    }
+    spared += chunk->bytes;
+    chunk->previous = a->spare;
+    a->spare = chunk;
+  }
+  a->end = a->chunk ? (char *)a->chunk + a->chunk->bytes : NULL;
+}
+
+void *arena_copy(arena *a, const void *from, size_t bytes) {
+  void *to = arena_take(a, bytes);
+  if (to && bytes) memcpy(to, from, bytes);
+  return to;
+}
+
+void *arena_append(arena *a, arena_list *list, size_t item_bytes) {
+  if (list->count == list->capacity) {
+    int64_t capacity = list->capacity ? 2 * list->capacity : 4;
+    void *item = arena_take(a, (size_t)capacity * item_bytes);
+    if (!item) return NULL;
+    if (list->count) memcpy(item, list->item, (size_t)list->count * item_bytes);
+    list->item = item;
+    list->capacity = capacity;
+  }
+  return (char *)list->item + (size_t)list->count++ * item_bytes;
+}
+
+void arena_close(arena *a) {
+  release_chunks(a, &a->chunk);
+  release_chunks(a, &a->spare);
+  a->next = a->end = NULL;
+}

@@ -1,0 +1,112 @@
+#include "base/context.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/heap.h"
+
+kerf_context *context_open(const kerf_allocator *allocator) {
+  kerf_allocator chosen = allocator ? *allocator : (kerf_allocator){0};
+  kerf_context *context = heap_allocate(&chosen, sizeof *context);
+  if (!context) return NULL;
+  *context = (kerf_context){.services = {.allocator = chosen, .threads = cpu_default_threads()},
+                            .work = {.context = context},
+                            .lasting = {.context = context},
+                            .references = 1};
+  /* The first chunk of working memory is never rewound, so small calls stay on the arena's fast path. */
+  if (cpu_open(&context->services, &context->device[DEVICE_CPU], &context->error) == KERF_OK &&
+      arena_take(&context->work, 0))
+    return context;
+  context_close(context);
+  return NULL;
+}
+
+void context_close(kerf_context *context) {
+  for (int i = 0; i < MAX_DEVICES; i++)
+    if (context->device[i]) context->device[i]->retire(context->device[i]);
+  arena_close(&context->work);
+  arena_close(&context->lasting);
+  context->symbols = NULL;
+  context_drop(context);
+}
+
+void context_retain(kerf_context *context) { atomic_fetch_add_explicit(&context->references, 1, memory_order_relaxed); }
+
+void context_drop(kerf_context *context) {
+  if (atomic_fetch_sub_explicit(&context->references, 1, memory_order_acq_rel) != 1) return;
+  for (int i = 0; i < MAX_DEVICES; i++)
+    if (context->device[i]) context->device[i]->close(context->device[i]);
+  kerf_allocator allocator = context->services.allocator;
+  heap_release(&allocator, context, sizeof *context);
+}
+
+kerf_status context_fail(kerf_context *context, kerf_status status, const char *format, ...) {
+  kerf_error error; /* an argument may be the last error */
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(error.text, sizeof error.text, format, arguments);
+  va_end(arguments);
+  context->error = error;
+  return status;
+}
+
+kerf_status context_afford(kerf_context *context, int64_t bytes) {
+  if (!context->budget) return KERF_OK;
+  int64_t held = context->used + context->overhead;
+  if (bytes <= context->budget - held) return KERF_OK;
+  return context_fail(context, KERF_NO_MEMORY,
+                      "out of memory: %" PRId64 " more bytes would pass the budget of %" PRId64 ", with %" PRId64
+                      " in use",
+                      bytes, context->budget, held);
+}
+
+void *context_allocate(kerf_context *context, size_t bytes) {
+  if (context_afford(context, (int64_t)bytes) != KERF_OK) return NULL;
+  void *memory = heap_allocate(&context->services.allocator, bytes);
+  if (memory) {
+    atomic_fetch_add_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
+  } else {
+    context_fail(context, KERF_NO_MEMORY, "out of memory: can't get %zu bytes of working memory", bytes);
+  }
+  return memory;
+}
+
+void context_release(kerf_context *context, void *memory, size_t bytes) {
+  if (!memory) return;
+  atomic_fetch_sub_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
+  heap_release(&context->services.allocator, memory, bytes);
+}
+
+kerf_status context_device(kerf_context *context, int number, kerf_device **device) {
+  if (!context->device[number])
+    TRY(cuda_open(&context->services, number - DEVICE_CUDA, &context->device[number], &context->error));
+  *device = context->device[number];
+  return KERF_OK;
+}
+
+kerf_status context_parse_device(kerf_context *context, const char *name, int *number) {
+  *number = strcmp(name, "cpu") == 0 ? DEVICE_CPU : DEVICE_CUDA;
+  if (*number == DEVICE_CPU || strcmp(name, "cuda") == 0) return KERF_OK;
+  size_t digits = strncmp(name, "cuda:", 5) == 0 ? strspn(name + 5, "0123456789") : 0;
+  if (digits == 0 || name[5 + digits])
+    return context_fail(context, KERF_INVALID, "the devices are \"cpu\", \"cuda\", \"cuda:0\", \"cuda:1\" and so on");
+  long ordinal = strtol(name + 5, NULL, 10);
+  if (ordinal >= MAX_DEVICES - DEVICE_CUDA)
+    return context_fail(context, KERF_INVALID, "there is no %.30s: GPUs go up to cuda:%d at most", name,
+                        MAX_DEVICES - DEVICE_CUDA - 1);
+  *number += (int)ordinal;
+  return KERF_OK;
+}
+
+kerf_status context_synchronize(kerf_context *context) {
+  for (int i = DEVICE_CUDA; i < MAX_DEVICES; i++)
+    if (context->device[i]) TRY(context->device[i]->synchronize(context->device[i], &context->error));
+  return KERF_OK;
+}
+
+void context_trim(kerf_context *context) {
+  for (int i = 0; i < MAX_DEVICES; i++)
+    if (context->device[i]) context->device[i]->trim(context->device[i]);
+}

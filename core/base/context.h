@@ -1,0 +1,58 @@
+/* What all calls on one thread share: the allocator, devices, the last error and memory accounts. */
+#ifndef KERF_BASE_CONTEXT_H
+#define KERF_BASE_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "kerf_device.h"
+
+#define TRY(expression)                 \
+  do {                                  \
+    kerf_status tried = (expression);   \
+    if (tried != KERF_OK) return tried; \
+  } while (0)
+
+/* Devices go by number: the CPU, then "cuda:0" and so on. */
+enum { DEVICE_CPU, DEVICE_CUDA, MAX_DEVICES = DEVICE_CUDA + 32, MAX_THREADS = 1024 };
+
+struct kerf_context {
+  kerf_services services;
+  kerf_error error;
+  arena work; /* for the length of a call */
+  arena lasting; /* for the life of the context */
+  struct symbol_table *symbols;
+  bool starved; /* a size became `?` for want of memory */
+  kerf_device *device[MAX_DEVICES];
+  /* Storages keep their context alive, and may be dropped on any thread. */
+  _Atomic int64_t references, used, overhead;
+  int64_t peak, allocations;
+  int64_t allocated; /* bytes of storage ever made, which pace a collector */
+  int64_t budget; /* a bound on used + overhead, or 0 */
+};
+
+/* `allocator` may be NULL. Gives NULL when out of memory. */
+kerf_context *context_open(const kerf_allocator *allocator);
+/* Stops threads and frees working memory now. The rest goes with the last storage. */
+void context_close(kerf_context *context);
+void context_retain(kerf_context *context);
+void context_drop(kerf_context *context);
+
+/* Sets the context's error, and returns `status`. */
+__attribute__((format(printf, 3, 4))) kerf_status context_fail(kerf_context *context, kerf_status status,
+                                                               const char *format, ...);
+
+kerf_status context_afford(kerf_context *context, int64_t bytes);
+/* Memory for bookkeeping. Gives NULL and an error when there is none. */
+void *context_allocate(kerf_context *context, size_t bytes);
+void context_release(kerf_context *context, void *memory, size_t bytes);
+
+/* Opens the device on first use. */
+kerf_status context_device(kerf_context *context, int number, kerf_device **device);
+kerf_status context_parse_device(kerf_context *context, const char *name, int *number);
+/* Waits for all queued work. */
+kerf_status context_synchronize(kerf_context *context);
+/* Gives cached buffers back. */
+void context_trim(kerf_context *context);
+
+#endif

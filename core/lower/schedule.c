@@ -1,0 +1,177 @@
+#include "lower/schedule.h"
+
+enum { SMALL_SCRATCH_BYTES = 64 << 10, TRACKED_REGIONS = 64, MAX_OVERLAP_TESTS = 1 << 16 };
+
+static int64_t aligned(int64_t bytes) { return (bytes + KERF_ALIGNMENT - 1) & -(int64_t)KERF_ALIGNMENT; }
+
+/* Sums saturate; no allocator grants DIM_LIMIT bytes. */
+static int64_t extend(int64_t *total, int64_t bytes) {
+  int64_t offset = *total;
+  *total = bytes > DIM_LIMIT - offset ? DIM_LIMIT : aligned(offset + bytes);
+  return offset;
+}
+
+typedef struct region {
+  int64_t offset, bytes;
+  int32_t last_epoch;
+} region;
+
+/* Each intermediate takes the smallest region that an earlier one has finished with. Tracking few keeps this linear. */
+static void lay_out_scratch(schedule *s) {
+  region regions[TRACKED_REGIONS];
+  int count = 0;
+  for (int32_t i = 0; i < s->slots.count; i++) {
+    slot *wanted = schedule_slot(s, i);
+    if (wanted->kind != SLOT_SCRATCH) continue;
+    region *best = NULL, *busiest = NULL;
+    for (region *r = regions; r < regions + count; r++) {
+      if (r->last_epoch < wanted->first_epoch && r->bytes >= wanted->bytes && (!best || r->bytes < best->bytes))
+        best = r;
+      if (!busiest || r->last_epoch > busiest->last_epoch) busiest = r;
+    }
+    if (!best) {
+      best = count < TRACKED_REGIONS ? &regions[count++] : busiest;
+      *best = (region){extend(&s->scratch_bytes, wanted->bytes), wanted->bytes, 0};
+    }
+    best->last_epoch = wanted->last_epoch;
+    wanted->offset = best->offset;
+  }
+}
+
+static bool is_used_constant(const slot *s) { return s->kind == SLOT_CONSTANT && s->last_epoch >= 0; }
+
+static kerf_status upload_constants(kerf_context *context, schedule *s) {
+  int64_t bytes = 0;
+  for (int32_t i = 0; i < s->slots.count; i++)
+    if (is_used_constant(schedule_slot(s, i))) schedule_slot(s, i)->offset = extend(&bytes, schedule_slot(s, i)->bytes);
+  if (!bytes) return KERF_OK;
+  TRY(storage_create(context, s->device, bytes, &s->constants));
+  kerf_device *device = context->device[s->device];
+  for (int32_t i = 0; i < s->slots.count; i++) {
+    slot *constant = schedule_slot(s, i);
+    if (!is_used_constant(constant)) continue;
+    char *address = s->constants->data + constant->offset;
+    TRY(device->upload(device, address, constant->data, constant->bytes, &context->error));
+    constant->data = address;
+  }
+  return KERF_OK;
+}
+
+kerf_status schedule_finish(kerf_context *context, schedule *s) {
+  const kerf_device *device = context->device[s->device];
+  lay_out_scratch(s);
+  int64_t workspace = 0;
+  for (int64_t i = 0; i < s->steps.count; i++) {
+    const step *next = (const step *)s->steps.item + i;
+    int64_t needed = next->action ? 0 : device->workspace(device, next->job);
+    if (needed > workspace) workspace = needed;
+  }
+  s->workspace_offset = extend(&s->scratch_bytes, workspace);
+  return device->is_host ? KERF_OK : upload_constants(context, s);
+}
+
+void schedule_close(schedule *s) {
+  storage_drop(s->constants);
+  s->constants = NULL;
+}
+
+static bool same_elements(const layout *a, const layout *b, int64_t distance) {
+  if (a->offset != b->offset + distance || dtype_width(a->spec.dtype) != dtype_width(b->spec.dtype)) return false;
+  for (int i = 0; i < a->spec.rank; i++)
+    if (a->spec.size[i] != 1 && a->stride[i] != b->stride[i]) return false;
+  return true;
+}
+
+static int64_t distance_between(char *const *address, const touch *from, const touch *to) {
+  return (int64_t)((uintptr_t)address[to->address] - (uintptr_t)address[from->address]);
+}
+
+static span span_of_all(const arena_list *touches, char *const *address) {
+  span all = {INT64_MAX, INT64_MIN};
+  for (int64_t i = 0; i < touches->count; i++) {
+    const touch *t = (const touch *)touches->item + i;
+    span one = layout_span(&t->layout);
+    int64_t base = (int64_t)(intptr_t)address[t->address];
+    if (base + one.low < all.low) all.low = base + one.low;
+    if (base + one.high > all.high) all.high = base + one.high;
+  }
+  return all;
+}
+
+/* With too many pairs to test, each write is held against the extent of all reads, and the other way round. */
+static bool lies_outside(const arena_list *touches, char *const *address, span other) {
+  for (int64_t i = 0; i < touches->count; i++) {
+    span one = span_of_all(&(arena_list){(touch *)touches->item + i, 1, 1}, address);
+    if (one.low < other.high && other.low < one.high) return false;
+  }
+  return true;
+}
+
+bool schedule_is_safe(const schedule *s, char *const *address) {
+  if (s->reads.count * s->writes.count > MAX_OVERLAP_TESTS)
+    return lies_outside(&s->writes, address, span_of_all(&s->reads, address)) ||
+           lies_outside(&s->reads, address, span_of_all(&s->writes, address));
+  for (int64_t w = 0; w < s->writes.count; w++) {
+    const touch *write = (const touch *)s->writes.item + w;
+    for (int64_t r = 0; r < s->reads.count; r++) {
+      const touch *read = (const touch *)s->reads.item + r;
+      int64_t distance = distance_between(address, write, read);
+      if (read->epoch < write->epoch) continue;
+      if (read->map && read->map == write->map && same_elements(&write->layout, &read->layout, distance)) continue;
+      if (layout_overlaps(&write->layout, &read->layout, distance)) return false;
+    }
+  }
+  return true;
+}
+
+kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e) {
+  *e = (execution){context, s->device, arena_take(&context->work, (size_t)s->slots.count * sizeof(char *)),
+                   arena_copy(&context->work, s->scalars.item, (size_t)s->scalars.count * sizeof(uint64_t))};
+  return e->buffer && e->scalar ? KERF_OK : KERF_NO_MEMORY;
+}
+
+static kerf_status find_scratch(kerf_context *context, const schedule *s, storage **kept, char **memory) {
+  if (s->scratch_bytes == 0 || (s->device == DEVICE_CPU && s->scratch_bytes <= SMALL_SCRATCH_BYTES)) {
+    *memory = arena_take(&context->work, (size_t)s->scratch_bytes + KERF_ALIGNMENT);
+    if (!*memory) return KERF_NO_MEMORY;
+    *memory += -(uintptr_t)*memory % KERF_ALIGNMENT;
+    return KERF_OK;
+  }
+  if (!*kept || (*kept)->device != s->device || (*kept)->bytes < s->scratch_bytes) {
+    storage_drop(*kept);
+    *kept = NULL;
+    TRY(storage_create(context, s->device, s->scratch_bytes, kept));
+  }
+  *memory = (*kept)->data;
+  return KERF_OK;
+}
+
+kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
+                         const step **failed) {
+  char *memory;
+  TRY(find_scratch(e->context, s, scratch, &memory));
+  for (int32_t i = 0; i < s->slots.count; i++) {
+    const slot *next = schedule_slot(s, i);
+    if (next->kind == SLOT_INPUT || next->kind == SLOT_OUTPUT) {
+      e->buffer[i] = address[next->source];
+    } else {
+      e->buffer[i] = next->kind == SLOT_CONSTANT ? (char *)next->data : memory + next->offset;
+    }
+  }
+  kerf_device *device = e->context->device[s->device];
+  const kerf_frame frame = {e->buffer, e->scalar, memory + s->workspace_offset};
+  for (int64_t i = 0; i < s->steps.count; i++) {
+    const step *next = (const step *)s->steps.item + i;
+    kerf_status status =
+        next->action ? next->action(e, next->job) : device->run(device, next->job, &frame, &e->context->error);
+    if (status == KERF_OK) continue;
+    *failed = next;
+    return status;
+  }
+  return KERF_OK;
+}
+
+kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes) {
+  kerf_device *device = e->context->device[e->device];
+  return device->download(device, to, from, bytes, &e->context->error);
+}

@@ -1,0 +1,68 @@
+/* What an eager call or a pipeline becomes once its shapes and strides are known: steps over numbered buffers. Running
+   a schedule only fills in addresses. */
+#ifndef KERF_LOWER_SCHEDULE_H
+#define KERF_LOWER_SCHEDULE_H
+
+#include "plan/nest.h"
+#include "tensor/storage.h"
+
+typedef struct execution {
+  kerf_context *context;
+  int device;
+  char **buffer;
+  uint64_t *scalar;
+} execution;
+
+/* Work on the host between plans: a check, arithmetic on numbers, or a read from the device. */
+typedef kerf_status (*host_action)(execution *e, const void *job);
+
+typedef struct step {
+  host_action action; /* NULL when `job` is a kerf_plan */
+  const void *job;
+  const char *op;
+  int64_t first_origin, origin; /* the pipeline's nodes whose results it makes */
+} step;
+
+typedef enum slot_kind { SLOT_INPUT, SLOT_OUTPUT, SLOT_SCRATCH, SLOT_CONSTANT, SLOT_MOVING } slot_kind;
+
+/* An epoch is a stretch of steps that do not depend on one another, and that may run in any order. */
+typedef struct slot {
+  slot_kind kind;
+  int32_t source; /* an input's or output's place among the addresses; the slot that a moving one points into */
+  int32_t first_epoch, last_epoch; /* the last is -1 while unused */
+  int64_t bytes, offset;
+  const void *data; /* a constant's elements, or an input's layout */
+} slot;
+
+/* A read of an input or a write to an output. Within one map, and only there, an element may be both. */
+typedef struct touch {
+  layout layout;
+  int32_t address, epoch, map;
+} touch;
+
+typedef struct schedule {
+  int device;
+  arena_list steps, slots, scalars, reads, writes;
+  int64_t scratch_bytes; /* with the workspace, which comes last */
+  int64_t workspace_offset;
+  storage *constants; /* on a device that can't read the host's */
+} schedule;
+
+static inline slot *schedule_slot(const schedule *s, int32_t index) { return (slot *)s->slots.item + index; }
+
+/* Lays out the scratch memory and uploads the constants. */
+kerf_status schedule_finish(kerf_context *context, schedule *s);
+void schedule_close(schedule *s);
+
+/* False when, at these addresses, a step might read what it or an earlier one has overwritten. */
+bool schedule_is_safe(const schedule *s, char *const *address);
+
+/* Takes working memory. The caller may then set the scalars that stand for its numbers. */
+kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e);
+/* `scratch` starts as NULL, is replaced when too small, and is the caller's to drop. `failed` gets a failing step. */
+kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch, const step **failed);
+
+/* Copies device memory to the host. */
+kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes);
+
+#endif

@@ -1,0 +1,199 @@
+#include "ops/elementwise.h"
+
+#include "ops/promote.h"
+#include "shape/text.h"
+
+typedef enum typing { COMMON, NOT_BOOL, QUOTIENT, BOOL_AS_I8, REAL, ROUNDING, TEST, COMPARE, BITWISE } typing;
+
+static typing typing_of(kerf_opcode opcode) {
+  static const uint8_t TYPINGS[KERF_OPCODES] = {
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) [KERF_OP_##opcode] = (typing),
+#include "base/elementwise.def"
+  };
+  return (typing)TYPINGS[opcode];
+}
+
+static bool gives_bool(kerf_opcode opcode) { return typing_of(opcode) == TEST || typing_of(opcode) == COMPARE; }
+
+static kerf_status infer_shape(call *c, kerf_dtype dtype) {
+  dim size[2][KERF_MAX_RANK];
+  spec result = *call_input(c, 0);
+  for (int i = 1; i < c->inputs; i++) TRY(spec_broadcast(c->context, &result, call_input(c, i), &result, size[i % 2]));
+  result.dtype = dtype;
+  return call_output(c, result);
+}
+
+static bool all_numbers(const call *c) {
+  for (int i = 0; i < c->inputs; i++)
+    if (!spec_is_number(call_input(c, i))) return false;
+  return true;
+}
+
+/* A literal that can't fit is refused here, so that specs and traces see it too. */
+static kerf_status check_literals(call *c, int first) {
+  for (int i = first; i < c->inputs && !dtype_is_float(c->dtype); i++) {
+    const value *v = &c->in[i];
+    for (int64_t k = 0; v->kind == VALUE_LITERAL && k < spec_count(&v->spec); k++) {
+      number n = number_load((const char *)v->data + k * dtype_width(v->spec.dtype), v->spec.dtype);
+      if (!number_round(n, c->dtype, &(uint64_t){0}))
+        return fail(c->context, "%N does not fit in %T; cast the tensor to a wider dtype first", n, c->dtype);
+    }
+  }
+  return KERF_OK;
+}
+
+static kerf_status infer_elementwise(call *c) {
+  kerf_opcode opcode = (kerf_opcode)c->op->variant;
+  kerf_dtype dtype = promote_all(c->in, c->inputs);
+  typing rule = typing_of(opcode);
+  if (rule == NOT_BOOL && dtype == KERF_BOOL)
+    return fail(c->context, "it is not defined for bool; use %s, or cast to an integer dtype",
+                opcode == KERF_OP_NEG ? "~mask" : "a ~ b");
+  if (rule == BITWISE && dtype_is_float(dtype))
+    return fail(c->context, "it takes bool and integers, but %S and %S meet as %T", call_input(c, 0),
+                call_input(c, c->inputs - 1), dtype);
+  if (!dtype_is_float(dtype)) {
+    if (rule == BOOL_AS_I8 && dtype == KERF_BOOL) dtype = KERF_I8;
+    if (rule == QUOTIENT || (opcode == KERF_OP_POW && all_numbers(c))) dtype = KERF_F64;
+    if (rule == REAL || rule == TEST) dtype = promote(dtype, KERF_F16);
+  }
+  if (all_numbers(c)) dtype = number_dtype(dtype);
+  c->dtype = dtype;
+  if (rule != COMPARE) TRY(check_literals(c, 0));
+  return infer_shape(c, gives_bool(opcode) ? KERF_BOOL : dtype);
+}
+
+/* On bools these opcodes could leave a value other than 0 or 1. */
+static void spell_for_bool(lowering *l, kerf_opcode *opcode, lazy **operand) {
+  if (*opcode == KERF_OP_ADD) *opcode = KERF_OP_BOR;
+  if (*opcode != KERF_OP_BNOT) return;
+  *opcode = KERF_OP_BXOR;
+  operand[1] = lower_number(l, number_of_boolean(true));
+}
+
+lazy *elementwise(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
+  lazy *operand[3] = {a, b, NULL};
+  for (int i = 0; i < 2 && operand[i]; i++)
+    operand[i] = lower_cast(l, lower_convert(l, operand[i], dtype, AS_OPERAND), promote_half(dtype));
+  if (dtype == KERF_BOOL) spell_for_bool(l, &opcode, operand);
+  if (gives_bool(opcode)) return lower_map(l, opcode, KERF_BOOL, operand);
+  return lower_cast(l, lower_map(l, opcode, promote_half(dtype), operand), dtype);
+}
+
+static bool literal_fits(const lazy *x, kerf_dtype dtype) {
+  return x->literal && x->spec.rank == 0 && number_round(number_load(x->literal, x->spec.dtype), dtype, &(uint64_t){0});
+}
+
+/* Integers compare by value, even where promotion would overflow (u8 and 300) or round (i64 and u64). */
+static lazy *lower_comparison(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
+  if (dtype_is_float(a->spec.dtype) || dtype_is_float(b->spec.dtype)) return elementwise(l, opcode, dtype, a, b);
+  if (dtype != KERF_F64) {
+    bool may_overflow = (a->spec.weak && !literal_fits(a, dtype)) || (b->spec.weak && !literal_fits(b, dtype));
+    return elementwise(l, opcode, may_overflow && dtype != KERF_U64 ? KERF_I64 : dtype, a, b);
+  }
+  /* Doubles order the two correctly unless they tie, and after a tie the signed one is not negative. */
+  lazy *tie = elementwise(l, KERF_OP_EQ, KERF_F64, a, b);
+  lazy *choice[3] = {tie, elementwise(l, opcode, KERF_U64, a, b), elementwise(l, opcode, KERF_F64, a, b)};
+  return lower_map(l, KERF_OP_WHERE, KERF_BOOL, choice);
+}
+
+static lazy *on_numbers(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
+  lazy *operand[3] = {lower_convert(l, a, dtype, AS_OPERAND), b ? lower_convert(l, b, dtype, AS_OPERAND) : NULL, NULL};
+  if (dtype == KERF_BOOL) spell_for_bool(l, &opcode, operand);
+  return lower_arithmetic(l, opcode, gives_bool(opcode) ? KERF_BOOL : dtype, operand);
+}
+
+static lazy *lower_elementwise(lowering *l, const call *c, lazy *const *in) {
+  kerf_opcode opcode = (kerf_opcode)c->op->variant;
+  lazy *a = in[0], *b = c->inputs > 1 ? in[1] : NULL;
+  if (typing_of(opcode) == ROUNDING && !dtype_is_float(c->dtype)) return a;
+  if (all_numbers(c)) return on_numbers(l, opcode, c->dtype, a, b);
+  if (b && typing_of(opcode) == COMPARE) return lower_comparison(l, opcode, c->dtype, a, b);
+  if (b && opcode == KERF_OP_POW && literal_fits(b, KERF_I64) &&
+      number_real(number_load(b->literal, b->spec.dtype)) == 2)
+    return elementwise(l, KERF_OP_MUL, c->dtype, a, a);
+  return elementwise(l, opcode, c->dtype, a, b);
+}
+
+static kerf_status infer_cast(call *c) {
+  spec result = *call_input(c, 0);
+  result.dtype = (kerf_dtype)c->attr[1].first;
+  result.weak = false;
+  if (c->attr[2].first && !dtype_is_integer(result.dtype))
+    return fail(c->context, "wrap is for integer dtypes, not %T", result.dtype);
+  return call_output(c, result);
+}
+
+static lazy *lower_cast_op(lowering *l, const call *c, lazy *const *in) {
+  kerf_dtype dtype = c->out[0].spec.dtype;
+  return c->attr[2].first && in[0]->spec.dtype != dtype ? lower_map(l, KERF_OP_WRAP, dtype, in)
+                                                        : lower_cast(l, in[0], dtype);
+}
+
+static kerf_status infer_clamp(call *c) {
+  c->dtype = promote_all(c->in, c->inputs);
+  return infer_shape(c, c->dtype);
+}
+
+/* As in NumPy, a bound beyond the dtype's range on its own side has no effect. */
+static bool is_idle_bound(const lazy *bound, kerf_dtype dtype, bool upper) {
+  if (!bound->literal || bound->spec.rank || literal_fits(bound, dtype)) return false;
+  return (number_load(bound->literal, bound->spec.dtype).integer > 0) == upper;
+}
+
+static lazy *lower_clamp(lowering *l, const call *c, lazy *const *in) {
+  lazy *x = in[0];
+  for (int upper = 0; upper < 2; upper++) {
+    const attr *bound = &c->attr[1 + upper];
+    if (!bound->given || is_idle_bound(in[bound->first], c->dtype, upper)) continue;
+    x = (all_numbers(c) ? on_numbers : elementwise)(l, upper ? KERF_OP_MINIMUM : KERF_OP_MAXIMUM, c->dtype, x,
+                                                    in[bound->first]);
+  }
+  return lower_cast(l, x, c->dtype);
+}
+
+static kerf_status infer_where(call *c) {
+  if (call_input(c, 0)->dtype != KERF_BOOL)
+    return fail(c->context, "the mask must be bool, not %S; compare it first, as in mask:ne(0)", call_input(c, 0));
+  c->dtype = promote_all(c->in + 1, 2);
+  TRY(check_literals(c, 1));
+  return infer_shape(c, c->dtype);
+}
+
+static lazy *lower_where(lowering *l, const call *c, lazy *const *in) {
+  lazy *operand[3] = {in[0], lower_convert(l, in[1], c->dtype, AS_OPERAND),
+                      lower_convert(l, in[2], c->dtype, AS_OPERAND)};
+  return (all_numbers(c) ? lower_arithmetic : lower_map)(l, KERF_OP_WHERE, c->dtype, operand);
+}
+
+#define OPERANDS_1 \
+  { SELF }
+#define OPERANDS_2                                                 \
+  {                                                                \
+    {"first operand", PARAM_OPERAND}, { "operand", PARAM_OPERAND } \
+  }
+#define IS_COSTLY(opcode) ((opcode) == KERF_OP_POW || ((opcode) >= KERF_OP_EXP && (opcode) <= KERF_OP_TANH))
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing)                                  \
+  const op op_##name = {#name,                                                                    \
+                        OPERANDS_##operands,                                                      \
+                        infer_elementwise,                                                        \
+                        lower_elementwise,                                                        \
+                        .traits = OP_ELEMENTWISE | (IS_COSTLY(KERF_OP_##opcode) ? OP_COSTLY : 0), \
+                        .variant = KERF_OP_##opcode};
+#include "base/elementwise.def"
+
+const op op_cast = {"cast",
+                    {SELF, {"dtype", PARAM_DTYPE}, {"wrap", PARAM_FLAG, OPTION}},
+                    infer_cast,
+                    lower_cast_op,
+                    .traits = OP_ELEMENTWISE};
+const op op_clamp = {"clamp",
+                     {SELF, {"low", PARAM_OPERAND, OPTIONAL}, {"high", PARAM_OPERAND, OPTIONAL}},
+                     infer_clamp,
+                     lower_clamp,
+                     .traits = OP_ELEMENTWISE};
+const op op_where = {"where",
+                     {{"mask", PARAM_OPERAND}, {"value if true", PARAM_OPERAND}, {"value if false", PARAM_OPERAND}},
+                     infer_where,
+                     lower_where,
+                     .traits = OP_FUNCTION | OP_ELEMENTWISE};

@@ -1,0 +1,219 @@
+#include "ops/reduce.h"
+
+#include <math.h>
+
+#include "ops/elementwise.h"
+#include "ops/promote.h"
+#include "shape/text.h"
+
+enum { INPUT, AXES, KEEPDIMS, DDOF };
+enum { SUM, MEAN, MIN, MAX, STD, VAR, ARGMIN, ARGMAX, ANY, ALL };
+
+typedef struct folding {
+  lazy *x; /* with the kept axes first */
+  int kept;
+  kerf_fold fold;
+  double divisor;
+} folding;
+
+static void write_fold(lowering *l, const void *job, const place *to) {
+  const folding *f = job;
+  draft d;
+  draft_open(&d);
+  draft_import(&d, &f->x->expression);
+  for (int i = 0; i < d.leaves; i++) lower_reads(l, &d.leaf[i], 0);
+  lower_writes(l, to, 0);
+  kerf_plan plan = {KERF_REDUCE, .reduce = {.dtype = f->x->spec.dtype, .fold = f->fold, .divisor = f->divisor}};
+  kerf_reduce_plan *r = &plan.reduce;
+  kerf_access *access[KERF_MAX_OPERANDS + 1] = {&r->to};
+  if (!draft_compile(&d, l->keep, &r->program, access + 1, &r->result)) {
+    l->status = KERF_NO_MEMORY;
+    return;
+  }
+  nest_access(&r->to, to);
+  nest_open(&r->nest, &f->x->spec);
+  r->kept = nest_tidy(&r->nest, 0, f->kept, access, d.leaves + 1, FOLLOW_FIRST_ACCESS);
+  nest_tidy(&r->nest, r->kept, r->nest.rank, access, d.leaves + 1, KEEP_ORDER);
+  lower_plan(l, &plan);
+}
+
+static int64_t folded_count(const spec *x, uint32_t axes) {
+  int64_t count = 1;
+  for (int a = 0; a < x->rank; a++) count *= axes >> a & 1 ? x->size[a] : 1;
+  return count;
+}
+
+/* The result lacks the folded axes. Over no elements it is `empty`. */
+static lazy *fold(lowering *l, lazy *x, uint32_t axes, folding how, kerf_dtype dtype, double empty) {
+  view v;
+  dim size[KERF_MAX_RANK];
+  int rank = 0;
+  view_identity(&v, x->spec.rank);
+  for (uint32_t folded = 0; folded < 2; folded++) {
+    how.kept = rank;
+    for (int a = 0; a < x->spec.rank; a++) {
+      if ((axes >> a & 1) != folded) continue;
+      v.from[rank] = (int8_t)a;
+      size[rank++] = x->spec.size[a];
+    }
+  }
+  spec result = {size, dtype, (int16_t)how.kept, false};
+  if (folded_count(&x->spec, axes) == 0)
+    return lower_broadcast(l, lower_convert(l, lower_number(l, number_of_real(empty)), dtype, AS_ELEMENT), result);
+  how.x = lower_view(l, lower_cast(l, x, promote_half(x->spec.dtype)), &v, (spec){size, .rank = (int16_t)rank});
+  return lower_defer(l, result, write_fold, &how, sizeof how);
+}
+
+static uint32_t all_axes(const spec *x) { return (1U << spec_axes(x)) - 1; }
+
+lazy *reduce_total(lowering *l, lazy *x) {
+  return lower_readback(
+      l, fold(l, x, all_axes(&x->spec), (folding){.fold = KERF_FOLD_SUM}, promote_sum(x->spec.dtype), 0));
+}
+
+static spec with_ones(const spec *x, uint32_t axes, dim *size) {
+  for (int a = 0; a < x->rank; a++) size[a] = axes >> a & 1 ? 1 : x->size[a];
+  return (spec){size, x->dtype, x->rank, false};
+}
+
+/* Two passes in f64: the mean, then the squared distances from it. One pass would cancel badly. */
+static lazy *spread(lowering *l, lazy *x, uint32_t axes, kerf_fold last, int64_t ddof, kerf_dtype dtype) {
+  double count = (double)folded_count(&x->spec, axes);
+  dim size[KERF_MAX_RANK];
+  if (x->write) lower_materialise(l, x);
+  lazy *mean = fold(l, x, axes, (folding){.fold = KERF_FOLD_MEAN, .divisor = count}, KERF_F64, NAN);
+  lazy *distance = elementwise(l, KERF_OP_SUB, KERF_F64, x, lower_reshape(l, mean, with_ones(&x->spec, axes, size)));
+  lazy *square = elementwise(l, KERF_OP_MUL, KERF_F64, distance, distance);
+  return fold(l, square, axes, (folding){.fold = last, .divisor = fmax(count - (double)ddof, 0)}, dtype, NAN);
+}
+
+static lazy *reduce(lowering *l, const call *c, lazy *x, uint32_t axes) {
+  int kind = c->op->variant;
+  folding how = {.fold = kind == MIN || kind == ALL ? KERF_FOLD_MIN : KERF_FOLD_MAX};
+  switch (kind) {
+    case SUM: return fold(l, x, axes, (folding){.fold = KERF_FOLD_SUM}, c->dtype, 0);
+    case MEAN:
+      return fold(l, x, axes, (folding){.fold = KERF_FOLD_MEAN, .divisor = (double)folded_count(&x->spec, axes)},
+                  c->dtype, NAN);
+    case STD: return spread(l, x, axes, KERF_FOLD_ROOT_MEAN, c->attr[DDOF].first, c->dtype);
+    case VAR: return spread(l, x, axes, KERF_FOLD_MEAN, c->attr[DDOF].first, c->dtype);
+    case ARGMIN: return fold(l, x, axes, (folding){.fold = KERF_FOLD_ARGMIN}, KERF_I64, 0);
+    case ARGMAX: return fold(l, x, axes, (folding){.fold = KERF_FOLD_ARGMAX}, KERF_I64, 0);
+    case ANY:
+    case ALL: return fold(l, lower_cast(l, x, KERF_BOOL), axes, how, KERF_BOOL, kind == ALL);
+    default: return lower_cast(l, fold(l, x, axes, how, promote_half(c->dtype), 0), c->dtype);
+  }
+}
+
+static kerf_status find_axes(call *c, uint32_t *axes) {
+  *axes = all_axes(call_input(c, INPUT));
+  return c->attr[AXES].given ? call_axes(c, &c->attr[AXES], axes) : KERF_OK;
+}
+
+static kerf_dtype result_dtype(int kind, kerf_dtype dtype) {
+  if (kind == MIN || kind == MAX) return dtype;
+  if (kind == SUM) return promote_sum(dtype);
+  if (kind >= ARGMIN) return kind >= ANY ? KERF_BOOL : KERF_I64;
+  return dtype_is_float(dtype) ? dtype : KERF_F64;
+}
+
+static kerf_status infer_reduce(call *c) {
+  const spec *x = call_input(c, INPUT);
+  int kind = c->op->variant;
+  uint32_t *axes = arena_take(&c->context->work, sizeof *axes);
+  if (!axes) return KERF_NO_MEMORY;
+  TRY(find_axes(c, axes));
+  c->findings = axes;
+  c->dtype = result_dtype(kind, x->dtype);
+  for (int a = 0; a < x->rank; a++)
+    if (*axes >> a & 1 && x->size[a] == 0 && (kind == MIN || kind == MAX || kind == ARGMIN || kind == ARGMAX))
+      return fail(c->context, "axis %d of %S is empty, so there is nothing to choose", a + 1, x);
+  if (!c->attr[AXES].given && !c->attr[KEEPDIMS].first)
+    return call_output(
+        c, c->destination ? (spec){.dtype = c->dtype} : (spec){.dtype = number_dtype(c->dtype), .weak = true});
+  dim size[KERF_MAX_RANK];
+  spec result = with_ones(x, *axes, size);
+  result.dtype = c->dtype;
+  if (x->rank != UNRANKED && !c->attr[KEEPDIMS].first) {
+    result.rank = 0;
+    for (int a = 0; a < x->rank; a++)
+      if (!(*axes >> a & 1)) size[result.rank++] = x->size[a];
+  }
+  return call_output(c, result);
+}
+
+static lazy *lower_reduce(lowering *l, const call *c, lazy *const *in) {
+  lazy *y = reduce(l, c, in[INPUT], *(const uint32_t *)c->findings);
+  if (c->out[0].spec.weak) return lower_readback(l, y);
+  return c->attr[KEEPDIMS].first ? lower_reshape(l, y, c->out[0].spec) : y;
+}
+
+enum { EQUAL_NAN = 2, RELATIVE, ABSOLUTE };
+
+static kerf_status infer_comparison(call *c) {
+  dim size[KERF_MAX_RANK];
+  if (c->op == &op_allclose) TRY(spec_broadcast(c->context, call_input(c, 0), call_input(c, 1), &(spec){0}, size));
+  return call_output(c, (spec){.dtype = KERF_BOOL, .weak = true});
+}
+
+static lazy *all_agree(lowering *l, const call *c, kerf_dtype dtype, lazy *const *in, lazy *agree) {
+  if (c->attr[EQUAL_NAN].first && dtype_is_float(dtype)) {
+    lazy *first = elementwise(l, KERF_OP_ISNAN, dtype, in[0], NULL),
+         *second = elementwise(l, KERF_OP_ISNAN, dtype, in[1], NULL);
+    agree = elementwise(l, KERF_OP_BOR, KERF_BOOL, agree, elementwise(l, KERF_OP_BAND, KERF_BOOL, first, second));
+  }
+  return lower_readback(l, fold(l, agree, all_axes(&agree->spec), (folding){.fold = KERF_FOLD_MIN}, KERF_BOOL, true));
+}
+
+static lazy *lower_equals(lowering *l, const call *c, lazy *const *in) {
+  kerf_dtype dtype = in[0]->spec.dtype;
+  if (dtype != in[1]->spec.dtype || !spec_same_shape(&in[0]->spec, &in[1]->spec))
+    return lower_number(l, number_of_boolean(false));
+  return all_agree(l, c, dtype, in, elementwise(l, KERF_OP_EQ, dtype, in[0], in[1]));
+}
+
+static lazy *tolerance(lowering *l, const attr *given, double fallback) {
+  return lower_number(l, number_of_real(given->given ? given->real : fallback));
+}
+
+/* |a - b| <= atol + rtol * |b| where b is finite, or a == b. */
+static lazy *lower_allclose(lowering *l, const call *c, lazy *const *in) {
+  const kerf_dtype real = KERF_F64;
+  lazy *distance = elementwise(l, KERF_OP_ABS, real, elementwise(l, KERF_OP_SUB, real, in[0], in[1]), NULL);
+  lazy *size = elementwise(l, KERF_OP_ABS, real, in[1], NULL);
+  lazy *allowed = elementwise(l, KERF_OP_MUL, real, size, tolerance(l, &c->attr[RELATIVE], 1e-5));
+  allowed = elementwise(l, KERF_OP_ADD, real, allowed, tolerance(l, &c->attr[ABSOLUTE], 1e-8));
+  lazy *finite = elementwise(l, KERF_OP_LT, real, size, lower_number(l, number_of_real(INFINITY)));
+  lazy *near = elementwise(l, KERF_OP_BAND, KERF_BOOL, elementwise(l, KERF_OP_LE, real, distance, allowed), finite);
+  return all_agree(l, c, real, in,
+                   elementwise(l, KERF_OP_BOR, KERF_BOOL, near, elementwise(l, KERF_OP_EQ, real, in[0], in[1])));
+}
+
+#define REDUCTION(name, kind, ...)                                                                                 \
+  const op op_##name = {#name,                                                                                     \
+                        {SELF, {"axes", PARAM_INTEGERS, OPTIONAL}, {"keepdims", PARAM_FLAG, OPTION}, __VA_ARGS__}, \
+                        infer_reduce,                                                                              \
+                        lower_reduce,                                                                              \
+                        .variant = kind}
+
+REDUCTION(sum, SUM, );
+REDUCTION(mean, MEAN, );
+REDUCTION(min, MIN, );
+REDUCTION(max, MAX, );
+REDUCTION(std, STD, {"ddof", PARAM_INTEGER, OPTION});
+REDUCTION(var, VAR, {"ddof", PARAM_INTEGER, OPTION});
+REDUCTION(argmin, ARGMIN, );
+REDUCTION(argmax, ARGMAX, );
+REDUCTION(any, ANY, );
+REDUCTION(all, ALL, );
+
+const op op_equals = {
+    "equals", {SELF, {"other", PARAM_TENSOR}, {"equal_nan", PARAM_FLAG, OPTION}}, infer_comparison, lower_equals};
+const op op_allclose = {"allclose",
+                        {SELF,
+                         {"other", PARAM_OPERAND},
+                         {"equal_nan", PARAM_FLAG, OPTION},
+                         {"rtol", PARAM_REAL, OPTION},
+                         {"atol", PARAM_REAL, OPTION}},
+                        infer_comparison,
+                        lower_allclose};

@@ -1,0 +1,152 @@
+#include "shape/dim.h"
+
+#include <string.h>
+
+#include "shape/symbol.h"
+
+dim formula_add(kerf_context *context, dim a, int sign, dim b) {
+  polynomial p, q;
+  bool fits = polynomial_of(context, a, &p) && polynomial_of(context, b, &q) && polynomial_add(context, &p, sign, &q);
+  return fits ? polynomial_dim(context, &p) : DIM_UNKNOWN;
+}
+
+dim formula_multiply(kerf_context *context, dim a, dim b) {
+  if (a == 0 || b == 0) return 0;
+  polynomial p, q;
+  bool fits = polynomial_of(context, a, &p) && polynomial_of(context, b, &q) && polynomial_multiply(context, &p, &q);
+  return fits ? polynomial_dim(context, &p) : DIM_UNKNOWN;
+}
+
+/* Names are never negative, but a floor may be. */
+bool formula_is_negative(const kerf_context *context, dim d) {
+  polynomial p;
+  if (!polynomial_of(context, d, &p) || p.count == 0 || p.term[p.count - 1].factor[0]) return false;
+  for (int i = 0; i < p.count; i++) {
+    if (p.term[i].coefficient > 0) return false;
+    for (int k = 0; k < MAX_FACTORS && p.term[i].factor[k]; k++)
+      if (symbol_get(context, p.term[i].factor[k])->kind != SYMBOL_NAME) return false;
+  }
+  return true;
+}
+
+static bool divide(const kerf_context *context, dim a, dim b, polynomial *quotient) {
+  polynomial divisor;
+  return polynomial_of(context, a, quotient) && polynomial_of(context, b, &divisor) &&
+         polynomial_divide(context, quotient, &divisor);
+}
+
+dim dim_divide_exactly(kerf_context *context, dim a, dim b) {
+  polynomial quotient;
+  if (!(dim_known(a) && dim_known(b)) && divide(context, a, b, &quotient)) return polynomial_dim(context, &quotient);
+  return dim_divide_down(context, a, b);
+}
+
+static dim floor_symbol(kerf_context *context, dim a, dim b) {
+  const dim operand[2] = {a, b};
+  symbol entry = {SYMBOL_FLOOR, .depth = 1, .bytes = sizeof operand, .data = operand};
+  for (int i = 0; i < 2; i++) {
+    if (dim_known(operand[i])) continue;
+    const symbol *s = symbol_get(context, symbol_of(operand[i]));
+    entry.anonymous |= s->anonymous;
+    if (s->depth >= entry.depth) entry.depth = s->depth + 1;
+  }
+  return entry.depth > MAX_FLOOR_DEPTH ? DIM_UNKNOWN : symbol_intern(context, entry);
+}
+
+static int64_t divide_down(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
+
+/* Whether `divisor` divides every term but the constant, which is then given. */
+static bool divides_all_but_constant(const polynomial *p, int64_t divisor, int64_t *constant) {
+  *constant = 0;
+  for (int i = 0; i < p->count; i++) {
+    if (!p->term[i].factor[0]) {
+      *constant = p->term[i].coefficient;
+    } else if (p->term[i].coefficient % divisor != 0) {
+      return false;
+    }
+  }
+  return p->denominator == 1 && dim_known(*constant);
+}
+
+dim dim_divide_down(kerf_context *context, dim a, dim b) {
+  if (a == DIM_UNKNOWN || b == DIM_UNKNOWN || b == 0) return DIM_UNKNOWN;
+  if (dim_known(a) && dim_known(b)) return dim_known(divide_down(a, b)) ? divide_down(a, b) : DIM_UNKNOWN;
+  if (b == 1) return a;
+  polynomial p;
+  int64_t constant;
+  if (divide(context, a, b, &p) && p.denominator == 1) return polynomial_dim(context, &p);
+  if (b > 0 && polynomial_of(context, a, &p) && divides_all_but_constant(&p, b, &constant))
+    return dim_add(context, dim_divide_exactly(context, dim_subtract(context, a, constant), b),
+                   divide_down(constant, b));
+  return floor_symbol(context, a, b);
+}
+
+dim dim_divide_up(kerf_context *context, dim a, dim b) {
+  if (b == 1) return a;
+  if (a >= 0 && b > 0) return a / b + (a % b != 0);
+  return dim_divide_down(context, dim_add(context, a, dim_subtract(context, b, 1)), b);
+}
+
+bool dim_never_divisible(kerf_context *context, dim a, dim b) {
+  polynomial p;
+  int64_t constant;
+  if (b <= 0) return false;
+  if (dim_known(a)) return a % b != 0;
+  return polynomial_of(context, a, &p) && divides_all_but_constant(&p, b, &constant) && constant % b != 0;
+}
+
+dim dim_better(const kerf_context *context, dim a, dim b) {
+  if (dim_known(a) || b == DIM_UNKNOWN) return a;
+  return dim_known(b) || dim_is_anonymous(context, a) ? b : a;
+}
+
+kerf_status dim_values_open(kerf_context *context, dim_values *values) {
+  size_t count = (size_t)symbol_count(context);
+  *values =
+      (dim_values){(int64_t)count, arena_take(&context->work, count * sizeof(dim)), arena_take(&context->work, count)};
+  if (!values->value || !values->given) return KERF_NO_MEMORY;
+  memset(values->given, 0, count);
+  return KERF_OK;
+}
+
+static bool has_room(const dim_values *values, dim d) {
+  return !dim_known(d) && d != DIM_UNKNOWN && symbol_of(d) < values->count;
+}
+
+void dim_values_set(dim_values *values, dim d, dim value) {
+  if (!has_room(values, d)) return;
+  values->value[symbol_of(d)] = value;
+  values->given[symbol_of(d)] = true;
+}
+
+bool dim_values_has(const dim_values *values, dim d) { return has_room(values, d) && values->given[symbol_of(d)]; }
+
+static dim substitute_polynomial(kerf_context *context, dim_values *values, const polynomial *p) {
+  dim sum = 0;
+  for (int i = 0; i < p->count; i++) {
+    dim product = dim_known(p->term[i].coefficient) ? p->term[i].coefficient : DIM_UNKNOWN;
+    for (int k = 0; k < MAX_FACTORS && p->term[i].factor[k]; k++)
+      product = dim_multiply(context, product, dim_substitute(context, values, symbol_dim(p->term[i].factor[k])));
+    sum = dim_add(context, sum, product);
+  }
+  return dim_divide_exactly(context, sum, p->denominator);
+}
+
+dim dim_substitute(kerf_context *context, dim_values *values, dim d) {
+  if (dim_known(d) || d == DIM_UNKNOWN) return d;
+  if (dim_values_has(values, d)) return values->value[symbol_of(d)];
+  symbol s = *symbol_get(context, symbol_of(d));
+  if (s.kind == SYMBOL_NAME) return DIM_UNKNOWN;
+  dim result;
+  if (s.kind == SYMBOL_FLOOR) {
+    const dim *operand = s.data;
+    result = dim_divide_down(context, dim_substitute(context, values, operand[0]),
+                             dim_substitute(context, values, operand[1]));
+  } else {
+    polynomial p;
+    polynomial_of(context, d, &p);
+    result = substitute_polynomial(context, values, &p);
+  }
+  dim_values_set(values, d, result); /* or nested floors would take exponential time */
+  return result;
+}

@@ -1,0 +1,82 @@
+/* Sizes that may be unknown. A dim from -2^62 up is that integer; a lower one is `?` or a handle on a formula that the
+   context has interned, so equal handles mean equal sizes. Arithmetic that overflows or grows too complex gives `?`. */
+#ifndef KERF_SHAPE_DIM_H
+#define KERF_SHAPE_DIM_H
+
+#include "base/context.h"
+
+typedef int64_t dim;
+
+#define DIM_UNKNOWN INT64_MIN
+#define DIM_LIMIT (INT64_C(1) << 62) /* real tensors have fewer bytes than this */
+
+enum { DIM_MAX_NAME = 64 };
+
+static inline bool dim_known(dim d) { return d >= -DIM_LIMIT; }
+static inline bool dim_equal(dim a, dim b) { return a == b && a != DIM_UNKNOWN; }
+
+/* a + sign * b */
+dim formula_add(kerf_context *context, dim a, int sign, dim b);
+dim formula_multiply(kerf_context *context, dim a, dim b);
+bool formula_is_negative(const kerf_context *context, dim d);
+
+static inline dim dim_add(kerf_context *context, dim a, dim b) {
+  dim sum;
+  if (dim_known(a) && dim_known(b) && !__builtin_add_overflow(a, b, &sum) && dim_known(sum)) return sum;
+  return formula_add(context, a, 1, b);
+}
+
+static inline dim dim_subtract(kerf_context *context, dim a, dim b) {
+  dim rest;
+  if (dim_known(a) && dim_known(b) && !__builtin_sub_overflow(a, b, &rest) && dim_known(rest)) return rest;
+  return formula_add(context, a, -1, b);
+}
+
+static inline dim dim_multiply(kerf_context *context, dim a, dim b) {
+  dim product;
+  if (dim_known(a) && dim_known(b) && !__builtin_mul_overflow(a, b, &product) && dim_known(product)) return product;
+  return formula_multiply(context, a, b);
+}
+
+/* For a division that the caller requires to be exact, so that the quarters of N add up to N. */
+dim dim_divide_exactly(kerf_context *context, dim a, dim b);
+dim dim_divide_down(kerf_context *context, dim a, dim b);
+/* `a` is not negative and `b` is positive. */
+dim dim_divide_up(kerf_context *context, dim a, dim b);
+
+/* These hold only when they are true for every value of every name. */
+static inline bool dim_always_negative(const kerf_context *context, dim d) {
+  return dim_known(d) ? d < 0 : formula_is_negative(context, d);
+}
+static inline bool dim_always_less(kerf_context *context, dim a, dim b) {
+  return dim_known(a) && dim_known(b) ? a < b : dim_always_negative(context, dim_subtract(context, a, b));
+}
+static inline bool dim_never_equal(kerf_context *context, dim a, dim b) {
+  return a != b && (dim_always_less(context, a, b) || dim_always_less(context, b, a));
+}
+bool dim_never_divisible(kerf_context *context, dim a, dim b);
+
+/* Of two dims that must be equal, the one that says more. */
+dim dim_better(const kerf_context *context, dim a, dim b);
+
+kerf_status dim_name(kerf_context *context, const char *name, size_t length, dim *d);
+/* The n-th `?` of a trace: it prints as `?`, but equals itself and can be given a value. */
+dim dim_placeholder(kerf_context *context, int64_t n);
+bool dim_is_name(const kerf_context *context, dim d);
+bool dim_is_anonymous(const kerf_context *context, dim d);
+
+/* Values for names, and for whole formulas. They are not themselves substituted. */
+typedef struct dim_values {
+  int64_t count;
+  dim *value;
+  bool *given;
+} dim_values;
+
+kerf_status dim_values_open(kerf_context *context, dim_values *values);
+/* Does nothing if `d` is a number or `?`. */
+void dim_values_set(dim_values *values, dim d, dim value);
+bool dim_values_has(const dim_values *values, dim d);
+/* A name without a value gives `?`. */
+dim dim_substitute(kerf_context *context, dim_values *values, dim d);
+
+#endif

@@ -1,0 +1,40 @@
+/* Tokens for the small languages of specs, slices and patterns. None depends on the host's locale. */
+#ifndef KERF_SHAPE_SCAN_H
+#define KERF_SHAPE_SCAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline bool scan_is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool scan_is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
+
+/* Skips spaces, and gives the next character. */
+static inline char scan_peek(const char **at) {
+  while (**at == ' ' || (**at >= '\t' && **at <= '\r')) ++*at;
+  return **at;
+}
+
+static inline bool scan_token(const char **at, const char *token) {
+  if (scan_peek(at) != token[0] || strncmp(*at, token, strlen(token)) != 0) return false;
+  *at += strlen(token);
+  return true;
+}
+
+/* The length of the identifier at `at`, or 0. */
+static inline size_t scan_name_length(const char *at) {
+  size_t length = 0;
+  while (scan_is_letter(at[length]) || (length && scan_is_digit(at[length]))) length++;
+  return length;
+}
+
+/* Reads a run of digits. When it is too large, gives false and INT64_MAX. */
+static inline bool scan_digits(const char **at, int64_t *result) {
+  bool fits = true;
+  for (*result = 0; scan_is_digit(**at); ++*at)
+    fits = fits && !__builtin_mul_overflow(*result, 10, result) && !__builtin_add_overflow(*result, **at - '0', result);
+  if (!fits) *result = INT64_MAX;
+  return fits;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* Reference-counted memory on a device. */
+#ifndef KERF_TENSOR_STORAGE_H
+#define KERF_TENSOR_STORAGE_H
+
+#include "base/context.h"
+
+typedef struct storage {
+  _Atomic int64_t references;
+  kerf_context *context; /* the one that made it; others may hold it too */
+  char *data; /* the lowest address */
+  int64_t bytes;
+  int device;
+  bool read_only;
+  bool borrowed; /* the host may revoke, move or resize it, so each use checks that the view still fits */
+  bool revoked;
+  void (*release)(void *user);
+  void *user;
+} storage;
+
+/* Each gives one reference. New memory is uninitialised. */
+kerf_status storage_create(kerf_context *context, int device, int64_t bytes, storage **result);
+/* `release` may be NULL. It is not called if this fails. */
+kerf_status storage_borrow(kerf_context *context, int device, void *data, int64_t bytes, void (*release)(void *user),
+                           void *user, storage **result);
+
+/* Lets go of borrowed memory at once. */
+void storage_revoke(storage *s);
+void storage_retain(storage *s);
+/* Takes NULL too. */
+void storage_drop(storage *s);
+
+static inline const char *storage_device_name(const storage *s) { return s->context->device[s->device]->name; }
+
+#endif

@@ -1,0 +1,43 @@
+#include "tensor/value.h"
+
+#include "shape/text.h"
+
+kerf_status value_of_number(kerf_context *context, number n, value *result) {
+  *result = (value){VALUE_LITERAL, .spec = {.dtype = n.dtype, .weak = true},
+                    .data = arena_copy(&context->work, &n.integer, sizeof n.integer)};
+  return result->data ? KERF_OK : KERF_NO_MEMORY;
+}
+
+kerf_status value_create(kerf_context *context, int device, spec s, value *result) {
+  if (!spec_fits(&s)) return fail(context, "%S is too large: a tensor has fewer than 2^62 bytes", &s);
+  int64_t *stride = arena_take(&context->work, (size_t)s.rank * sizeof *stride);
+  if (!stride) return KERF_NO_MEMORY;
+  s.weak = false;
+  *result = (value){VALUE_TENSOR, .layout = layout_contiguous(s, stride)};
+  return storage_create(context, device, spec_bytes(&s), &result->storage);
+}
+
+kerf_status value_check_alive(kerf_context *context, const value *v) {
+  const storage *s = v->storage;
+  if (!s->borrowed) return KERF_OK;
+  if (s->revoked) return fail(context, "the host has taken back the memory of this %S", &v->spec);
+  if (layout_within(&v->layout, s->bytes)) return KERF_OK;
+  return fail(context, "the host has shrunk the memory of this %S to %I bytes, so it no longer fits", &v->spec,
+              s->bytes);
+}
+
+kerf_status value_check_writable(kerf_context *context, const value *v) {
+  if (v->kind == VALUE_STAND_IN)
+    return fail(context,
+                "can't write to a pipeline's stand-in %S; return the new value, and run the pipeline with into",
+                &v->spec);
+  if (v->kind != VALUE_TENSOR) return fail(context, "can't write to %S, which is not a tensor with data", &v->spec);
+  if (v->storage->read_only)
+    return fail(context, "can't write to %S: its memory is read-only; clone it first", &v->spec);
+  if (layout_overlaps_itself(&v->layout))
+    return fail(context,
+                "can't write to %S: it is read-only because its elements share memory, as in a broadcast or "
+                "overlapping windows; clone it first",
+                &v->spec);
+  return KERF_OK;
+}

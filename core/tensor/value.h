@@ -1,0 +1,45 @@
+/* What ops take and give. A value owns nothing: its arrays are its maker's, and it holds no reference to its storage.
+ */
+#ifndef KERF_TENSOR_VALUE_H
+#define KERF_TENSOR_VALUE_H
+
+#include "base/number.h"
+#include "shape/layout.h"
+#include "tensor/storage.h"
+
+typedef enum value_kind {
+  VALUE_TENSOR,
+  VALUE_LITERAL, /* a script's number, boolean or nested table: weak, contiguous, and of bool, i64 or f64 */
+  VALUE_SIZE, /* a size that is not known yet, used as a number */
+  VALUE_SPEC,
+  VALUE_STAND_IN,
+} value_kind;
+
+typedef struct value {
+  value_kind kind;
+  union {
+    spec spec;
+    layout layout; /* of a tensor */
+  };
+  union {
+    storage *storage;
+    const void *data; /* of a literal */
+    dim size;
+    int64_t id; /* of a stand-in, among its graph's values */
+  };
+} value;
+
+static inline char *value_address(const value *v) { return v->storage->data + v->layout.offset; }
+static inline bool value_is_literal_number(const value *v) { return v->kind == VALUE_LITERAL && v->spec.rank == 0; }
+static inline number value_number(const value *v) { return number_load(v->data, v->spec.dtype); }
+
+/* The literal's data goes in the context's working memory. */
+kerf_status value_of_number(kerf_context *context, number n, value *result);
+/* A contiguous, uninitialised tensor whose storage the caller must drop. Its strides go in working memory. */
+kerf_status value_create(kerf_context *context, int device, spec s, value *result);
+
+/* Refuses a tensor whose memory the host has taken back. */
+kerf_status value_check_alive(kerf_context *context, const value *v);
+kerf_status value_check_writable(kerf_context *context, const value *v);
+
+#endif
