@@ -1,0 +1,46 @@
+--- The edge between the user's call and the formats: it closes what they opened, and gives errors the user's line.
+local check = require "kerf.io.check"
+local core = require "kerf.core"
+
+local call = {}
+
+--- Told of a stream that must be closed when the call ends. Returns the stream.
+---@alias kerf.io.Own fun(stream: kerf.io.Stream): kerf.io.Stream
+
+--- Must be reached from the user's code through tail calls alone.
+---@param name string
+---@param path any
+---@param body fun(own: kerf.io.Own): any, any
+---@return any ...
+function call.run(name, path, body)
+  local owned
+  local ok, first, second = pcall(body, function(stream)
+    owned = stream
+    return stream
+  end)
+  if owned then owned:close() end
+  if ok and second ~= nil then return first, second end
+  if ok then return first end
+  if type(first) == "table" and first.from_callback then error(first.raised, 0) end
+  if type(first) ~= "string" then error(first, 0) end
+  -- An op that failed inside kerf.io has put kerf.io's line on its message.
+  local reason = first:gsub("^[^:]*kerf[/.]io[^:]*:%d+: ", "")
+  error(("%s: %s%s"):format(name, type(path) == "string" and check.printable(path) .. ": " or "", reason), 2)
+end
+
+--- The primitives that take paths, once `path` proves to be one. A sandbox has none.
+---@param path any
+---@return table
+function call.files(path)
+  if type(path) ~= "string" then check.fail("the path must be a string, not %s", check.quote(path)) end
+  return core.files or error("this Lua state has no access to files; use kerf.decode and kerf.encode", 0)
+end
+
+---@param options any
+---@return table
+function call.options(options)
+  if options == nil or type(options) == "table" then return options or {} end
+  error(("the options must be a table, not %s"):format(check.quote(options)), 0)
+end
+
+return call

@@ -1,0 +1,178 @@
+--- Which format a name or some content means, and which options go with it.
+local check = require "kerf.io.check"
+
+local formats = {}
+
+--- Each format's module, and the optional part that it needs.
+---@type table<string, { module: string, part: string? }>
+formats.ALL = {
+  npy = { module = "kerf.io.npy" },
+  npz = { module = "kerf.io.npz", part = "zip" },
+  safetensors = { module = "kerf.io.safetensors", part = "json" },
+  png = { module = "kerf.io.png", part = "png" },
+  jpeg = { module = "kerf.io.jpeg", part = "jpeg" },
+  wav = { module = "kerf.io.wav", part = "wav" },
+  csv = { module = "kerf.io.csv", part = "csv" },
+  tsv = { module = "kerf.io.csv", part = "csv" },
+}
+
+local ALIASES = { jpg = "jpeg", jpe = "jpeg", jfif = "jpeg", wave = "wav" }
+local KNOWN = "npy, npz, safetensors, png, jpg, wav, csv and tsv"
+
+--- How files start, what to call them, and the format that reads them. NUL bytes are matched as \1, for LuaJIT's sake.
+local SIGNATURES = {
+  { "^\147NUMPY", "a NumPy array", "npy" },
+  { "^\137PNG\r\n\26\n", "a PNG image", "png" },
+  { "^\255\216\255", "a JPEG image", "jpeg" },
+  { "^R[IF][F6][FX4]....WAVE", "WAV sound", "wav" },
+  { "^....\1\1\1\1{", "a safetensors file", "safetensors" },
+  { "^PK\3\4.*%[Content_Types%]", "an Excel workbook or another Office file" },
+  { "^PK\3\4.*data%.pkl", "a PyTorch checkpoint" },
+  { "^PK[\3\5][\4\6]", "a zip archive", "npz" },
+  { "^\208\207\17\224", "an Excel workbook or another Office file" },
+  { "^\31\139\8", "compressed with gzip" },
+  { "^\137HDF", "an HDF5 file" },
+  { "^\128[\2-\5][^\1]", "a Python pickle" },
+  { "^GGUF[\1-\9]", "a GGUF model" },
+  { "^PAR1\21", "a Parquet table" },
+  { "^GIF8[79]a", "a GIF image" },
+  { "^RIFF....WEBP", "a WebP image" },
+  { "^BM....\1\1\1\1", "a BMP image" },
+  { "^II%*\1", "a TIFF image" },
+  { "^MM\1%*", "a TIFF image" },
+  { "^\1\1..ftyp", "a HEIC, AVIF or MP4 file" },
+  { "^ID3[\2-\4]", "MP3 sound" },
+  { "^OggS\1", "Ogg sound" },
+  { "^fLaC[\1\128]", "FLAC sound" },
+  { "^FORM....AIF", "AIFF sound" },
+  { "^%%PDF%-", "a PDF document" },
+  { "^%s*<!?[DdHh][OoTt][CcMm][TtLl]", "a web page" },
+  { "^version https://git%-lfs", "a Git LFS pointer (run `git lfs pull` for the real file)" },
+}
+
+---@param name string? an extension or a format's name, in any letter case
+---@return string?
+local function named(name)
+  -- Not string.lower, which follows the host's locale.
+  name = name and name:gsub("^%.", ""):gsub("[A-Z]", function(letter) return string.char(letter:byte() + 32) end)
+  return formats.ALL[name] and name or ALIASES[name]
+end
+
+--- The format that the caller stated, or else the one that the path's extension means.
+---@param stated any
+---@param path string?
+---@return string?
+function formats.expected(stated, path)
+  if stated == nil then return named(path and path:sub(-16):match "%.([^./]*)$") end
+  return type(stated) == "string" and named(stated)
+    or error(("%s is not a format; kerf has %s"):format(check.quote(stated), KNOWN), 0)
+end
+
+---@param stated any
+---@param path string?
+---@return string
+function formats.to_write(stated, path)
+  return formats.expected(stated, path)
+    or error(("%s names no format; kerf writes %s"):format(path and "the extension" or "the call", KNOWN), 0)
+end
+
+--- The expected format, if the content doesn't contradict it. With none expected, the content decides.
+---@param source kerf.io.Stream
+---@param expected string?
+---@return string
+function formats.to_read(source, expected)
+  if source:size() == 0 then check.fail "it is empty" end
+  local start = source:read(0, math.min(source:size(), 256)):gsub("%z", "\1")
+  for _, signature in ipairs(SIGNATURES) do
+    local description, format = signature[2], signature[3]
+    if start:find(signature[1]) then
+      -- A safetensors file starts with a length, which may look like anything.
+      if expected == "safetensors" and start:find "^....\1\1\1\1{" then return expected end
+      if format and format == (expected or format) then return format end
+      local remedy = format and ('rename it, or pass { format = "%s" }'):format(format) or "kerf can't read that"
+      check.fail("it is %s%s; %s", description, expected and ", not " .. expected or "", remedy)
+    end
+  end
+  return expected or error(("its format is unknown; pass { format = } with one of %s"):format(KNOWN), 0)
+end
+
+---@param low number
+---@param high number
+---@return fun(value: any): boolean
+local function between(low, high)
+  return function(value) return type(value) == "number" and value >= low and value <= high and value == math.floor(value) end
+end
+
+---@param name string
+---@return fun(value: any): boolean
+local function is_a(name)
+  return function(value) return type(value) == name end
+end
+
+---@param value any
+---@return boolean
+local function is_list(value)
+  if type(value) ~= "table" then return false end
+  local count = 0
+  for _ in pairs(value) do
+    count = count + 1
+  end
+  for i = 1, count do
+    if value[i] == nil then return false end
+  end
+  return true
+end
+
+local is_line = between(1, 2 ^ 53)
+
+---@param value any
+---@return boolean
+local function is_line_range(value)
+  return is_list(value) and is_line(value[1]) and (#value == 1 or #value == 2 and is_line(value[2]) and value[2] >= value[1])
+end
+
+local BOOLEAN, LIMIT = { is_a "boolean", "true or false" }, { between(0, math.huge), "a whole number or math.huge" }
+
+--- Each option's test, and what to say when it fails.
+local OPTIONS = {
+  format = { is_a "string", "a format's name" },
+  progress = { is_a "function", "a function" },
+  mmap = BOOLEAN,
+  compress = BOOLEAN,
+  max_header = LIMIT,
+  max_pixels = LIMIT,
+  max_bytes = LIMIT,
+  names = { is_list, "a list of names" },
+  metadata = { is_a "table", "a table of strings" },
+  quality = { between(1, 100), "a whole number from 1 to 100" },
+  rate = { between(1, 2 ^ 31 - 1), "a positive whole number" },
+  bits = { between(8, 64), "a sample's size in bits" },
+  columns = { is_list, "a list" },
+  dtype = { is_a "string", "a dtype's name" },
+  delimiter = { function(value) return type(value) == "string" and value:find "^[,;\t |:]$" end, 'one of , ; | : " " "\\t"' },
+  decimal = { function(value) return value == "." or value == "," end, '"." or ","' },
+  header = { function(value) return type(value) == "boolean" or is_line(value) end, "true, false or a line's number" },
+  lines = { is_line_range, "{ first } or { first, last }" },
+}
+
+--- Limits suit every format, so that one table of them can serve a whole program.
+local ALWAYS = { load = { "format", "max_header", "max_pixels", "max_bytes" }, save = { "format", "progress" } }
+
+--- Returns the format's module, once the options prove to be its own.
+---@param format string
+---@param action "load"|"save"
+---@param options table
+---@return table
+function formats.open(format, action, options)
+  local module = require(formats.ALL[format].module)
+  for key, value in pairs(options) do
+    local accepted = table.concat(module[action .. "_options"], ", ") .. ", " .. table.concat(ALWAYS[action], ", ")
+    if not (OPTIONS[key] and accepted:find("%f[%w_]" .. key .. "%f[^%w_]")) then
+      check.fail("unknown option %s; to %s %s there are %s", check.quote(key), action, format, (accepted:gsub("^, ", "")))
+    end
+    if not OPTIONS[key][1](value) then check.fail("`%s` must be %s, not %s", key, OPTIONS[key][2], check.quote(value)) end
+  end
+  return module
+end
+
+return formats

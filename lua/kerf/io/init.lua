@@ -1,0 +1,152 @@
+--- Tensors in files and strings: kerf.load, save, inspect, decode, encode, writer and features.
+local call = require "kerf.io.call"
+local check = require "kerf.io.check"
+local formats = require "kerf.io.formats"
+local kerf = require "kerf"
+local need = require "kerf.need"
+local streams = require("kerf.core").streams
+
+--- Bytes at 0-based offsets, in a file, a string or an archive; see lua/src/file_stream.c.
+---@class kerf.io.Stream
+---@field size fun(self): integer
+---@field read fun(self, offset: integer, count: integer): string
+---@field write fun(self, offset: integer, bytes: string)
+---@field read_tensor fun(self, offset: integer, shape: integer[], dtype: string, swap: boolean?): kerf.Tensor
+---@field write_tensor fun(self, offset: integer, contiguous: kerf.Tensor, from: integer, count: integer)
+---@field close fun(self)
+
+local io = {}
+
+---@param source kerf.io.Stream
+---@param expected string?
+---@param options table
+---@param action "load"|"inspect"
+---@return any, any
+local function read(source, expected, options, action)
+  local format = formats.to_read(source, expected)
+  local result, details = formats.open(format, "load", options)[action](source, options, format)
+  if action == "inspect" then result.format, result.size = format, source:size() end
+  return result, details
+end
+
+---@param own kerf.io.Own
+---@param path any
+---@param options any
+---@param action "load"|"inspect"
+---@return any, any
+local function read_file(own, path, options, action)
+  local files = call.files(path)
+  options = call.options(options)
+  return read(own(files.open(path)), formats.expected(options.format, path), options, action)
+end
+
+--- Reads a file: a tensor or a table of them, then whatever else the format holds.
+---@param path string
+---@param options table?
+---@return any value
+---@return table? details
+function io.load(path, options)
+  return call.run("load", path, function(own) return read_file(own, path, options, "load") end)
+end
+
+---@param layout table as a format describes a tensor
+---@return table
+local function describe(layout)
+  if not layout.dtype then return { name = layout.name, shape = layout.shape, unsupported = layout.unsupported } end
+  local spec = kerf.spec(layout.shape, layout.dtype)
+  local bytes = layout.shape[1] ~= "?" and check.bytes(layout.shape, layout.dtype) or nil
+  return { name = layout.name, spec = spec, dtype = layout.dtype, shape = spec:shape(), bytes = bytes }
+end
+
+--- Describes a file from its headers alone.
+---@param path string
+---@param options table? as for `load`
+---@return table
+function io.inspect(path, options)
+  return call.run("inspect", path, function(own)
+    local info = read_file(own, path, options, "inspect")
+    for i, layout in ipairs(info.tensors) do
+      info.tensors[i] = describe(layout)
+    end
+    local only = info.tensors[1] and not info.tensors[1].name and info.tensors[1] or {}
+    info.spec, info.dtype, info.shape, info.mappable = only.spec, only.dtype, only.shape, info.mappable or false
+    return info
+  end)
+end
+
+--- Writes a file, which takes the place of any old one only when it is complete.
+---@param path string
+---@param value kerf.Tensor|table<string, kerf.Tensor>
+---@param options table?
+function io.save(path, value, options)
+  return call.run("save", path, function(own)
+    local files = call.files(path)
+    options = call.options(options)
+    local format = formats.to_write(options.format, path)
+    local module, sink = formats.open(format, "save", options), own(files.create(path))
+    module.save(sink, value, options, format)
+    files.commit(sink)
+  end)
+end
+
+--- The format may be an argument or an option.
+---@param format any
+---@param options any
+---@return any, table
+local function format_and_options(format, options)
+  if type(format) == "table" and options == nil then return format.format, format end
+  options = call.options(options)
+  return format or options.format, options
+end
+
+--- As `load`, from a string. Only CSV and TSV need their format named.
+---@param bytes string
+---@param format string?
+---@param options table?
+---@return any value
+---@return table? details
+function io.decode(bytes, format, options)
+  return call.run("decode", nil, function(own)
+    if type(bytes) ~= "string" then check.fail("the bytes must be a string, not %s", check.quote(bytes)) end
+    format, options = format_and_options(format, options)
+    if options.mmap then check.fail "only a file can be mapped" end
+    return read(own(streams.of(bytes)), formats.expected(format), options, "load")
+  end)
+end
+
+--- As `save`, to a string.
+---@param value kerf.Tensor|table<string, kerf.Tensor>
+---@param format string
+---@param options table?
+---@return string
+function io.encode(value, format, options)
+  return call.run("encode", nil, function(own)
+    format, options = format_and_options(format, options)
+    format = formats.to_write(format)
+    local sink = own(streams.buffer())
+    formats.open(format, "save", options).save(sink, value, options, format)
+    return sink:read(0, sink:size())
+  end)
+end
+
+--- Opens a .npy file to append batches to.
+---@param path string
+---@param options table?
+---@return kerf.Writer
+function io.writer(path, options)
+  return call.run("writer", path, function() return require("kerf.io.writer").open(path, call.options(options)) end)
+end
+
+--- Whether each format works in this build, then what each of the others needs.
+---@return table<string, boolean>
+---@return table<string, string>
+function io.features()
+  local working, reasons = {}, {}
+  for name, format in pairs(formats.ALL) do
+    if format.part then reasons[name] = select(2, need.try(format.part, name)) end
+    working[name] = not reasons[name]
+  end
+  return working, reasons
+end
+
+return io

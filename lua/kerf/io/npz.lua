@@ -1,0 +1,116 @@
+--- NumPy's .npz: a zip archive of .npy files.
+local blocks = require "kerf.io.blocks"
+local check = require "kerf.io.check"
+local named = require "kerf.io.named"
+local need = require "kerf.need"
+local npy = require "kerf.io.npy"
+
+local npz = { load_options = { "names" }, save_options = { "compress" } }
+
+local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
+
+---@class kerf.io.Member
+---@field index integer
+---@field name string
+---@field inflated integer its size if it is compressed, or else 0
+
+--- Archivers add folders and, on macOS, files of attributes; those are passed over.
+---@param zip table
+---@param archive kerf.io.Stream
+---@param count integer
+---@param archive_bytes integer
+---@return kerf.io.Member[]
+local function list_members(zip, archive, count, archive_bytes)
+  local members, seen, stored_total = {}, {}, 0.0
+  for index = 1, count do
+    local path, size, stored, compressed = zip.member(archive, index)
+    stored_total = stored_total + stored
+    if stored_total > archive_bytes or size > stored * (compressed and check.MOST_DEFLATION or 1) then
+      check.fail("the archive's index claims %.0f bytes for %s, more than the file can hold", size, check.quote(path))
+    end
+    if not (path:find "/$" or path:find "^__MACOSX/") then
+      local name = path:gsub("%.npy$", "")
+      if name == path then check.fail("it is a zip archive, but %s in it is not a .npy file", check.quote(path)) end
+      if seen[name] then check.fail("it has two tensors named %s", check.quote(name)) end
+      members[#members + 1], seen[name] = { index = index, name = name, inflated = compressed and size or 0 }, true
+    end
+  end
+  return members
+end
+
+--- Calls `read` on each wanted member, and returns the members and the results.
+---@param source kerf.io.Stream
+---@param options table
+---@param read fun(source: kerf.io.Stream, options: table): any
+---@return kerf.io.Member[]
+---@return any[]
+local function read_members(source, options, read)
+  local zip = need.part("zip", "reading .npz")
+  local archive, count = zip.open(source)
+  local members = named.to_load(list_members(zip, archive, count, source:size()), options.names)
+  local inflated, results = 0.0, {}
+  for _, member in ipairs(read == npy.load and members or {}) do
+    inflated = inflated + member.inflated
+  end
+  check.limit(options, "max_bytes", inflated, "it decompresses to %.0f bytes")
+  for i, member in ipairs(members) do
+    named.within(member.name, zip.select, archive, member.index)
+    results[i] = named.within(member.name, read, archive, options)
+  end
+  archive:close()
+  return members, results
+end
+
+---@param source kerf.io.Stream
+---@param options table
+---@return table
+function npz.inspect(source, options)
+  local members, headers = read_members(source, options, npy.read_header)
+  for i, member in ipairs(members) do
+    headers[i].name = member.name
+  end
+  return { tensors = headers }
+end
+
+---@param source kerf.io.Stream
+---@param options table
+---@return table<string, kerf.Tensor>
+function npz.load(source, options)
+  local members, loaded = read_members(source, options, npy.load)
+  local tensors = {}
+  for i, member in ipairs(members) do
+    tensors[member.name] = loaded[i]
+  end
+  return tensors
+end
+
+--- A name becomes a path for whoever unzips the file.
+---@param name string
+local function check_name(name)
+  local path = "/" .. name:gsub("\\", "/")
+  if path:find "^//" or path:find "/%.%./" or path:find "^/%a:" or name:find "[^ -~\128-\255]" or #name > 60000 then
+    check.fail("the name %s is not safe as a path in a zip archive; rename it, or use .safetensors", check.quote(name))
+  end
+end
+
+---@param sink kerf.io.Stream
+---@param value any
+---@param options table
+function npz.save(sink, value, options)
+  local zip = need.part("zip", "writing .npz")
+  local paths, sizes, parts, tensors = {}, {}, {}, {}
+  for i, entry in ipairs(named.to_save(value)) do
+    check_name(entry.name)
+    local shape, dtype = entry.tensor:shape(), entry.tensor:dtype()
+    local header = named.within(entry.name, npy.header, shape, dtype)
+    paths[i], sizes[i], tensors[i] = entry.name .. ".npy", #header + check.bytes(shape, dtype), entry.tensor
+    parts[2 * i - 1], parts[2 * i] = header, entry.tensor
+  end
+  -- libzip writes nothing for an archive with no members.
+  if #paths == 0 then return sink:write(0, EMPTY_ARCHIVE) end
+  blocks.feed(parts, blocks.meter(tensors, options.progress), function(next_string)
+    zip.encode(sink, paths, sizes, options.compress, next_string)
+  end)
+end
+
+return npz

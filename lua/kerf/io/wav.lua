@@ -1,0 +1,82 @@
+--- WAV sound.
+local blocks = require "kerf.io.blocks"
+local check = require "kerf.io.check"
+local need = require "kerf.need"
+local streams = require("kerf.core").streams
+
+local wav = { load_options = {}, save_options = { "rate", "bits" } }
+
+local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
+local MOST_CHANNELS, MOST_CHUNKS = 1024, 10000
+
+--- Programs that write to a pipe can't know the data's size, and give one of these.
+local UNKNOWN_SIZES = { [0xFFFFFFFF] = true, [0x7FFFFFFF] = true, [0x7FFFF000] = true, [0x80000000] = true }
+
+--- libsndfile would open other formats too, and would take a truncated file for a shorter sound.
+---@param source kerf.io.Stream
+local function check_chunks(source)
+  check.present(source, 12, "the header")
+  local start = source:read(0, 12)
+  if not CONTAINERS[start:sub(1, 4)] or start:sub(9) ~= "WAVE" then check.fail "it does not start as a WAV file does" end
+  local position, long_size = 12, nil
+  for _ = 1, MOST_CHUNKS do
+    check.present(source, position + 8, "the header")
+    local chunk = source:read(position, 8)
+    local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, start:sub(4, 4) == "X")
+    if name == "data" then
+      return check.present(source, position + 8.0 + (UNKNOWN_SIZES[size] and (long_size or 0) or size), "the data")
+    end
+    if name == "ds64" then long_size = check.unsigned(source:read(position + 16, 8), 1, 8) end
+    position = position + 8 + size + size % 2
+  end
+  check.fail("none of its first %d chunks holds the sound", MOST_CHUNKS)
+end
+
+---@param source kerf.io.Stream
+---@return table
+function wav.inspect(source)
+  local codec = need.part("wav", "reading WAV")
+  check_chunks(source)
+  local header = codec.header(source)
+  local layout = { dtype = header.dtype, shape = { header.frames, header.channels } }
+  return { tensors = { layout }, rate = header.rate, bits = header.bits }
+end
+
+---@param source kerf.io.Stream
+---@param options table
+---@return kerf.Tensor
+---@return { rate: integer, bits: integer? }
+function wav.load(source, options)
+  local info = wav.inspect(source)
+  local shape, dtype = info.tensors[1].shape, info.tensors[1].dtype
+  if check.bytes(shape, "u8") * info.bits / 8 > source:size() then
+    check.limit(options, "max_bytes", check.bytes(shape, dtype), "it decompresses to %.0f bytes")
+  end
+  local samples = streams.empty(shape, dtype)
+  need.part("wav", "reading WAV").decode(source, samples)
+  return samples, { rate = info.rate, bits = info.bits == 24 and 24 or nil }
+end
+
+---@param sink kerf.io.Stream
+---@param value any
+---@param options table
+function wav.save(sink, value, options)
+  local codec, tensor = need.part("wav", "writing WAV"), check.tensor(value)
+  check.dtype(tensor, "u8, i16, i32, f32 or f64", "WAV")
+  local shape, dtype = tensor:shape(), tensor:dtype()
+  local channels, bits = shape[2] or 1, options.bits or 8 * check.WIDTH[dtype]
+  if #shape < 1 or #shape > 2 or channels < 1 or channels > MOST_CHANNELS then
+    local hint = #shape == 2 and channels > shape[1] and "; if the channels come first, use transpose()" or ""
+    local wanted = ("[frames] or [frames, channels] with 1 to %d channels"):format(MOST_CHANNELS)
+    check.fail("WAV holds %s, not %s%s", wanted, check.quote(tensor), hint)
+  end
+  if not options.rate then check.fail "WAV needs the frames per second: pass { rate = 44100 }, or the sound's own rate" end
+  if bits ~= 8 * check.WIDTH[dtype] and not (bits == 24 and dtype == "i32") then
+    check.fail("%s samples can't be saved in %d bits; only i32 can be cut, to its top 24", dtype, bits)
+  end
+  blocks.feed({ tensor }, blocks.meter({ tensor }, options.progress), function(next_string)
+    codec.encode(sink, shape[1], channels, options.rate, dtype, bits, next_string)
+  end)
+end
+
+return wav

@@ -1,0 +1,105 @@
+--- Appends batches to one .npy file, which takes its target's place when the writer is closed.
+local blocks = require "kerf.io.blocks"
+local call = require "kerf.io.call"
+local check = require "kerf.io.check"
+local formats = require "kerf.io.formats"
+local npy = require "kerf.io.npy"
+
+---@class kerf.Writer
+---@field private path string
+---@field private progress function?
+---@field private sink kerf.io.Stream? nil once it is closed
+---@field private saved boolean?
+---@field private shape integer[]? of all the batches so far
+---@field private dtype string
+local Writer = {}
+Writer.__index = Writer
+
+--- Must be called inside call.run.
+---@param path string
+---@param options table
+---@return kerf.Writer
+function Writer.open(path, options)
+  local files = call.files(path)
+  if formats.to_write(options.format, path) ~= "npy" then check.fail "a writer makes only .npy files" end
+  formats.open("npy", "save", options)
+  return setmetatable({ path = path, progress = options.progress, sink = files.create(path) }, Writer)
+end
+
+--- Runs a method's body on an open writer.
+---@param self any
+---@param name string
+---@param body fun(own: kerf.io.Own): any
+---@return any
+local function run_method(self, name, body)
+  local is_writer = getmetatable(self) == Writer
+  return call.run(name, is_writer and self.path, function(own)
+    if not is_writer then check.fail("call it with a colon, as in writer:%s()", name) end
+    if not self.sink then check.fail("the writer is closed%s", self.saved and "" or ", and saved nothing") end
+    return body(own)
+  end)
+end
+
+--- The shape that the file has with the batch in it.
+---@param shape integer[]?
+---@param dtype string?
+---@param batch kerf.Tensor
+---@return integer[]
+local function grown_shape(shape, dtype, batch)
+  local grown = {}
+  for axis, size in ipairs(batch:shape()) do
+    grown[axis] = size
+  end
+  if #grown == 0 then check.fail("a batch needs a first axis to grow along, and %s has none", check.quote(batch)) end
+  if not shape then return grown end
+  if batch:dtype() ~= dtype or table.concat(grown, ", ", 2) ~= table.concat(shape, ", ", 2) then
+    local so_far = ("%s[%s]"):format(dtype, table.concat(shape, ", "))
+    check.fail("can't append %s to %s: only the first size may differ", check.quote(batch), so_far)
+  end
+  grown[1] = grown[1] + shape[1]
+  return grown
+end
+
+--- Adds a batch along the first axis. A refused batch changes nothing; a failed write ends the writer.
+---@param batch kerf.Tensor
+---@return kerf.Writer
+function Writer:append(batch)
+  return run_method(self, "append", function(own)
+    local sink, shape = self.sink, grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
+    local header = npy.header(shape, batch:dtype())
+    self.sink = nil
+    own(sink)
+    if not self.shape then sink:write(0, header) end
+    blocks.write(sink, batch, blocks.meter({ batch }, self.progress))
+    own(nil)
+    self.sink, self.shape, self.dtype = sink, shape, batch:dtype()
+    return self
+  end)
+end
+
+--- Completes the file and puts it in place. Closing again does nothing.
+function Writer:close()
+  if getmetatable(self) == Writer and self.saved then return end
+  return run_method(self, "close", function(own)
+    local sink = own(self.sink)
+    self.sink = nil
+    if not self.shape then check.fail "nothing was appended; an empty batch would give the dtype and shape" end
+    sink:write(0, npy.header(self.shape, self.dtype))
+    call.files(self.path).commit(sink)
+    self.saved = true
+  end)
+end
+
+--- Drops the batches, and leaves the target as it was.
+function Writer:discard()
+  if self.sink then self.sink:close() end
+  self.sink = nil
+end
+
+---@param raised any
+function Writer:__close(raised)
+  if raised ~= nil or not self.sink then return self:discard() end
+  return self:close()
+end
+
+return Writer

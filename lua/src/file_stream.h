@@ -1,0 +1,102 @@
+/* Streams: bytes at offsets, in a file, a string or an archive. The optional codecs link no part of kerf, so this
+   header is all that they share with it. */
+#ifndef KERF_FILE_STREAM_H
+#define KERF_FILE_STREAM_H
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define STREAM_METATABLE "kerf.stream"
+#define STREAM_ELEMENTS_KEY "kerf.stream.elements"
+#define STREAM_TAG UINT64_C(0x6b657266532d3031)
+#define STREAM_TRUNCATED "truncated: the data ends early"
+
+typedef struct stream stream;
+
+/* `read` and `write` move all the bytes or give the reason why not. They never call Lua. Either may be NULL. */
+typedef struct stream_kind {
+  const char *(*read)(stream *self, int64_t offset, void *into, size_t bytes);
+  const char *(*write)(stream *self, int64_t offset, const void *from, size_t bytes);
+  void (*close)(stream *self);
+} stream_kind;
+
+/* The start of each kind's userdata. */
+struct stream {
+  uint64_t tag;
+  const stream_kind *kind; /* NULL once closed */
+  int64_t size;
+  int anchor; /* a registry reference to what the stream reads from */
+};
+
+/* A contiguous CPU tensor's memory. Any Lua allocation may run a finalizer that frees it, so fetch it last. */
+typedef struct stream_elements {
+  uint8_t *data;
+  size_t bytes;
+} stream_elements;
+
+typedef struct stream_elements_source {
+  stream_elements (*writable)(lua_State *L, int index);
+} stream_elements_source;
+
+/* Raises without a position: the Lua half adds the user's line and the path. */
+static inline int stream_raise(lua_State *L, const char *reason) {
+  lua_pushstring(L, reason);
+  return lua_error(L);
+}
+
+static inline void *stream_push(lua_State *L, const stream_kind *kind, size_t bytes) {
+  stream *self = memset(lua_newuserdata(L, bytes), 0, bytes);
+  *self = (stream){STREAM_TAG, kind, 0, LUA_NOREF};
+  luaL_setmetatable(L, STREAM_METATABLE);
+  return self;
+}
+
+static inline void stream_anchor(lua_State *L, stream *self, int index) {
+  lua_pushvalue(L, index);
+  self->anchor = luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+static inline stream *stream_check(lua_State *L, int index) {
+  stream *self = lua_touserdata(L, index);
+  luaL_argcheck(L, self && lua_rawlen(L, index) >= sizeof *self && self->tag == STREAM_TAG, index, "expected a stream");
+  return self;
+}
+
+static inline void *stream_check_kind(lua_State *L, int index, const stream_kind *kind) {
+  stream *self = stream_check(L, index);
+  luaL_argcheck(L, self->kind == kind, index, "the stream is closed or of another kind");
+  return self;
+}
+
+static inline bool stream_holds(const stream *self, int64_t offset, uint64_t bytes) {
+  return offset >= 0 && offset <= self->size && bytes <= (uint64_t)(self->size - offset);
+}
+
+static inline const char *stream_read(stream *self, int64_t offset, void *into, size_t bytes) {
+  if (!self->kind || !self->kind->read) return "the stream is not open for reading";
+  if (!stream_holds(self, offset, bytes)) return STREAM_TRUNCATED;
+  return bytes ? self->kind->read(self, offset, into, bytes) : NULL;
+}
+
+/* Writing past the end leaves zeros between. */
+static inline const char *stream_write(stream *self, int64_t offset, const void *from, size_t bytes) {
+  if (!self->kind || !self->kind->write) return "the stream is not open for writing";
+  if (offset < 0 || bytes > (uint64_t)(INT64_MAX - offset)) return "the file would be too large";
+  if (!bytes) return NULL;
+  const char *failure = self->kind->write(self, offset, from, bytes);
+  if (!failure && offset + (int64_t)bytes > self->size) self->size = offset + (int64_t)bytes;
+  return failure;
+}
+
+static inline stream_elements stream_check_elements(lua_State *L, int index) {
+  lua_getfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
+  const stream_elements_source *source = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  luaL_argcheck(L, source, index, "kerf is not loaded");
+  return source->writable(L, index);
+}
+
+#endif

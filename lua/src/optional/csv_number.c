@@ -1,0 +1,230 @@
+#include "csv_number.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXACT_DIGITS = 19, LARGEST_EXACT_POWER = 22, HUGE_EXPONENT = 100000000 };
+
+static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+typedef struct scanner {
+  const char *at, *end;
+} scanner;
+
+static inline bool is_digit(const scanner *text) { return text->at < text->end && (unsigned)(*text->at - '0') < 10; }
+
+static inline bool take(scanner *text, const char *word) {
+  size_t length = strlen(word);
+  if ((size_t)(text->end - text->at) < length || memcmp(text->at, word, length) != 0) return false;
+  text->at += length;
+  return true;
+}
+
+/* Returns whether the sign is negative. U+2212 is the typographic minus. */
+static inline bool take_sign(scanner *text) {
+  return take(text, "-") || (!take(text, "+") && take(text, "\xE2\x88\x92"));
+}
+
+/* Appends a run of digits, and returns its length. */
+static inline ptrdiff_t take_digits(scanner *text, number *out) {
+  scanner run = *text;
+  int count = out->count;
+  uint64_t mantissa = out->mantissa;
+  while (!count && take(&run, "0")) continue;
+  for (; is_digit(&run); run.at++) {
+    mantissa = mantissa * 10 + (uint64_t)(*run.at - '0');
+    if (count < NUMBER_MOST_DIGITS) {
+      out->digits[count++] = *run.at;
+    } else {
+      /* Of the digits that are dropped, rounding needs only to know whether any was not 0. */
+      if (*run.at != '0') out->digits[count - 1] = '1';
+      out->exponent++;
+    }
+  }
+  out->count = count;
+  out->mantissa = mantissa;
+  ptrdiff_t length = run.at - text->at;
+  text->at = run.at;
+  return length;
+}
+
+static bool take_exponent(scanner *text, number *out) {
+  if (!take(text, "e") && !take(text, "E")) return true;
+  bool negative = take_sign(text);
+  if (!is_digit(text)) return false;
+  int64_t exponent = 0;
+  for (; is_digit(text); text->at++)
+    if (exponent < HUGE_EXPONENT) exponent = exponent * 10 + (*text->at - '0');
+  out->exponent += negative ? -exponent : exponent;
+  return true;
+}
+
+/* No-break spaces and apostrophes only ever separate thousands. A plain space might separate two numbers. */
+static bool take_group_mark(scanner *text, char decimal) {
+  if (decimal && (take(text, decimal == '.' ? "," : ".") || take(text, " "))) return true;
+  return take(text, "\xC2\xA0") || take(text, "\xE2\x80\xAF") || take(text, "'") || take(text, "\xE2\x80\x99");
+}
+
+static bool parse_digits(scanner text, char decimal, number *out) {
+  out->count = 0, out->exponent = 0, out->mantissa = 0, out->clue = CLUE_NONE;
+  ptrdiff_t whole = take_digits(&text, out), fraction = 0;
+  bool may_group = whole >= 1 && whole <= 3 && out->count == whole;
+  char mark = text.at < text.end ? *text.at : 0;
+  if (may_group && mark && mark != decimal && (decimal || (mark != '.' && mark != ','))) {
+    for (; take_group_mark(&text, decimal); may_group = false)
+      if (take_digits(&text, out) != 3) return false;
+    mark = text.at < text.end ? *text.at : 0;
+  }
+  if (decimal ? mark == decimal : mark == '.' || mark == ',') {
+    text.at++;
+    fraction = take_digits(&text, out);
+    out->exponent -= fraction;
+    bool doubtful = may_group && fraction == 3 && text.at == text.end;
+    out->clue = (doubtful ? CLUE_DOUBTFUL_POINT : CLUE_POINT) + (mark == ',');
+  }
+  return whole + fraction > 0 && (text.at == text.end || (take_exponent(&text, out) && text.at == text.end));
+}
+
+static bool is_one_of(scanner text, const char *const *words) {
+  for (; *words; words++)
+    if (strlen(*words) == (size_t)(text.end - text.at) && take(&text, *words)) return true;
+  return false;
+}
+
+/* "Na" is left out: it is sodium, in a header. */
+static cell_kind parse_word(scanner whole, scanner without_sign, number *out) {
+  static const char *const missing[] = {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", NULL};
+  static const char *const nans[] = {"nan", "NaN", "NAN", NULL};
+  static const char *const infinities[] = {"inf", "Inf", "INF", "infinity", "Infinity", "INFINITY", NULL};
+  static const char *const truths[] = {"true", "True", "TRUE", NULL};
+  static const char *const falsehoods[] = {"false", "False", "FALSE", NULL};
+  out->clue = CLUE_NONE;
+  if (is_one_of(whole, missing) || is_one_of(without_sign, nans)) return CELL_MISSING;
+  if (is_one_of(without_sign, infinities)) return CELL_INFINITY;
+  out->mantissa = is_one_of(whole, truths);
+  return out->mantissa || is_one_of(whole, falsehoods) ? CELL_BOOLEAN : CELL_TEXT;
+}
+
+cell_kind number_parse(const char *start, size_t length, char decimal, number *out) {
+  scanner whole = {start, start + length}, text = whole;
+  out->negative = take_sign(&text);
+  if (parse_digits(text, decimal, out)) return CELL_NUMBER;
+  /* Two marks, as in 1,234.5 or 1.234.567, can be read in one way only. */
+  if (!decimal && is_digit(&text)) {
+    if (memchr(start, ',', length) && parse_digits(text, '.', out)) return out->clue = CLUE_COMMA_GROUPS, CELL_NUMBER;
+    if (memchr(start, '.', length) && parse_digits(text, ',', out)) return out->clue = CLUE_POINT_GROUPS, CELL_NUMBER;
+  }
+  return parse_word(whole, text, out);
+}
+
+static size_t format_integer(bool negative, uint64_t magnitude, char *text) {
+  char reversed[NUMBER_TEXT_BYTES];
+  size_t count = 0, length = 0;
+  do reversed[count++] = (char)('0' + magnitude % 10);
+  while (magnitude /= 10);
+  if (negative) text[length++] = '-';
+  while (count) text[length++] = reversed[--count];
+  return length;
+}
+
+static double magnitude_of(number *value) {
+  if (!value->count) return 0;
+  int64_t power = llabs(value->exponent);
+  /* One operation on two exact doubles rounds correctly. */
+  if (value->count <= EXACT_DIGITS && value->mantissa <= UINT64_C(1) << DBL_MANT_DIG && power <= LARGEST_EXACT_POWER)
+    return value->exponent < 0 ? (double)value->mantissa / POWERS[power] : (double)value->mantissa * POWERS[power];
+  /* With no decimal mark in the text, strtod has no use for the locale. */
+  char *end = value->digits + value->count;
+  *end++ = 'e';
+  end[format_integer(value->exponent < 0, (uint64_t)power, end)] = '\0';
+  return strtod(value->digits, NULL);
+}
+
+static const char *store_float(cell_kind kind, number *value, int width, void *element) {
+  double wide = kind == CELL_NUMBER ? magnitude_of(value) : kind == CELL_INFINITY ? INFINITY : NAN;
+  if (value->negative && kind != CELL_MISSING) wide = -wide;
+  float narrow = (float)wide;
+  if (width == sizeof wide)
+    memcpy(element, &wide, sizeof wide);
+  else
+    memcpy(element, &narrow, sizeof narrow);
+  return kind == CELL_NUMBER && (width == sizeof wide ? isinf(wide) : isinf(narrow)) ? "range" : NULL;
+}
+
+/* Works on the digits, since a double would lose the end of a 64-bit integer. */
+static const char *exact_integer(const number *value, uint64_t *magnitude) {
+  *magnitude = 0;
+  int64_t whole = value->count ? value->count + value->exponent : 0;
+  for (int64_t i = whole < 0 ? 0 : whole; i < value->count; i++)
+    if (value->digits[i] != '0') return "fraction";
+  for (int64_t i = 0; i < whole; i++) {
+    unsigned digit = i < value->count ? (unsigned)(value->digits[i] - '0') : 0;
+    if (__builtin_mul_overflow(*magnitude, 10, magnitude) || __builtin_add_overflow(*magnitude, digit, magnitude))
+      return "range";
+  }
+  return NULL;
+}
+
+const char *number_store(cell_kind kind, number *value, number_type type, void *element) {
+  if (kind == CELL_TEXT || (kind == CELL_BOOLEAN && type.family != 'b')) return "text";
+  if (type.family == 'f') return store_float(kind, value, type.width, element);
+  if (kind == CELL_MISSING) return "missing";
+  uint64_t magnitude = value->mantissa;
+  const char *problem = kind == CELL_NUMBER ? exact_integer(value, &magnitude) : kind == CELL_INFINITY ? "range" : NULL;
+  if (problem) return problem;
+  uint64_t largest = type.family == 'b' ? 1 : UINT64_MAX >> (64 - 8 * type.width + (type.family == 'i'));
+  if (value->negative) largest = type.family == 'i' ? largest + 1 : 0;
+  if (magnitude > largest) return "range";
+  uint64_t bits = value->negative ? 0 - magnitude : magnitude;
+  memcpy(element, &bits, (size_t)type.width);
+  return NULL;
+}
+
+/* Values that came from decimal text, such as 21.25, have a short form that a few multiplications find. */
+static size_t format_short_decimal(double value, bool single, char *text) {
+  double magnitude = fabs(value), limit = POWERS[single ? FLT_DIG + 1 : DBL_DIG];
+  for (size_t places = 0; places <= 9 && magnitude * POWERS[places] < limit; places++) {
+    uint64_t scale = (uint64_t)POWERS[places], scaled = (uint64_t)(magnitude * POWERS[places] + 0.5);
+    double back = (double)scaled / POWERS[places];
+    if ((single ? (double)(float)back : back) != magnitude) continue;
+    size_t length = format_integer(signbit(value), scaled / scale, text);
+    if (!places) return length;
+    /* Adding the scale keeps the fraction's leading zeros, behind a 1 that the mark replaces. */
+    format_integer(false, scaled % scale + scale, text + length);
+    text[length] = '.';
+    return length + 1 + places;
+  }
+  return 0;
+}
+
+static size_t format_float(double value, bool single, char *text) {
+  if (isnan(value)) return (size_t)snprintf(text, NUMBER_TEXT_BYTES, "nan");
+  size_t length = format_short_decimal(value, single, text);
+  if (length) return length;
+  int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+  for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
+    length = (size_t)snprintf(text, NUMBER_TEXT_BYTES, "%.*g", digits, value);
+    if (digits == most) return length;
+    double back = strtod(text, NULL);
+    if ((single ? (double)(float)back : back) == value) return length;
+  }
+}
+
+size_t number_format(const void *element, number_type type, char text[NUMBER_TEXT_BYTES]) {
+  union {
+    uint64_t bits;
+    float narrow;
+    double wide;
+  } value = {0};
+  memcpy(&value, element, (size_t)type.width);
+  bool single = type.width == sizeof(float);
+  if (type.family == 'f') return format_float(single ? value.narrow : value.wide, single, text);
+  if (type.family == 'b') return format_integer(false, value.bits != 0, text);
+  uint64_t sign = UINT64_C(1) << (8 * type.width - 1);
+  bool negative = type.family == 'i' && (value.bits & sign);
+  return format_integer(negative, negative ? 2 * sign - value.bits : value.bits, text);
+}
