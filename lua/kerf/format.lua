@@ -1,0 +1,141 @@
+--- What `tostring` gives for tensors and split results, and `t:describe()`.
+local kerf = require "kerf"
+local text = require "kerf.text"
+
+local format = {}
+
+--- The spec, and whatever else is unusual: `f32[2, 3] on cuda:0`.
+---@param t kerf.Tensor
+---@return string
+function format.heading(t)
+  if kerf.type(t) ~= "tensor" then return tostring(t) end
+  if not t:is_alive() then
+    local known, spec = pcall(t.spec, t)
+    return (known and tostring(spec) or "tensor") .. " (freed)"
+  end
+  return tostring(t:spec()) .. (t:device() == "cpu" and "" or " on " .. t:device())
+end
+
+---@param t kerf.Tensor
+---@return string
+function format.tensor(t)
+  local heading = format.heading(t)
+  if not t:is_alive() or t:count() == 0 then return heading end
+  if t:rank() == 0 then return heading .. " " .. text.number(t:to("cpu"):item(), t:dtype()) end
+  return heading .. "\n" .. require("kerf.grid").text(t)
+end
+
+--- The first values in row-major order, as many as fit in `width`.
+---@param t kerf.Tensor
+---@param width integer
+---@return string
+local function preview(t, width)
+  local values, used = {}, 0
+  ---@param part kerf.Tensor
+  ---@return boolean room_left
+  local function add(part)
+    if part:rank() == 0 then
+      local value = text.number(part:to("cpu"):item(), part:dtype(), 4)
+      used = used + #value + 1
+      values[#values + 1] = used <= width and value or "..."
+      return used <= width
+    end
+    for i = 1, #part do
+      if not add(part:select(1, i)) then return false end
+    end
+    return true
+  end
+  if t:count() > 0 then add(t) end
+  return table.concat(values, " ")
+end
+
+--- One row for each tensor or spec: its label, its heading and its first values.
+---@param count integer
+---@param entry fun(i: integer): string, any gives a label and a value
+---@param most integer rows, past which the middle is left out
+---@return string
+function format.listing(count, entry, most)
+  local rows = {}
+  for row, i in ipairs(text.ends(count, most, math.floor(most / 2) - 1)) do
+    rows[row] = { "", "..." }
+    if i > 0 then
+      local label, value = entry(i)
+      local has_values = kerf.type(value) == "tensor" and value:is_alive()
+      rows[row] = { "", label, format.heading(value), has_values and preview(value, 36) or "" }
+    end
+  end
+  return text.columns(rows)
+end
+
+--- The name of each piece that has one.
+---@param pieces table
+---@return table<any, string>
+function format.names(pieces)
+  local names = {}
+  -- Names lie after the array part, so this skips what may be millions of pieces.
+  local key, piece = next(pieces, #pieces > 0 and #pieces or nil)
+  if #pieces <= 1000 then key, piece = next(pieces) end
+  while key ~= nil do
+    if type(key) == "string" then names[piece] = text.name(key) end
+    key, piece = next(pieces, key)
+  end
+  return names
+end
+
+---@param pieces table an array of tensors or specs, perhaps with names too
+---@return string
+function format.pieces(pieces)
+  local names = format.names(pieces)
+  ---@param i integer
+  ---@return string, any
+  local function entry(i) return names[pieces[i]] and i .. " " .. names[pieces[i]] or tostring(i), pieces[i] end
+  return text.count(#pieces, "piece") .. (#pieces > 0 and "\n" .. format.listing(#pieces, entry, 12) or "")
+end
+
+local Description = {}
+
+---@return string
+function Description:__tostring()
+  local memory = { text.bytes(self.bytes), self.view and "a view" or "its own" }
+  memory[#memory + 1] = self.contiguous and "contiguous" or "not contiguous"
+  memory[#memory + 1] = not self.writable and "read-only" or nil
+  local rows = {
+    { "shape", ("%s, %s"):format(tostring(self.shape), text.count(self.count, "element")) },
+    { "dtype", self.dtype },
+    { "device", self.device },
+    { "memory", table.concat(memory, ", ") },
+  }
+  for _, key in ipairs { "min", "max", "mean" } do
+    if self[key] ~= nil then rows[#rows + 1] = { key, text.number(self[key], key ~= "mean" and self.dtype or nil) } end
+  end
+  rows[#rows + 1] = { "NaNs", ("%d"):format(self.nans) }
+  if self.infinities > 0 then rows[#rows + 1] = { "infinities", ("%d"):format(self.infinities) } end
+  return text.columns(rows)
+end
+
+---@param t kerf.Tensor
+---@return kerf.Description
+function format.describe(t)
+  if kerf.type(t) ~= "tensor" then error("describe: needs a tensor with data, not a " .. (kerf.type(t) or type(t)), 2) end
+  if not t:is_alive() then error("describe: the tensor has been freed", 2) end
+  local found = require("kerf.statistics").of(t)
+  -- f64 can't hold every integer.
+  if found.min and not t:dtype():find "f" then found.min, found.max = t:min(), t:max() end
+  return setmetatable({
+    shape = t:shape(),
+    count = t:count(),
+    dtype = t:dtype(),
+    device = t:device(),
+    bytes = t:nbytes(),
+    view = t:is_view(),
+    contiguous = t:is_contiguous(),
+    writable = t:is_writable(),
+    min = found.min,
+    max = found.max,
+    mean = found.mean,
+    nans = found.nans,
+    infinities = found.infinities,
+  }, Description)
+end
+
+return format

@@ -1,0 +1,91 @@
+--- Summaries of a tensor's values. They work block by block, so a mapped file of any size needs little memory.
+local statistics = {}
+
+local BLOCK_ELEMENTS = 2 ^ 17
+
+--- Calls `visit` with each block as a flat f64 tensor, which is freed afterwards.
+---@param t kerf.Tensor
+---@param visit fun(values: kerf.Tensor)
+local function each_block(t, visit)
+  if t:count() == 0 then return end
+  if t:count() <= BLOCK_ELEMENTS then
+    local values = t:cast "f64"
+    visit(values:reshape { -1 })
+    values:free()
+  elseif #t == 1 then
+    each_block(t:select(1, 1), visit)
+  else
+    for _, half in ipairs(t:partition(2)) do
+      each_block(half, visit)
+    end
+  end
+end
+
+---@param values kerf.Tensor
+---@return kerf.Tensor
+local function finite(values) return values:filter(values:abs():lt(math.huge)) end
+
+---@class kerf.Statistics
+---@field nans integer
+---@field infinities integer
+---@field finite integer
+---@field low number? the least finite value
+---@field high number?
+---@field min number? as `low`, but it may be infinite
+---@field max number?
+---@field mean number? of the finite values
+
+---@param t kerf.Tensor
+---@return kerf.Statistics
+function statistics.of(t)
+  local found = { nans = 0, infinities = 0, finite = 0 }
+  ---@param low_key string
+  ---@param high_key string
+  ---@param low number
+  ---@param high number
+  local function widen(low_key, high_key, low, high)
+    found[low_key], found[high_key] = math.min(found[low_key] or low, low), math.max(found[high_key] or high, high)
+  end
+  each_block(t, function(values)
+    local low, high = values:min(), values:max()
+    if not (low > -math.huge and high < math.huge) then
+      local numbers = values:filter(values:eq(values))
+      found.nans = found.nans + #values - #numbers
+      if #numbers > 0 then widen("min", "max", numbers:min(), numbers:max()) end
+      values = finite(numbers)
+      found.infinities = found.infinities + #numbers - #values
+      if #values == 0 then return end
+      low, high = values:min(), values:max()
+    end
+    widen("min", "max", low, high)
+    widen("low", "high", low, high)
+    found.finite = found.finite + #values
+    local share = #values / found.finite
+    found.mean = (found.mean or 0) * (1 - share) + values:mean() * share
+  end)
+  return found
+end
+
+--- Counts the finite values in `bins` bins of one `width`, the first of which starts at `low`. The last holds its end.
+---@param t kerf.Tensor
+---@param low number
+---@param width number
+---@param bins integer
+---@return integer[]
+function statistics.histogram(t, low, width, bins)
+  local counts = {}
+  for bin = 1, bins do
+    counts[bin] = 0
+  end
+  each_block(t, function(values)
+    -- Halved first, because the difference of two finite numbers may not be finite.
+    local chosen = ((finite(values) / 2 - low / 2) / (width / 2)):clamp(0, bins - 1):cast "u16"
+    local hits = chosen:eq(0)
+    for bin = 1, bins do
+      counts[bin] = counts[bin] + chosen:eq(bin - 1, { out = hits }):sum()
+    end
+  end)
+  return counts
+end
+
+return statistics

@@ -1,0 +1,103 @@
+--- Words, counts and columns, for everything that kerf prints.
+local text = {}
+
+--- Escapes whatever a terminal might act on.
+---@param untrusted string
+---@return string
+function text.safe(untrusted)
+  if not untrusted:find "[^ -~]" then return untrusted end
+  return require("kerf.io.check").printable(untrusted)
+end
+
+--- Counts characters, not bytes.
+---@param line string
+---@return integer
+function text.width(line) return select(2, line:gsub("[^\128-\191]", "")) end
+
+---@param line string
+---@param width integer
+---@return string
+function text.clip(line, width)
+  if text.width(line) <= width then return line end
+  local kept = line:match("^" .. ("[^\128-\191][\128-\191]*"):rep(math.max(width - 3, 0)))
+  return (kept or "") .. ("."):rep(math.min(width, 3))
+end
+
+--- A name from a file or a table, made short and safe.
+---@param name string
+---@return string
+function text.name(name) return text.clip(text.safe(name:sub(1, 400)), 72) end
+
+---@param line string
+---@param width integer
+---@param to_the_right boolean?
+---@return string
+function text.pad(line, width, to_the_right)
+  local gap = (" "):rep(width - text.width(line))
+  return to_the_right and gap .. line or line .. gap
+end
+
+--- Lines up rows of cells.
+---@param rows string[][]
+---@param to_the_right table<integer, boolean>? the columns that hold numbers
+---@return string
+function text.columns(rows, to_the_right)
+  local widths, lines = {}, {}
+  for _, row in ipairs(rows) do
+    for column, cell in ipairs(row) do
+      widths[column] = math.max(widths[column] or 0, text.width(cell))
+    end
+  end
+  for i, row in ipairs(rows) do
+    local cells = {}
+    for column, cell in ipairs(row) do
+      local right = to_the_right and to_the_right[column]
+      cells[column] = (right or column < #row) and text.pad(cell, widths[column], right) or cell
+    end
+    lines[i] = table.concat(cells, "  "):gsub(" +$", "")
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param count number
+---@param noun string
+---@return string
+function text.count(count, noun) return ("%.0f %s%s"):format(count, noun, count == 1 and "" or "s") end
+
+---@param count number
+---@return string
+function text.bytes(count)
+  if count < 1000 then return ("%.0f B"):format(count) end
+  local unit = 0
+  while count >= 999.95 and unit < 6 do
+    count, unit = count / 1000, unit + 1
+  end
+  return ("%.1f %sB"):format(count, ("kMGTPE"):sub(unit, unit))
+end
+
+--- One element. Floats get `digits` significant digits, 6 by default.
+---@param value number|boolean
+---@param dtype string?
+---@param digits integer?
+---@return string
+function text.number(value, dtype, digits)
+  if type(value) == "boolean" then return tostring(value) end
+  if value ~= value then return "nan" end
+  if dtype and dtype:find "^[iu]" then return (dtype == "u64" and "%u" or "%d"):format(value) end
+  return ("%." .. (digits or 6) .. "g"):format(value)
+end
+
+--- Which of `count` items to print: all if they are at most `most`, or else some from each end, with a 0 for the gap.
+---@param count integer
+---@param most integer
+---@param each_end integer
+---@return integer[]
+function text.ends(count, most, each_end)
+  local chosen = {}
+  for i = 1, count <= most and count or 2 * each_end + 1 do
+    chosen[i] = (count <= most or i <= each_end) and i or i == each_end + 1 and 0 or count - (2 * each_end + 1 - i)
+  end
+  return chosen
+end
+
+return text
