@@ -16,7 +16,7 @@
 
 typedef struct stream stream;
 
-/* `read` and `write` move all the bytes or give the reason why not. They never call Lua. Either may be NULL. */
+/* `read` and `write` move all the bytes or give the reason why not. They never call Lua. Those two may be NULL. */
 typedef struct stream_kind {
   const char *(*read)(stream *self, int64_t offset, void *into, size_t bytes);
   const char *(*write)(stream *self, int64_t offset, const void *from, size_t bytes);
@@ -57,6 +57,15 @@ static inline void *stream_push(lua_State *L, const stream_kind *kind, size_t by
 static inline void stream_anchor(lua_State *L, stream *self, int index) {
   lua_pushvalue(L, index);
   self->anchor = luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+/* Closing again does nothing. */
+static inline void stream_close(lua_State *L, stream *self) {
+  const stream_kind *kind = self->kind;
+  if (!kind) return;
+  self->kind = NULL;
+  kind->close(self);
+  luaL_unref(L, LUA_REGISTRYINDEX, self->anchor);
 }
 
 static inline stream *stream_check(lua_State *L, int index) {

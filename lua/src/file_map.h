@@ -1,0 +1,34 @@
+/* Read-only maps of whole files, which survive the file being truncated under them. */
+#ifndef KERF_FILE_MAP_H
+#define KERF_FILE_MAP_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FILE_MAP_LOST "the mapped file was truncated or can't be read"
+
+/* Records are reused but never freed, so that a signal handler can walk them without a lock. */
+typedef struct file_map {
+  uint8_t *_Atomic data; /* NULL while the record is spare */
+  atomic_size_t bytes;
+  atomic_bool lost; /* a read met a hole, and the whole map now holds zeros */
+  atomic_bool taken;
+  atomic_long references;
+  struct file_map *next;
+} file_map;
+
+/* Returns a map with one reference, or NULL and errno. */
+file_map *file_map_open(int file, size_t bytes);
+
+static inline void file_map_retain(file_map *self) { self->references++; }
+void file_map_release(file_map *self);
+
+/* The map that holds an address, or NULL. */
+file_map *file_map_find(const void *address);
+
+/* Takes the pages from `first` up to `end` out of the process' resident memory. Reading brings them back. */
+void file_map_evict(file_map *self, const uint8_t *first, const uint8_t *end);
+
+#endif
