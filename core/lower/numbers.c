@@ -70,12 +70,10 @@ typedef struct arithmetic {
 static number evaluate(kerf_opcode opcode, number a, number b) {
   /* Lua floors the rounded quotient, and NumPy the exact one: 1 // 0.1 is 10 here and 9 in a tensor. */
   if (opcode == KERF_OP_IDIV && a.dtype == KERF_F64) return number_of_real(floor(a.real / b.real));
-  switch (opcode) {
-#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing)   \
-  case KERF_OP_##opcode: return EVALUATE_##domain(name, operands); \
-      #include "base/elementwise.def"
-    default: return a;
-  }
+#define KERF_ELEMENTWISE(code, name, operands, domain, typing) \
+  if (opcode == KERF_OP_##code) return EVALUATE_##domain(name, operands);
+#include "base/elementwise.def"
+  return a;
 }
 
 static kerf_status run_arithmetic(execution *e, const void *job) {
