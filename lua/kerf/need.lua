@@ -8,7 +8,11 @@
 ---@type table<string, kerf.Part>
 local PARTS = {
   png = { module = "kerf.png", library = "libpng", install = "libpng-dev (Debian) or libpng (Homebrew)" },
-  jpeg = { module = "kerf.jpeg", library = "TurboJPEG", install = "libturbojpeg0-dev (Debian) or jpeg-turbo (Homebrew)" },
+  jpeg = {
+    module = "kerf.jpeg",
+    library = "TurboJPEG",
+    install = "libturbojpeg0-dev (Debian) or jpeg-turbo (Homebrew)",
+  },
   zip = { module = "kerf.zip", library = "libzip", install = "libzip-dev (Debian) or libzip (Homebrew)" },
   wav = { module = "kerf.wav", library = "libsndfile", install = "libsndfile1-dev (Debian) or libsndfile (Homebrew)" },
   csv = { module = "kerf.csv", library = "libcsv", install = "libcsv-dev (Debian) or libcsv (Homebrew)" },
@@ -28,7 +32,8 @@ function need.try(name, purpose)
   if found then return module end
   local reason = tostring(module)
   if not reason:find("module '" .. part.module .. "' not found", 1, true) then
-    return nil, ("%s needs %s, which is installed but won't load: %s"):format(purpose, part.module, (reason:gsub("%s+", " ")))
+    reason = reason:gsub("%s+", " ")
+    return nil, ("%s needs %s, which is installed but won't load: %s"):format(purpose, part.module, reason)
   end
   local afterwards = part.module:find "^kerf%." and ", then rebuild kerf" or ""
   return nil, ("%s needs %s: install %s%s"):format(purpose, part.library, part.install, afterwards)

@@ -151,7 +151,8 @@ static int name_draft(output *self, mode_t mode) {
 /* Where the system can, the file has no name until it is complete, so even a killed process leaves nothing behind. */
 static int open_draft(output *self, mode_t mode) {
 #ifdef O_TMPFILE
-  if (access("/proc/self/fd", X_OK) == 0) self->file = openat(self->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  if (access("/proc/self/fd", X_OK) == 0)
+    self->file = openat(self->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 #endif
   return self->file >= 0 ? 0 : name_draft(self, mode);
 }

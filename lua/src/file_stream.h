@@ -37,8 +37,10 @@ typedef struct stream_elements {
   size_t bytes;
 } stream_elements;
 
+typedef enum stream_purpose { STREAM_TO_READ, STREAM_TO_WRITE } stream_purpose;
+
 typedef struct stream_elements_source {
-  stream_elements (*writable)(lua_State *L, int index);
+  stream_elements (*check)(lua_State *L, int index, stream_purpose purpose);
 } stream_elements_source;
 
 /* Raises without a position: the Lua half adds the user's line and the path. */
@@ -100,12 +102,12 @@ static inline const char *stream_write(stream *self, int64_t offset, const void 
   return failure;
 }
 
-static inline stream_elements stream_check_elements(lua_State *L, int index) {
+static inline stream_elements stream_check_elements(lua_State *L, int index, stream_purpose purpose) {
   lua_getfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
   const stream_elements_source *source = lua_touserdata(L, -1);
   lua_pop(L, 1);
   luaL_argcheck(L, source, index, "kerf is not loaded");
-  return source->writable(L, index);
+  return source->check(L, index, purpose);
 }
 
 #endif

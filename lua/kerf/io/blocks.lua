@@ -175,6 +175,18 @@ local function write_runs(sink, offset, block, walk)
   until not advance(position, nil, shape, cut - 1)
 end
 
+--- Calls `use` with the tensor's elements contiguous and on the CPU, and frees any copy that this took.
+---@param tensor kerf.Tensor
+---@param use fun(packed: kerf.Tensor)
+function blocks.with_packed(tensor, use)
+  local gathered = tensor:contiguous()
+  local packed = gathered:to "cpu"
+  use(packed)
+  -- Where nothing was copied these are views, which `free` leaves alone.
+  packed:free()
+  gathered:free()
+end
+
 --- Appends a tensor's elements, in row-major order.
 ---@param sink kerf.io.Stream
 ---@param tensor kerf.Tensor
@@ -183,9 +195,7 @@ function blocks.write(sink, tensor, meter)
   local start = sink:size()
   local next_block, walk = each(tensor, meter, true)
   for block, offset in next_block do
-    local packed = block:device() ~= "cpu" and block:contiguous():to "cpu" or not block:is_contiguous() and block:clone()
-    write_runs(sink, start + offset, packed or block, walk)
-    if packed then packed:free() end
+    blocks.with_packed(block, function(packed) write_runs(sink, start + offset, packed, walk) end)
   end
 end
 

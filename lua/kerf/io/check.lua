@@ -47,6 +47,13 @@ local function escaped(bytes)
   return (bytes:gsub(".", function(byte) return ("\\x%02X"):format(byte:byte()) end))
 end
 
+--- Unlike string.lower, it does not follow the host's locale, in which I may not be the capital of i.
+---@param text string
+---@return string
+function check.lower(text)
+  return (text:gsub("[A-Z]", function(letter) return string.char(letter:byte() + 32) end))
+end
+
 --- Escapes whatever a terminal might act on.
 ---@param text string
 ---@return string
@@ -89,7 +96,7 @@ end
 ---@param dtype string
 ---@return integer
 function check.bytes(shape, dtype)
-  if #shape > check.MAX_RANK then check.fail("the shape has %d axes, and a tensor at most %d", #shape, check.MAX_RANK) end
+  if #shape > check.MAX_RANK then check.fail("it has more than the %d axes that a tensor can have", check.MAX_RANK) end
   local bytes, empty = check.WIDTH[dtype] + 0.0, false
   for _, size in ipairs(shape) do
     bytes, empty = bytes * math.max(size, 1), empty or size == 0

@@ -21,7 +21,8 @@ local USUAL_MARK = setmetatable({ [";"] = "comma" }, { __index = function() retu
 ---@return string
 local function locate(plan, place)
   local name = plan.names and plan.names[place.column] or ""
-  return ("line %d, column %d%s"):format(place.line, place.column, name ~= "" and " (" .. check.quote(name) .. ")" or "")
+  local label = name ~= "" and " (" .. check.quote(name) .. ")" or ""
+  return ("line %d, column %d%s"):format(place.line, place.column, label)
 end
 
 ---@param plan kerf.io.Plan
@@ -86,7 +87,8 @@ local function settle_decimal_mark(plan, clues)
   end
   local only = any_point or any_comma
   if only and not (point or comma) and USUAL_MARK[plan.delimiter] ~= (any_point and "point" or "comma") then
-    check.fail("%s: %s may be a fraction or a number of thousands; %s", locate(plan, only), check.quote(only.text), way_out)
+    local place, text = locate(plan, only), check.quote(only.text)
+    check.fail("%s: %s may be a fraction or a number of thousands; %s", place, text, way_out)
   end
 end
 
@@ -96,13 +98,12 @@ end
 local function column_finder(plan)
   local exact, folded = {}, {}
   for column = 1, plan.names and plan.columns or 0 do
-    local name = plan.names[column]
-    exact[name] = exact[name] == nil and column
-    folded[name:lower()] = folded[name:lower()] == nil and column
+    local name, lower = plan.names[column], check.lower(plan.names[column])
+    exact[name], folded[lower] = exact[name] == nil and column, folded[lower] == nil and column
   end
   return function(name)
     local column = exact[name]
-    if column == nil then column = folded[name:lower()] end
+    if column == nil then column = folded[check.lower(name)] end
     if column == false then check.fail("several columns are named %s; choose by position", check.quote(name)) end
     if column then return column end
     local others = plan.names and "only " .. check.quote_list(plan.names) or "and no header"

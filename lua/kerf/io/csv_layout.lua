@@ -202,7 +202,7 @@ local function find_header(rows, options, width, numeric)
     if not data and (first and row.line >= first or not first and is_data(row, width, numeric)) then data = row end
     if not data then above[#above + 1] = row end
   end
-  if type(options.header) == "number" then check.fail("line %d, given as the header, is empty or absent", options.header) end
+  if tonumber(options.header) then check.fail("line %d, given as the header, is empty or absent", options.header) end
   if options.header == false then return nil, first or 1 end
   local header = fullest(above, width)
   if header and not (options.header or first) and tally(header, numeric) > 0 then

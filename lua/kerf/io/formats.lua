@@ -53,8 +53,7 @@ local SIGNATURES = {
 ---@param name string? an extension or a format's name, in any letter case
 ---@return string?
 local function named(name)
-  -- Not string.lower, which follows the host's locale.
-  name = name and name:gsub("^%.", ""):gsub("[A-Z]", function(letter) return string.char(letter:byte() + 32) end)
+  name = name and check.lower(name):gsub("^%.", "")
   return formats.ALL[name] and name or ALIASES[name]
 end
 
@@ -100,7 +99,9 @@ end
 ---@param high number
 ---@return fun(value: any): boolean
 local function between(low, high)
-  return function(value) return type(value) == "number" and value >= low and value <= high and value == math.floor(value) end
+  return function(value)
+    return type(value) == "number" and value >= low and value <= high and value == math.floor(value)
+  end
 end
 
 ---@param name string
@@ -128,8 +129,13 @@ local is_line = between(1, 2 ^ 53)
 ---@param value any
 ---@return boolean
 local function is_line_range(value)
-  return is_list(value) and is_line(value[1]) and (#value == 1 or #value == 2 and is_line(value[2]) and value[2] >= value[1])
+  if not (is_list(value) and is_line(value[1])) then return false end
+  return #value == 1 or #value == 2 and is_line(value[2]) and value[2] >= value[1]
 end
+
+---@param value any
+---@return boolean
+local function is_delimiter(value) return type(value) == "string" and value:find "^[,;\t |:]$" ~= nil end
 
 local BOOLEAN, LIMIT = { is_a "boolean", "true or false" }, { between(0, math.huge), "a whole number or math.huge" }
 
@@ -149,7 +155,7 @@ local OPTIONS = {
   bits = { between(8, 64), "a sample's size in bits" },
   columns = { is_list, "a list" },
   dtype = { is_a "string", "a dtype's name" },
-  delimiter = { function(value) return type(value) == "string" and value:find "^[,;\t |:]$" end, 'one of , ; | : " " "\\t"' },
+  delimiter = { is_delimiter, 'one of , ; | : " " "\\t"' },
   decimal = { function(value) return value == "." or value == "," end, '"." or ","' },
   header = { function(value) return type(value) == "boolean" or is_line(value) end, "true, false or a line's number" },
   lines = { is_line_range, "{ first } or { first, last }" },
@@ -167,10 +173,12 @@ function formats.open(format, action, options)
   local module = require(formats.ALL[format].module)
   for key, value in pairs(options) do
     local accepted = table.concat(module[action .. "_options"], ", ") .. ", " .. table.concat(ALWAYS[action], ", ")
-    if not (OPTIONS[key] and accepted:find("%f[%w_]" .. key .. "%f[^%w_]")) then
-      check.fail("unknown option %s; to %s %s there are %s", check.quote(key), action, format, (accepted:gsub("^, ", "")))
+    local option = OPTIONS[key]
+    if not (option and accepted:find("%f[%w_]" .. key .. "%f[^%w_]")) then
+      accepted = accepted:gsub("^, ", "")
+      check.fail("unknown option %s; to %s %s there are %s", check.quote(key), action, format, accepted)
     end
-    if not OPTIONS[key][1](value) then check.fail("`%s` must be %s, not %s", key, OPTIONS[key][2], check.quote(value)) end
+    if not option[1](value) then check.fail("`%s` must be %s, not %s", key, option[2], check.quote(value)) end
   end
   return module
 end

@@ -1,4 +1,4 @@
---- JPEG images. The markers are read here, because TurboJPEG tells neither the orientation nor whether the file is whole.
+--- JPEG images. The markers are read here: TurboJPEG tells neither the orientation nor whether the file is whole.
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
 local image = require "kerf.io.image"
@@ -106,7 +106,8 @@ function jpeg.load(source, options)
   local stored = image.allocate(header, options)
   codec.decode(bytes, shape[1], shape[2], shape[3], stored)
   if header.orientation == 1 then return stored end
-  local upright = (header.orientation >= 5 and stored:transpose(1, 2) or stored):slice(UPRIGHT[header.orientation]):clone()
+  local turned = header.orientation >= 5 and stored:transpose(1, 2) or stored
+  local upright = turned:slice(UPRIGHT[header.orientation]):clone()
   stored:free()
   return upright
 end
@@ -118,7 +119,10 @@ function jpeg.save(sink, value, options)
   local codec, tensor = need.part("jpeg", "writing JPEG"), check.tensor(value)
   check.dtype(tensor, "u8", "JPEG")
   local height, width, channels = image.measure(tensor, "JPEG", "1 or 3", LARGEST_SIDE)
-  codec.encode(sink, height, width, channels, options.quality or DEFAULT_QUALITY, tensor:to("cpu"):bytes())
+  -- TurboJPEG takes the whole image at once.
+  blocks.with_packed(tensor, function(pixels)
+    codec.encode(sink, height, width, channels, options.quality or DEFAULT_QUALITY, pixels)
+  end)
   blocks.meter({ tensor }, options.progress)(tensor:count())
 end
 

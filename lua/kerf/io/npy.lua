@@ -64,7 +64,7 @@ local function parse_shape(text)
     position = size and (after == #text and after or text:match("^,%s*()", after))
   end
   if not position then check.fail("the header's shape is impossible: %s", check.quote(text)) end
-  if #shape > check.MAX_RANK then check.fail("the array has more than the %d axes a tensor can have", check.MAX_RANK) end
+  check.bytes(shape, "u8")
   return shape
 end
 
@@ -108,18 +108,18 @@ function npy.inspect(source, options)
 end
 
 ---@param source kerf.io.Stream
----@param options table
+---@param header kerf.io.NpyHeader
+---@param mmap boolean?
 ---@return kerf.Tensor
-function npy.load(source, options)
-  local header = npy.read_header(source, options)
+function npy.read_elements(source, header, mmap)
   if header.unsupported then error(header.unsupported, 0) end
   local shape, axes = {}, {}
   for axis = 1, #header.shape do
     axes[axis] = header.fortran and #header.shape + 1 - axis or axis
     shape[axis] = header.shape[axes[axis]]
   end
-  if options.mmap and not header.swapped then
-    local mapped = files.view(files.map(source), header.offset, shape, header.dtype)
+  if mmap and not header.swapped then
+    local mapped = files.map(source, header.offset, shape, header.dtype)
     return header.fortran and mapped:permute(axes) or mapped
   end
   local stored = source:read_tensor(header.offset, shape, header.dtype, header.swapped)
@@ -128,6 +128,11 @@ function npy.load(source, options)
   stored:free()
   return tensor
 end
+
+---@param source kerf.io.Stream
+---@param options table
+---@return kerf.Tensor
+function npy.load(source, options) return npy.read_elements(source, npy.read_header(source, options), options.mmap) end
 
 --- Like NumPy, it leaves room for the first size to grow, so a writer can put the final header in the same place.
 ---@param shape integer[]

@@ -8,6 +8,7 @@ local npy = require "kerf.io.npy"
 local npz = { load_options = { "names" }, save_options = { "compress" } }
 
 local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
+local LONGEST_NAME = 0xFFFF - #".npy"
 
 ---@class kerf.io.Member
 ---@field index integer
@@ -28,7 +29,7 @@ local function list_members(zip, archive, count, archive_bytes)
     if stored_total > archive_bytes or size > stored * (compressed and check.MOST_DEFLATION or 1) then
       check.fail("the archive's index claims %.0f bytes for %s, more than the file can hold", size, check.quote(path))
     end
-    if not (path:find "/$" or path:find "^__MACOSX/") then
+    if not (path:find "/$" or path:find "^__MACOSX/.*%f[^/]%._") then
       local name = path:gsub("%.npy$", "")
       if name == path then check.fail("it is a zip archive, but %s in it is not a .npy file", check.quote(path)) end
       if seen[name] then check.fail("it has two tensors named %s", check.quote(name)) end
@@ -49,7 +50,7 @@ local function read_members(source, options, read)
   local archive, count = zip.open(source)
   local members = named.to_load(list_members(zip, archive, count, source:size()), options.names)
   local inflated, results = 0.0, {}
-  for _, member in ipairs(read == npy.load and members or {}) do
+  for _, member in ipairs(read ~= npy.read_header and members or {}) do
     inflated = inflated + member.inflated
   end
   check.limit(options, "max_bytes", inflated, "it decompresses to %.0f bytes")
@@ -72,11 +73,22 @@ function npz.inspect(source, options)
   return { tensors = headers }
 end
 
+--- libzip compares a member's checksum only at its end, so the elements must reach that far.
+---@param member kerf.io.Stream
+---@param options table
+---@return kerf.Tensor
+local function load_member(member, options)
+  local header = npy.read_header(member, options)
+  local extra = header.dtype and member:size() - header.offset - check.bytes(header.shape, header.dtype) or 0
+  if extra > 0 then check.fail("it is damaged: %.0f bytes follow the elements", extra) end
+  return npy.read_elements(member, header)
+end
+
 ---@param source kerf.io.Stream
 ---@param options table
 ---@return table<string, kerf.Tensor>
 function npz.load(source, options)
-  local members, loaded = read_members(source, options, npy.load)
+  local members, loaded = read_members(source, options, load_member)
   local tensors = {}
   for i, member in ipairs(members) do
     tensors[member.name] = loaded[i]
@@ -88,7 +100,8 @@ end
 ---@param name string
 local function check_name(name)
   local path = "/" .. name:gsub("\\", "/")
-  if path:find "^//" or path:find "/%.%./" or path:find "^/%a:" or name:find "[^ -~\128-\255]" or #name > 60000 then
+  local escapes = path:find "^//" or path:find "/%.%./" or path:find "^/%a:"
+  if escapes or path:find "^/__MACOSX/" or name:find "[^ -~\128-\255]" or #name > LONGEST_NAME then
     check.fail("the name %s is not safe as a path in a zip archive; rename it, or use .safetensors", check.quote(name))
   end
 end

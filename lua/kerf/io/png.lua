@@ -13,8 +13,8 @@ function png.inspect(source)
   if header.height * 1.0 * header.packed_row_bytes > source:size() * check.MOST_DEFLATION then
     check.fail("truncated: %d by %d pixels can't fit in %.0f bytes", header.width, header.height, source:size())
   end
-  local layout = { dtype = header.bits == 16 and "u16" or "u8", shape = { header.height, header.width, header.channels } }
-  return { tensors = { layout }, bits = header.bits }
+  local shape = { header.height, header.width, header.channels }
+  return { tensors = { { dtype = header.bits == 16 and "u16" or "u8", shape = shape } }, bits = header.bits }
 end
 
 ---@param source kerf.io.Stream

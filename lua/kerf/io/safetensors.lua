@@ -9,10 +9,12 @@ local safetensors = { load_options = { "mmap", "names" }, save_options = { "meta
 
 local METADATA, LENGTH_BYTES, ALIGNMENT = "__metadata__", 8, 64
 
-local DTYPES = {}
-for dtype in pairs(check.WIDTH) do
-  DTYPES[dtype:upper()] = dtype
+local CODES, DTYPES = {}, {}
+for code in ("BOOL I8 I16 I32 I64 U8 U16 U32 U64 F16 BF16 F32 F64"):gmatch "[^ ]+" do
+  CODES[check.lower(code)], DTYPES[code] = code, check.lower(code)
 end
+
+local UNSUPPORTED = { F = " (narrow floats)", C = " (complex numbers)" }
 
 ---@class kerf.io.Entry: kerf.io.Layout
 ---@field name string
@@ -54,7 +56,7 @@ local function parse_entry(name, fields)
   local entry = { name = name, dtype = DTYPES[fields.dtype], shape = shape, first = offsets[1], last = offsets[2] }
   local bytes = check.bytes(shape, entry.dtype or "u8")
   if not entry.dtype then
-    local kind = fields.dtype:find "^F8" and " (8-bit floats)" or fields.dtype:find "^C%d" and " (complex numbers)" or ""
+    local kind = UNSUPPORTED[fields.dtype:match "^([FC])[468]"] or ""
     entry.unsupported = ("dtype %s%s is not supported"):format(check.quote(fields.dtype), kind)
   elseif bytes ~= entry.last - entry.first then
     check.fail("its shape needs %.0f bytes, but the header gives it %.0f", bytes, entry.last - entry.first)
@@ -138,10 +140,9 @@ function safetensors.load(source, options)
       check.fail("tensor %s: %s; choose others with { names = {...} }", check.quote(entry.name), entry.unsupported)
     end
   end
-  local mapping, tensors = options.mmap and files.map(source), {}
+  local fetch, tensors = options.mmap and files.map or source.read_tensor, {}
   for _, entry in ipairs(entries) do
-    local fetch = mapping and files.view or source.read_tensor
-    tensors[entry.name] = fetch(mapping or source, offset + entry.first, entry.shape, entry.dtype)
+    tensors[entry.name] = fetch(source, offset + entry.first, entry.shape, entry.dtype)
   end
   return tensors, metadata
 end
@@ -166,7 +167,7 @@ local function format_header(entries, metadata)
     local last = position + check.bytes(shape, dtype)
     fields[#fields + 1] = ('%s:{"dtype":"%s","shape":[%s],"data_offsets":[%d,%d]}'):format(
       json.encode(entry.name),
-      dtype:upper(),
+      CODES[dtype],
       table.concat(sizes, ","),
       position,
       last

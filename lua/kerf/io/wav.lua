@@ -9,6 +9,9 @@ local wav = { load_options = {}, save_options = { "rate", "bits" } }
 local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
 local MOST_CHANNELS, MOST_CHUNKS = 1024, 10000
 
+--- libsndfile may pass these to a decoder that prints its complaints.
+local MPEG_TAGS = { [0x50] = true, [0x55] = true }
+
 --- Programs that write to a pipe can't know the data's size, and give one of these.
 local UNKNOWN_SIZES = { [0xFFFFFFFF] = true, [0x7FFFFFFF] = true, [0x7FFFF000] = true, [0x80000000] = true }
 
@@ -17,14 +20,17 @@ local UNKNOWN_SIZES = { [0xFFFFFFFF] = true, [0x7FFFFFFF] = true, [0x7FFFF000] =
 local function check_chunks(source)
   check.present(source, 12, "the header")
   local start = source:read(0, 12)
-  if not CONTAINERS[start:sub(1, 4)] or start:sub(9) ~= "WAVE" then check.fail "it does not start as a WAV file does" end
-  local position, long_size = 12, nil
+  if not (CONTAINERS[start:sub(1, 4)] and start:sub(9) == "WAVE") then check.fail "it does not start as WAV does" end
+  local position, long_size, big_endian = 12, nil, start:sub(4, 4) == "X"
   for _ = 1, MOST_CHUNKS do
     check.present(source, position + 8, "the header")
     local chunk = source:read(position, 8)
-    local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, start:sub(4, 4) == "X")
+    local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, big_endian)
     if name == "data" then
       return check.present(source, position + 8.0 + (UNKNOWN_SIZES[size] and (long_size or 0) or size), "the data")
+    end
+    if name == "fmt " and MPEG_TAGS[check.unsigned(source:read(position + 8, 2), 1, 2, big_endian)] then
+      check.fail "it holds MP3 sound, which kerf can't read"
     end
     if name == "ds64" then long_size = check.unsigned(source:read(position + 16, 8), 1, 8) end
     position = position + 8 + size + size % 2
@@ -70,7 +76,7 @@ function wav.save(sink, value, options)
     local wanted = ("[frames] or [frames, channels] with 1 to %d channels"):format(MOST_CHANNELS)
     check.fail("WAV holds %s, not %s%s", wanted, check.quote(tensor), hint)
   end
-  if not options.rate then check.fail "WAV needs the frames per second: pass { rate = 44100 }, or the sound's own rate" end
+  if not options.rate then check.fail "WAV needs the frames per second, as in { rate = 44100 }" end
   if bits ~= 8 * check.WIDTH[dtype] and not (bits == 24 and dtype == "i32") then
     check.fail("%s samples can't be saved in %d bits; only i32 can be cut, to its top 24", dtype, bits)
   end

@@ -204,7 +204,7 @@ static int read_table(lua_State *L) {
   self.type = check_type(L);
   self.decimal = character_field(L, "decimal");
   choose_columns(L, &self, 3);
-  if (!lua_isnil(L, 4)) self.output = stream_check_elements(L, 4);
+  if (!lua_isnil(L, 4)) self.output = stream_check_elements(L, 4, STREAM_TO_WRITE);
   const char *problem = rows_scan(&self.rows);
   if (problem) self.problem = problem, self.culprit = (place){.line = self.rows.line, .column = self.rows.column + 1};
   lua_newtable(L);

@@ -101,7 +101,7 @@ static int header(lua_State *L) {
 /* decode(source, tensor) */
 static int decode(lua_State *L) {
   stream *source = stream_check(L, 1);
-  stream_elements pixels = stream_check_elements(L, 2);
+  stream_elements pixels = stream_check_elements(L, 2, STREAM_TO_WRITE);
   read_image(L, source, &pixels);
   return 0;
 }

@@ -87,7 +87,7 @@ static sf_count_t write_samples(SNDFILE *sound, int subtype, const void *from, s
 static int decode(lua_State *L) {
   codec_failure failure = {0};
   codec_cursor cursor = {stream_check(L, 1), 0, &failure};
-  stream_elements samples = stream_check_elements(L, 2);
+  stream_elements samples = stream_check_elements(L, 2, STREAM_TO_WRITE);
   SF_INFO info = {0};
   SNDFILE *sound = open_sound(L, &cursor, SFM_READ, &info);
   const encoding *stored = encoding_of(&info);

@@ -76,10 +76,21 @@ static zip_t *open_medium(medium *self, int flags) {
   return zip;
 }
 
+/* zlib's lengths have 32 bits, and a part that fits the cache is still there when its checksum is taken. */
+static zip_int64_t read_in_parts(zip_file_t *member, char *into, size_t bytes) {
+  enum { PART_BYTES = 1 << 18 };
+  size_t done = 0;
+  for (zip_int64_t count = 1; done < bytes && count; done += (size_t)count) {
+    count = zip_fread(member, into + done, bytes - done < PART_BYTES ? bytes - done : PART_BYTES);
+    if (count < 0) return count;
+  }
+  return (zip_int64_t)done;
+}
+
 static const char *archive_read(stream *base, int64_t offset, void *into, size_t bytes) {
   archive *self = (archive *)base;
   if (!self->member || offset != self->position) return "an archive's member must be read in order";
-  zip_int64_t count = zip_fread(self->member, into, bytes);
+  zip_int64_t count = read_in_parts(self->member, into, bytes);
   self->position += (int64_t)bytes;
   /* libzip compares the checksum only on a read that finds nothing more. */
   char extra;
