@@ -30,6 +30,8 @@ local UNSUPPORTED = {
 ---@field offset integer
 ---@field fortran boolean
 ---@field swapped boolean
+---@field mappable boolean
+---@field name string? in an archive
 ---@field unsupported string?
 
 ---@param text string
@@ -91,6 +93,7 @@ function npy.read_header(source, options)
   header.fortran = fields.fortran_order == "True" and #header.shape > 1
   if header.dtype then
     header.swapped = order == ">" and check.WIDTH[header.dtype] > 1
+    header.mappable = not header.swapped
     check.present(source, offset + check.bytes(header.shape, header.dtype), "the data")
   else
     local kind = not code and "records with named fields" or UNSUPPORTED[code:sub(1, 1)] or "an unknown type"
@@ -104,7 +107,7 @@ end
 ---@return table
 function npy.inspect(source, options)
   local header = npy.read_header(source, options)
-  return { tensors = { header }, mappable = header.dtype ~= nil and not header.swapped }
+  return { tensors = { header }, mappable = header.mappable }
 end
 
 ---@param source kerf.io.Stream
@@ -118,7 +121,7 @@ function npy.read_elements(source, header, mmap)
     axes[axis] = header.fortran and #header.shape + 1 - axis or axis
     shape[axis] = header.shape[axes[axis]]
   end
-  if mmap and not header.swapped then
+  if mmap and header.mappable then
     local mapped = files.map(source, header.offset, shape, header.dtype)
     return header.fortran and mapped:permute(axes) or mapped
   end

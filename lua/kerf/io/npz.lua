@@ -5,7 +5,7 @@ local named = require "kerf.io.named"
 local need = require "kerf.need"
 local npy = require "kerf.io.npy"
 
-local npz = { load_options = { "names" }, save_options = { "compress" } }
+local npz = { load_options = { "mmap", "names" }, save_options = { "compress" } }
 
 local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
 local LONGEST_NAME = 0xFFFF - #".npy"
@@ -39,60 +39,66 @@ local function list_members(zip, archive, count, archive_bytes)
   return members
 end
 
---- Calls `read` on each wanted member, and returns the members and the results.
+--- Returns the codec, the archive, and the members that the options ask for.
 ---@param source kerf.io.Stream
 ---@param options table
----@param read fun(source: kerf.io.Stream, options: table): any
----@return kerf.io.Member[]
----@return any[]
-local function read_members(source, options, read)
+---@return table, kerf.io.Stream, kerf.io.Member[]
+local function open(source, options)
   local zip = need.part("zip", "reading .npz")
   local archive, count = zip.open(source)
-  local members = named.to_load(list_members(zip, archive, count, source:size()), options.names)
-  local inflated, results = 0.0, {}
-  for _, member in ipairs(read ~= npy.read_header and members or {}) do
-    inflated = inflated + member.inflated
-  end
-  check.limit(options, "max_bytes", inflated, "it decompresses to %.0f bytes")
-  for i, member in ipairs(members) do
-    named.within(member.name, zip.select, archive, member.index)
-    results[i] = named.within(member.name, read, archive, options)
-  end
-  archive:close()
-  return members, results
+  return zip, archive, named.to_load(list_members(zip, archive, count, source:size()), options.names)
+end
+
+--- Moves the archive to the start of a member's elements.
+---@param zip table
+---@param archive kerf.io.Stream
+---@param member kerf.io.Member
+---@param options table
+---@return kerf.io.NpyHeader
+local function enter(zip, archive, member, options)
+  zip.select(archive, member.index)
+  local header = npy.read_header(archive, options)
+  -- libzip compares a member's checksum only at its end, so the elements must reach that far.
+  local extra = header.dtype and archive:size() - header.offset - check.bytes(header.shape, header.dtype) or 0
+  if extra > 0 then check.fail("it is damaged: %.0f bytes follow the elements", extra) end
+  header.name, header.mappable = member.name, header.mappable and member.inflated == 0
+  return header
 end
 
 ---@param source kerf.io.Stream
 ---@param options table
 ---@return table
 function npz.inspect(source, options)
-  local members, headers = read_members(source, options, npy.read_header)
+  local zip, archive, members = open(source, options)
+  local headers, mappable = {}, false
   for i, member in ipairs(members) do
-    headers[i].name = member.name
+    headers[i] = named.within(member.name, enter, zip, archive, member, options)
+    mappable = mappable or headers[i].mappable
   end
-  return { tensors = headers }
-end
-
---- libzip compares a member's checksum only at its end, so the elements must reach that far.
----@param member kerf.io.Stream
----@param options table
----@return kerf.Tensor
-local function load_member(member, options)
-  local header = npy.read_header(member, options)
-  local extra = header.dtype and member:size() - header.offset - check.bytes(header.shape, header.dtype) or 0
-  if extra > 0 then check.fail("it is damaged: %.0f bytes follow the elements", extra) end
-  return npy.read_elements(member, header)
+  archive:close()
+  return { tensors = headers, mappable = mappable }
 end
 
 ---@param source kerf.io.Stream
 ---@param options table
 ---@return table<string, kerf.Tensor>
 function npz.load(source, options)
-  local members, loaded = read_members(source, options, load_member)
-  local tensors = {}
-  for i, member in ipairs(members) do
-    tensors[member.name] = loaded[i]
+  local zip, archive, members = open(source, options)
+  local inflated, tensors = 0.0, {}
+  for _, member in ipairs(members) do
+    inflated = inflated + member.inflated
   end
+  check.limit(options, "max_bytes", inflated, "it decompresses to %.0f bytes")
+  local function load_member(member)
+    local header = enter(zip, archive, member, options)
+    if not (options.mmap and header.mappable) then return npy.read_elements(archive, header) end
+    header.offset = zip.position(archive)
+    return npy.read_elements(source, header, true)
+  end
+  for _, member in ipairs(members) do
+    tensors[member.name] = named.within(member.name, load_member, member)
+  end
+  archive:close()
   return tensors
 end
 

@@ -1,10 +1,11 @@
 --- WAV sound.
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
+local files = require("kerf.core").files
 local need = require "kerf.need"
 local streams = require("kerf.core").streams
 
-local wav = { load_options = {}, save_options = { "rate", "bits" } }
+local wav = { load_options = { "mmap" }, save_options = { "rate", "bits" } }
 
 local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
 local MOST_CHANNELS, MOST_CHUNKS = 1024, 10000
@@ -17,6 +18,8 @@ local UNKNOWN_SIZES = { [0xFFFFFFFF] = true, [0x7FFFFFFF] = true, [0x7FFFF000] =
 
 --- libsndfile would open other formats too, and would take a truncated file for a shorter sound.
 ---@param source kerf.io.Stream
+---@return integer offset of the samples
+---@return boolean big_endian
 local function check_chunks(source)
   check.present(source, 12, "the header")
   local start = source:read(0, 12)
@@ -27,7 +30,8 @@ local function check_chunks(source)
     local chunk = source:read(position, 8)
     local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, big_endian)
     if name == "data" then
-      return check.present(source, position + 8.0 + (UNKNOWN_SIZES[size] and (long_size or 0) or size), "the data")
+      check.present(source, position + 8.0 + (UNKNOWN_SIZES[size] and (long_size or 0) or size), "the data")
+      return position + 8, big_endian
     end
     if name == "fmt " and MPEG_TAGS[check.unsigned(source:read(position + 8, 2), 1, 2, big_endian)] then
       check.fail "it holds MP3 sound, which kerf can't read"
@@ -35,17 +39,17 @@ local function check_chunks(source)
     if name == "ds64" then long_size = check.unsigned(source:read(position + 16, 8), 1, 8) end
     position = position + 8 + size + size % 2
   end
-  check.fail("none of its first %d chunks holds the sound", MOST_CHUNKS)
+  error(("none of its first %d chunks holds the sound"):format(MOST_CHUNKS), 0)
 end
 
 ---@param source kerf.io.Stream
 ---@return table
 function wav.inspect(source)
   local codec = need.part("wav", "reading WAV")
-  check_chunks(source)
+  local offset, big_endian = check_chunks(source)
   local header = codec.header(source)
-  local layout = { dtype = header.dtype, shape = { header.frames, header.channels } }
-  return { tensors = { layout }, rate = header.rate, bits = header.bits }
+  local layout = { dtype = header.dtype, shape = { header.frames, header.channels }, offset = offset }
+  return { tensors = { layout }, rate = header.rate, bits = header.bits, mappable = header.plain and not big_endian }
 end
 
 ---@param source kerf.io.Stream
@@ -55,12 +59,14 @@ end
 function wav.load(source, options)
   local info = wav.inspect(source)
   local shape, dtype = info.tensors[1].shape, info.tensors[1].dtype
+  local details = { rate = info.rate, bits = info.bits == 24 and 24 or nil }
+  if options.mmap and info.mappable then return files.map(source, info.tensors[1].offset, shape, dtype), details end
   if check.bytes(shape, "u8") * info.bits / 8 > source:size() then
     check.limit(options, "max_bytes", check.bytes(shape, dtype), "it decompresses to %.0f bytes")
   end
   local samples = streams.empty(shape, dtype)
   need.part("wav", "reading WAV").decode(source, samples)
-  return samples, { rate = info.rate, bits = info.bits == 24 and 24 or nil }
+  return samples, details
 end
 
 ---@param sink kerf.io.Stream

@@ -47,19 +47,23 @@ static const encoding *encoding_of(const SF_INFO *info) {
   return found;
 }
 
-/* header(source) -> { frames, channels, rate, bits, dtype } */
+/* header(source) -> { frames, channels, rate, bits, dtype, plain }. Plain samples are stored as the tensor holds them.
+ */
 static int header(lua_State *L) {
   codec_failure failure = {0};
   codec_cursor cursor = {stream_check(L, 1), 0, &failure};
   SF_INFO info = {0};
   sf_close(open_sound(L, &cursor, SFM_READ, &info));
+  const encoding *stored = encoding_of(&info);
   lua_newtable(L);
   codec_set_integer(L, "frames", info.frames);
   codec_set_integer(L, "channels", info.channels);
   codec_set_integer(L, "rate", info.samplerate);
-  codec_set_integer(L, "bits", encoding_of(&info)->bits);
-  lua_pushstring(L, encoding_of(&info)->dtype);
+  codec_set_integer(L, "bits", stored->bits);
+  lua_pushstring(L, stored->dtype);
   lua_setfield(L, -2, "dtype");
+  lua_pushboolean(L, stored->subtype == (info.format & SF_FORMAT_SUBMASK) && stored->bits == 8 * stored->width);
+  lua_setfield(L, -2, "plain");
   return codec_finish(L, &failure, 1);
 }
 

@@ -155,6 +155,14 @@ static int select_member(lua_State *L) {
   return codec_finish(L, &self->failure, 0);
 }
 
+/* position(archive) -> how far its source has been read. libzip reads no further ahead in a stored member than it is
+   asked to, and has no other way to tell where one lies. */
+static int source_position(lua_State *L) {
+  archive *self = stream_check_kind(L, 1, &ARCHIVE);
+  lua_pushinteger(L, (lua_Integer)self->medium.cursor.position);
+  return 1;
+}
+
 /* libzip reads the members once each, in order, so they all draw on one feed. */
 typedef struct new_member {
   const char *name;
@@ -218,7 +226,8 @@ static int encode(lua_State *L) {
 CODEC_API int luaopen_kerf_zip(lua_State *L);
 int luaopen_kerf_zip(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"open", open_archive}, {"member", describe_member}, {"select", select_member}, {"encode", encode}, {NULL, NULL},
+      {"open", open_archive},        {"member", describe_member}, {"select", select_member},
+      {"position", source_position}, {"encode", encode},          {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;
