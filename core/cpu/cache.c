@@ -10,6 +10,9 @@ enum {
   SMALL_LOG = 15, /* malloc reuses buffers of up to 32 KiB well by itself */
   CLASS_LOG = 3, /* eight size classes in each doubling waste at most an eighth, most of it never touched */
   HUGE_PAGE = 2 << 20,
+  STARTS = 8,
+  STAGGER = 1536,
+  STAGGER_ROOM = 64 << 10, /* whole pages on every system */
   MAX_CAPACITY = 512 << 20,
   SHARE_OF_MEMORY = 16,
 };
@@ -45,24 +48,27 @@ static void *aligned_allocate(int64_t bytes) {
   return posix_memalign(&memory, KERF_ALIGNMENT, (size_t)bytes) == 0 ? memory : NULL;
 }
 
-static void *system_allocate(int64_t bytes) {
+/* Buffers that all started on a huge page would compete for the same cache sets and memory banks when they are
+   written side by side, as a split's pieces are, so they take turns at several starts. */
+static void *system_allocate(int64_t bytes, int64_t turn) {
   if (bytes < HUGE_PAGE) return aligned_allocate(bytes);
-  char *map = mmap(NULL, (size_t)bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  size_t length = (size_t)bytes + STAGGER_ROOM;
+  char *map = mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (map == MAP_FAILED) return NULL;
   size_t before = -(uintptr_t)map % HUGE_PAGE;
   if (before) munmap(map, before);
-  munmap(map + before + bytes, HUGE_PAGE - before);
+  munmap(map + before + length, HUGE_PAGE - before);
 #ifdef MADV_HUGEPAGE
-  madvise(map + before, (size_t)bytes, MADV_HUGEPAGE);
+  madvise(map + before, length, MADV_HUGEPAGE);
 #endif
-  return map + before;
+  return map + before + turn % STARTS * STAGGER;
 }
 
-static void system_release(void *memory, int64_t bytes) {
+static void system_release(char *memory, int64_t bytes) {
   if (bytes < HUGE_PAGE) {
     free(memory);
   } else {
-    munmap(memory, (size_t)bytes);
+    munmap(memory - (uintptr_t)memory % HUGE_PAGE, (size_t)bytes + STAGGER_ROOM);
   }
 }
 
@@ -115,10 +121,10 @@ void *cache_allocate(cpu_cache *cache, int64_t bytes) {
   if (memory) return memory;
   /* The work has moved on to other sizes: as much as is now taken from the system goes back to it. */
   shrink_to(cache, cpu_max(cache->held - bytes, cache->capacity / 4));
-  memory = system_allocate(bytes);
+  memory = system_allocate(bytes, cache->clock);
   if (memory) return memory;
   cache_trim(cache);
-  return system_allocate(bytes);
+  return system_allocate(bytes, cache->clock);
 }
 
 void cache_release(cpu_cache *cache, void *memory, int64_t bytes) {

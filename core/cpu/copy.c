@@ -131,6 +131,7 @@ static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
   const copy_shape *shape = job->is_staged ? &inward : job->shape;
   job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->table);
   route_plain(&job->plain, job->kernels->move, shape, block);
+  if (job->is_staged) route_follow_source(&job->plain, block);
 }
 
 /* The run's bytes become an axis, so that threads can share even one run. */
@@ -196,6 +197,7 @@ void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width
   copy_shape shape;
   shape.rank = 0;
   shape.width = width;
+  if (columns.to == width && columns.from == width) shape.width *= columns.size, columns.size = 1;
   if (rows.size > 1) shape.axis[shape.rank++] = rows;
   if (columns.size > 1) shape.axis[shape.rank++] = columns;
   move_as_one_tile(cpu, to, from, &shape);

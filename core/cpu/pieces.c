@@ -162,6 +162,15 @@ static bool has_gaps(const pieces_job *job) {
   return bytes < job->row_bytes;
 }
 
+static bool zips_are_quicker(const pieces_job *job) {
+  int64_t count = job->plan->count, width = job->plan->piece->bytes;
+  for (int64_t i = 1; i < count; i++) {
+    if (job->plan->piece[i].bytes != width) return false;
+  }
+  move_plane matrix = {width, {job->block_rows, job->row_bytes, width}, {count, width, 0}, NULL};
+  return count > 2 && transpose_pays(&matrix);
+}
+
 static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
   pieces_job *job = &tiled->job;
   const kerf_pieces_plan *plan = job->plan;
@@ -174,7 +183,7 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   if (!(may_shuffle || may_stage) || has_gaps(job)) return;
   if (may_stage) job->stage_pitch = pitch;
   if (is_one_run) tiled->continued_axis = tiled->rows_axis;
-  if (!may_shuffle) return;
+  if (!may_shuffle || zips_are_quicker(job)) return;
   shuffle_field field[PIECES_SHUFFLED_COUNT];
   for (int i = 0; i < plan->count; i++) {
     field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};

@@ -24,19 +24,15 @@ static void move_directly(const pieces_job *job, char *to, const char *from, int
   }
 }
 
-/* Neighbours of one small width are the columns of a matrix. Gives how many, up to `room`, can be transposed, or 0. */
-static int64_t count_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, int64_t room) {
-  int64_t width = first->bytes, count = 1, most = cpu_min(at->end - first, room);
-  if (!transpose_takes(width, job->block_rows, most)) return 0;
-  while (count < most && first[count].bytes == width && first[count].position == first->position + count * width) {
-    count++;
+/* Neighbours of one small width are the columns of a matrix. Counts them, up to as many as `room` bytes hold. */
+static int64_t count_columns(const pieces_tile *at, const kerf_piece *first, int64_t rows, int64_t room,
+                             int64_t pitch) {
+  int64_t width = first->bytes, count = 0;
+  if (!transpose_takes(width) || rows * width < LANE_BYTES) return 0;
+  for (; first + count < at->end && (room -= pitch) >= 0; count++) {
+    if (first[count].bytes != width || first[count].position != first->position + count * width) break;
   }
-  return transpose_takes(width, job->block_rows, count) ? count : 0;
-}
-
-static void transpose(const pieces_job *job, char *to, const char *from, const move_plane *plane) {
-  bool fits = transpose_takes(plane->width, plane->rows.size, plane->columns.size);
-  (fits ? job->transpose : job->kernels->move)(to, from, plane);
+  return count;
 }
 
 /* ---- Splitting. Each staged piece has the same place in the stage for all of a window's tiles. ---- */
@@ -69,10 +65,13 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
     piece_part part = pieces_part(job, at, piece);
     int64_t pitch = LINE_BYTES + job->block_rows * part.bytes;
     char *place = stage + cpu_min(used + LINE_BYTES, STAGE_BYTES);
-    int64_t columns = part.bytes <= 8 ? count_columns(job, at, piece, (STAGE_BYTES - used) / pitch) : 0;
-    if (columns > 0) {
-      transpose(job, place, at->whole + part.position,
-                &(move_plane){part.bytes, {columns, pitch, part.bytes}, {at->rows, part.bytes, job->row_stride}, NULL});
+    int64_t columns = count_columns(at, piece, job->block_rows, STAGE_BYTES - used, pitch), taken = 1;
+    move_plane matrix = {
+        part.bytes, {columns, pitch, part.bytes}, {job->block_rows, part.bytes, job->row_stride}, NULL};
+    if (transpose_pays(&matrix)) {
+      matrix.columns.size = at->rows;
+      job->transpose(place, at->whole + part.position, &matrix);
+      taken = columns;
       for (int64_t i = 0; i < columns; i++) {
         part = pieces_part(job, at, piece + i);
         deliver(job, at, &part, place + i * pitch, stream);
@@ -88,22 +87,27 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
       move_directly(job, part.at, at->whole + part.position, part.bytes,
                     (copy_axis){at->rows, part.stride, job->row_stride}, stream);
     }
-    piece += cpu_max(columns, 1);
+    piece += taken;
   }
 }
 
 /* ---- Joining. `to` is where the tile's first byte goes, and its rows are `pitch` apart. ---- */
 
-static void join_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, int64_t columns,
-                         char *to, int64_t pitch) {
+/* Gives how many pieces from `first` on it has joined by a transpose, which may be none. */
+static int64_t join_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, char *to,
+                            int64_t pitch) {
   _Alignas(LINE_BYTES) char scratch[SCRATCH_BYTES];
-  int64_t width = first->bytes, length = job->block_rows * width;
+  int64_t width = first->bytes, length = job->block_rows * width,
+          columns = count_columns(at, first, at->rows, SCRATCH_BYTES, length);
+  move_plane matrix = {width, {at->rows, pitch, width}, {columns, width, length}, NULL};
+  if (!transpose_pays(&matrix)) return 0;
   for (int64_t i = 0; i < columns; i++) {
     piece_part part = pieces_part(job, at, first + i);
     move_rows(job->kernels->move, scratch + i * length, part.at, width, (copy_axis){at->rows, width, part.stride},
               NULL);
   }
-  transpose(job, to, scratch, &(move_plane){width, {at->rows, pitch, width}, {columns, width, length}, NULL});
+  job->transpose(to, scratch, &matrix);
+  return columns;
 }
 
 static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int64_t pitch, stream_state *stream) {
@@ -117,16 +121,14 @@ static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int
     piece_part part = pieces_part(job, at, piece);
     char *place = to + part.position - at->low;
     copy_axis rows = {at->rows, pitch, part.stride};
-    int64_t columns =
-        part.bytes <= 8 ? count_columns(job, at, piece, SCRATCH_BYTES / (job->block_rows * part.bytes)) : 0;
-    if (columns > 0) {
-      join_columns(job, at, piece, columns, place, pitch);
-    } else if (job->stage_pitch) {
+    int64_t joined = join_columns(job, at, piece, place, pitch);
+    piece += cpu_max(joined, 1);
+    if (joined > 0) continue;
+    if (job->stage_pitch) {
       move_rows(job->kernels->move, place, part.at, part.bytes, rows, NULL);
     } else {
       move_directly(job, place, part.at, part.bytes, rows, stream);
     }
-    piece += cpu_max(columns, 1);
   }
 }
 

@@ -25,7 +25,7 @@ static int best_axis(const copy_shape *shape, const int64_t *block, int axes, ui
 /* Gives the kernel two of the first `axes` axes, and loops over the others. */
 static void lay_out(route *r, const copy_shape *shape, const int64_t *block, int axes, int rows, int columns) {
   r->width = shape->width;
-  r->least_rows = r->least_columns = 0;
+  r->least_columns = 0;
   r->run_axis = shape->rank;
   r->flips_rows = false;
   r->rows = loop_over(shape, rows);
@@ -52,6 +52,13 @@ void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const in
   r->run_axis = axes;
 }
 
+void route_follow_source(route *r, const int64_t *block) {
+  if (r->rows.from == 0 || llabs(r->rows.from) >= llabs(r->columns.from) || block[r->rows.axis] < LONG_LOOP) return;
+  route_loop rows = r->rows;
+  r->rows = r->columns;
+  r->columns = rows;
+}
+
 static bool route_repeat(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block) {
   int columns = shape->rank - 1;
   if (shape->axis[columns].from != 0 || shape->width > REPEAT_MAX_WIDTH || block[columns] * shape->width < 8) {
@@ -65,12 +72,15 @@ static bool route_repeat(route *r, const cpu_device *cpu, const copy_shape *shap
 static bool route_transpose(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block) {
   int columns = shape->rank - 1;
   for (int rows = columns - 1; rows >= 0; rows--) {
-    if (llabs(shape->axis[rows].from) != shape->width || !transpose_takes(shape->width, block[rows], block[columns])) {
-      continue;
-    }
+    const copy_axis *across = &shape->axis[rows];
+    if (llabs(across->from) != shape->width) continue;
+    move_plane plane = {shape->width, *across, shape->axis[columns], NULL};
+    plane.rows.size = block[rows];
+    plane.columns.size = block[columns];
+    if (across->from < 0) plane.rows.to = -across->to;
+    if (!transpose_pays(&plane)) continue;
     lay_out(r, shape, block, columns, rows, columns);
     r->kernel = *ISA_CHOOSE(cpu, transpose_kernel);
-    r->least_rows = r->least_columns = LANE_BYTES >> __builtin_ctzll((uint64_t)shape->width);
     r->flips_rows = shape->axis[rows].from < 0;
     return true;
   }

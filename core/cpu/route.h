@@ -14,7 +14,7 @@ typedef struct route {
   move_kernel kernel; /* NULL to shuffle */
   shuffle_kernel shuffle;
   const shuffle_table *table;
-  int64_t width, least_rows, least_columns;
+  int64_t width, least_columns;
   int run_axis; /* its extent multiplies the width */
   bool flips_rows;
   int loops;
@@ -25,12 +25,14 @@ typedef struct route {
 
 /* Moves one run at a time, where a run is whatever is contiguous on both sides. It suits every tile. */
 void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const int64_t *block);
+/* Turns a plain route to read along the source's lines, which suits a destination that is already in cache. */
+void route_follow_source(route *r, const int64_t *block);
 /* A kernel that handles many points at once, if the pattern has one. The route may point to `table`. */
 bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, shuffle_table *table);
 
-/* A tile at an edge may be too thin for a vector route. */
+/* A tile at an edge may be too short for a shuffle. */
 static inline bool route_suits(const route *r, const int64_t *extent) {
-  return extent[r->rows.axis] >= r->least_rows && extent[r->columns.axis] >= r->least_columns;
+  return extent[r->columns.axis] >= r->least_columns;
 }
 
 /* extent[shape->rank] must be 1. */

@@ -24,14 +24,20 @@ enum { LANES = 1 };
 
 typedef uint8_t lanes __attribute__((vector_size(LANES * LANE_BYTES)));
 
+SPECIALISED lanes lanes_read(const char *from) {
+  lanes value;
+  memcpy(&value, from, sizeof value);
+  return value;
+}
+
+SPECIALISED void lanes_write(char *to, lanes value) { memcpy(to, &value, sizeof value); }
+
 /* The second lane, if there is one, is `apart` bytes after the first. */
 SPECIALISED lanes lanes_load(const char *from, int64_t apart) {
 #ifdef __AVX2__
   return (lanes)_mm256_loadu2_m128i((const void *)(from + apart), (const void *)from);
 #else
-  lanes value;
-  memcpy(&value, from, sizeof value);
-  return (void)apart, value;
+  return (void)apart, lanes_read(from);
 #endif
 }
 
@@ -39,7 +45,7 @@ SPECIALISED void lanes_store(char *to, int64_t apart, lanes value) {
 #ifdef __AVX2__
   _mm256_storeu2_m128i((void *)(to + apart), (void *)to, (__m256i)value);
 #else
-  (void)apart, memcpy(to, &value, sizeof value);
+  (void)apart, lanes_write(to, value);
 #endif
 }
 
@@ -50,7 +56,7 @@ SPECIALISED void lanes_stream(char *to, lanes value) {
 #elif defined(__x86_64__)
   _mm_stream_si128((void *)to, (__m128i)value);
 #else
-  memcpy(to, &value, sizeof value);
+  lanes_write(to, value);
 #endif
 }
 

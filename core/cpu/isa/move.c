@@ -1,19 +1,17 @@
 /* Moves that keep each point's bytes together, specialised by width. */
 #include "cpu/isa/lanes.h"
 
-/* From here up, the C library's string instructions beat a vector loop. */
-enum { LIBRARY_RUN_BYTES = 2048 };
+enum {
+  LIBRARY_RUN_BYTES = 2048, /* from here up, the C library's string instructions beat a vector loop */
+  ROUNDED_POINTS = 16,
+};
 
 SPECIALISED void move_bytes(char *to, const char *from, int bytes) {
   if (bytes <= LANE_BYTES) {
     memcpy(to, from, (size_t)bytes);
     return;
   }
-  for (int i = 0; i < bytes; i += (int)sizeof(lanes)) {
-    lanes value;
-    memcpy(&value, from + i, sizeof value);
-    memcpy(to + i, &value, sizeof value);
-  }
+  for (int i = 0; i < bytes; i += (int)sizeof(lanes)) lanes_write(to + i, lanes_read(from + i));
 }
 
 typedef enum fit {
@@ -45,14 +43,14 @@ SPECIALISED void move_points(char *to, const char *from, const move_plane *plane
     char *t = to + row * p.rows.to;
     const char *f = from + row * p.rows.from;
     int64_t left = p.columns.size;
-    for (; unit <= LANE_BYTES && left > 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
+    for (; unit <= 2 * LANE_BYTES && left > 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
       for (int i = 0; i < 4; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
     }
     for (int64_t i = 0; i < left; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
   }
 }
 
-static void move(char *to, const char *from, const move_plane *plane) {
+static void move_exactly(char *to, const char *from, const move_plane *plane) {
   int64_t width = plane->width;
   switch (width) {
     case 1: move_points(to, from, plane, 1, EXACT); break;
@@ -69,6 +67,28 @@ static void move(char *to, const char *from, const move_plane *plane) {
     case 65 ... LIBRARY_RUN_BYTES: move_points(to, from, plane, 64, LOOP); break;
     default: move_points(to, from, plane, 64, CALL); break;
   }
+}
+
+/* Along an axis that packs the destination and ascends the source, an odd width may be rounded up for every point but
+   the last: the extra bytes come from before the next point's end, and the next point overwrites them. */
+static bool can_round_up(const copy_axis *axis, int64_t width) {
+  return axis->size >= ROUNDED_POINTS && axis->to == width && axis->from >= width;
+}
+
+static void move(char *to, const char *from, const move_plane *plane) {
+  int64_t width = plane->width;
+  if (width >= (int64_t)sizeof(lanes) || (width & (width - 1)) == 0 ||
+      !(can_round_up(&plane->columns, width) || can_round_up(&plane->rows, width))) {
+    move_exactly(to, from, plane);
+    return;
+  }
+  bool by_columns = can_round_up(&plane->columns, width);
+  copy_axis along = by_columns ? plane->columns : plane->rows, across = by_columns ? plane->rows : plane->columns;
+  along.size--;
+  int64_t rounded = INT64_C(1) << (64 - __builtin_clzll((uint64_t)width));
+  move_exactly(to, from, &(move_plane){rounded, by_columns ? across : along, by_columns ? along : across, NULL});
+  move_exactly(to + along.size * along.to, from + along.size * along.from,
+               &(move_plane){width, {1, 0, 0}, across, NULL});
 }
 
 /* Tiles at least `unit` bytes with a pattern whose period divides both `unit` and `bytes`. */
@@ -102,9 +122,8 @@ static void repeat_any(char *to, const char *from, const move_plane *plane) {
   int64_t done = (bytes - (int64_t)sizeof(lanes)) / step * step + step;
   for (int64_t row = 0; row < plane->rows.size; row++) {
     char *start = to + row * plane->rows.to;
-    lanes pattern;
-    memcpy(&pattern, start, sizeof pattern);
-    for (int64_t i = step; i < done; i += step) memcpy(start + i, &pattern, sizeof pattern);
+    lanes pattern = lanes_read(start);
+    for (int64_t i = step; i < done; i += step) lanes_write(start + i, pattern);
   }
   if (done < bytes) move(to + done, from, &(move_plane){width, plane->rows, {(bytes - done) / width, width, 0}, NULL});
 }
@@ -125,11 +144,7 @@ static inline void stream_run(char *to, const char *from, int64_t bytes, lookahe
   if (done) memcpy(to, from, (size_t)done);
   for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
     lookahead_fetch(ahead, ahead->pace);
-    for (int i = 0; i < LINE_BYTES; i += (int)sizeof(lanes)) {
-      lanes value;
-      memcpy(&value, from + done + i, sizeof value);
-      lanes_stream(to + done + i, value);
-    }
+    for (int i = 0; i < LINE_BYTES; i += (int)sizeof(lanes)) lanes_stream(to + done + i, lanes_read(from + done + i));
   }
   if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
 }
