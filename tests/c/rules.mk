@@ -8,3 +8,4 @@ $(C_TESTS): %: %.o $(C_TEST_SUPPORT) $(BUILD)/core.a
 .PHONY: test-c
 test-c: $(C_TESTS)
 	@for isa in $(ISAS); do for test in $^; do echo "$$test ($$isa)"; KERF_ISA=$$isa $$test || exit; done; done
+test-build: $(C_TESTS)

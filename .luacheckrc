@@ -1,0 +1,8 @@
+std = "lua54"
+max_line_length = 120
+include_files = { "**/*.lua", "lua/bin/*", "*.rockspec", ".busted", ".luacheckrc" }
+exclude_files = { "build/**" }
+
+-- The library also loads on Lua 5.3 and LuaJIT.
+files["lua"] = { std = "max" }
+files["tests"] = { std = "max+busted" }

@@ -1,0 +1,23 @@
+rockspec_format = "3.0"
+package = "kerf"
+version = "scm-1"
+
+-- `luarocks make` builds the current folder and ignores this. `make rock` points it at the checkout.
+source = { url = "git+file:///usr/local/src/kerf" }
+
+description = {
+  summary = "Tensors for Lua: fast split and slice, shapes without data, and fused pipelines",
+  license = "MIT",
+}
+
+-- Formats and the command load their own libraries when they are first used, and name any that is missing.
+dependencies = { "lua >= 5.3, < 5.5" }
+
+build = {
+  type = "make",
+  variables = { BUILD = "build/rock", LUA = "$(LUA)", CFLAGS = "$(CFLAGS)", LUA_CFLAGS = "-I$(LUA_INCDIR)" },
+  install_target = "install-modules",
+  install_variables = { LUA_LIBDIR = "$(LIBDIR)", LUA_SHAREDIR = "$(LUADIR)" },
+  install = { bin = { kerf = "lua/bin/kerf" } },
+  copy_directories = { "docs", "examples" },
+}

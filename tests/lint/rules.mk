@@ -1,0 +1,33 @@
+# `make lint` runs the formatters and linters on all code, and the type checkers on all but the tests.
+sources = $(shell find core cuda examples lua tests -type f \( $(foreach suffix,$(1),-name '*.$(suffix)' -o) -false \))
+FORMATTED = $(call sources,c h cu cuh)
+TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(call sources,c))
+TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src $(LUA_CFLAGS) -std=c11 $(WARNINGS)
+
+.PHONY: lint lint-format lint-c lint-lua lint-python lint-types format
+lint: lint-format lint-c lint-lua lint-python lint-types
+
+format:
+	clang-format -i $(FORMATTED)
+	ruff format --quiet
+
+lint-format:
+	@clang-format --dry-run --Werror $(FORMATTED)
+
+lint-c: $(TIDIED)
+$(BUILD)/lint/core/cpu/isa/%: TIDY_FLAGS += -DKERF_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
+$(TIDIED): $(BUILD)/lint/%.ok: % .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ $< > $@.d && touch $@
+-include $(wildcard $(TIDIED:=.d))
+
+lint-lua:
+	@luacheck --quiet --no-color .
+
+lint-python:
+	@ruff check --quiet && ruff format --quiet --check
+
+lint-types:
+	@lua-language-server --check . --checklevel Warning --logpath $(BUILD)/lint/luals --metapath $(BUILD)/lint/luals/meta
+	@scripts='$(filter-out tests/%,$(call sources,py))'; [ -z "$$scripts" ] || mypy $$scripts
