@@ -67,6 +67,7 @@ void *context_allocate(kerf_context *context, size_t bytes) {
   void *memory = heap_allocate(&context->services.allocator, bytes);
   if (memory) {
     atomic_fetch_add_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
+    context->allocated += (int64_t)bytes;
   } else {
     context_fail(context, KERF_NO_MEMORY, "out of memory: can't get %zu bytes of working memory", bytes);
   }

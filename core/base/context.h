@@ -22,12 +22,14 @@ struct kerf_context {
   arena work; /* for the length of a call */
   arena lasting; /* for the life of the context */
   struct symbol_table *symbols;
+  struct graph *tracing; /* the pipeline that is being described, or NULL */
+  int64_t traces; /* begun so far */
   bool starved; /* a size became `?` for want of memory */
   kerf_device *device[MAX_DEVICES];
   /* Storages keep their context alive, and may be dropped on any thread. */
   _Atomic int64_t references, used, overhead;
   int64_t peak, allocations;
-  int64_t allocated; /* bytes of storage ever made, which pace a collector */
+  int64_t allocated; /* bytes ever taken, which pace a collector */
   int64_t budget; /* a bound on used + overhead, or 0 */
 };
 

@@ -114,8 +114,15 @@ static void add_touch(lowering *l, arena_list *list, layout where, int32_t addre
   if (added) *added = (touch){where, address, l->epoch, map};
 }
 
+static double distinct_bytes(const layout *where) {
+  int64_t bytes = dtype_width(where->spec.dtype);
+  for (int i = 0; i < where->spec.rank; i++) bytes *= where->stride[i] ? where->spec.size[i] : 1;
+  return (double)bytes;
+}
+
 void lower_reads(lowering *l, const place *p, int32_t map) {
   if (l->status) return;
+  l->schedule->bytes_read += distinct_bytes(&p->layout);
   slot *s = schedule_slot(l->schedule, p->slot);
   bool moving = s->kind == SLOT_MOVING;
   if (moving) s = schedule_slot(l->schedule, s->source);
@@ -128,6 +135,7 @@ void lower_reads(lowering *l, const place *p, int32_t map) {
 
 void lower_writes(lowering *l, const place *p, int32_t map) {
   if (l->status) return;
+  l->schedule->bytes_written += distinct_bytes(&p->layout);
   slot *s = schedule_slot(l->schedule, p->slot);
   s->last_epoch = l->epoch;
   if (l->watch && s->kind == SLOT_OUTPUT) add_touch(l, &l->schedule->writes, p->layout, s->source, map);

@@ -98,7 +98,7 @@ static span span_of_all(const arena_list *touches, char *const *address) {
   return all;
 }
 
-/* With too many pairs to test, each write is held against the extent of all reads, and the other way round. */
+/* Holding each touch against the extent of all the others settles most cases without testing pairs. */
 static bool lies_outside(const arena_list *touches, char *const *address, span other) {
   for (int64_t i = 0; i < touches->count; i++) {
     span one = span_of_all(&(arena_list){(touch *)touches->item + i, 1, 1}, address);
@@ -108,9 +108,10 @@ static bool lies_outside(const arena_list *touches, char *const *address, span o
 }
 
 bool schedule_is_safe(const schedule *s, char *const *address) {
-  if (s->reads.count * s->writes.count > MAX_OVERLAP_TESTS)
-    return lies_outside(&s->writes, address, span_of_all(&s->reads, address)) ||
-           lies_outside(&s->reads, address, span_of_all(&s->writes, address));
+  if (s->reads.count == 0 || lies_outside(&s->writes, address, span_of_all(&s->reads, address)) ||
+      lies_outside(&s->reads, address, span_of_all(&s->writes, address)))
+    return true;
+  if (s->reads.count * s->writes.count > MAX_OVERLAP_TESTS) return false;
   for (int64_t w = 0; w < s->writes.count; w++) {
     const touch *write = (const touch *)s->writes.item + w;
     for (int64_t r = 0; r < s->reads.count; r++) {

@@ -45,6 +45,7 @@ typedef struct schedule {
   arena_list steps, slots, scalars, reads, writes;
   int64_t scratch_bytes; /* with the workspace, which comes last */
   int64_t workspace_offset;
+  double bytes_read, bytes_written; /* by all steps together */
   storage *constants; /* on a device that can't read the host's */
 } schedule;
 

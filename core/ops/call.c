@@ -9,6 +9,7 @@ void call_open(call *c, kerf_context *context, const op *o) {
   c->in = NULL;
   c->destination = NULL;
   c->measured = DIM_UNKNOWN;
+  c->owns = false;
   for (int i = 0; i < MAX_PARAMS && o->params[i].name; i++) c->attr[i] = (attr){0};
 }
 
@@ -157,15 +158,20 @@ kerf_status call_infer(call *c) {
 kerf_status call_check_real(call *c) {
   for (int64_t i = 0; i < c->outputs; i++)
     if (!spec_fits(&c->out[i].spec))
-      return fail(c->context, "%s: the result %S is too large: a tensor has fewer than 2^62 bytes", c->op->name,
-                  &c->out[i].spec);
+      return fail(c->context, "the result %S is too large: a tensor has fewer than 2^62 bytes", &c->out[i].spec);
   return KERF_OK;
+}
+
+/* A lowering that has nothing to do gives its input, which may be a number where the rule promised a tensor. */
+static lazy *as_inferred(lowering *l, lazy *x, const spec *inferred) {
+  if (spec_is_number(inferred)) return x->spec.weak ? x : lower_readback(l, x);
+  return x->spec.weak ? lower_reshape(l, x, x->spec) : x;
 }
 
 void call_lower(lowering *l, call *c, lazy *const *in, lazy **out) {
   if (l->status == KERF_OK) l->op = c->op->name;
   if (c->op->lower) {
-    out[0] = l->status ? &l->nothing : c->op->lower(l, c, in);
+    out[0] = l->status ? &l->nothing : as_inferred(l, c->op->lower(l, c, in), &c->out[0].spec);
     return;
   }
   for (int64_t i = 0; i < c->outputs; i++) {

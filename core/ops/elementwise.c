@@ -33,7 +33,7 @@ static bool all_numbers(const call *c) {
 static kerf_status check_literals(call *c, int first) {
   for (int i = first; i < c->inputs && !dtype_is_float(c->dtype); i++) {
     const value *v = &c->in[i];
-    for (int64_t k = 0; v->kind == VALUE_LITERAL && k < spec_count(&v->spec); k++) {
+    for (int64_t k = 0; v->kind == VALUE_LITERAL && v->spec.weak && k < spec_count(&v->spec); k++) {
       number n = number_load((const char *)v->data + k * dtype_width(v->spec.dtype), v->spec.dtype);
       if (!number_round(n, c->dtype, &(uint64_t){0}))
         return fail(c->context, "%N does not fit in %T; cast the tensor to a wider dtype first", n, c->dtype);

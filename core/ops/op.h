@@ -104,6 +104,17 @@ typedef struct op {
   int variant; /* for records that share their functions */
 } op;
 
+static inline int op_params(const op *o) {
+  int count = 0;
+  while (count < MAX_PARAMS && o->params[count].name) count++;
+  return count;
+}
+
+static inline bool op_takes_destination(const op *o) {
+  return o->traits & OP_PIECES ||
+         !(o->traits & OP_UPDATES || o->sharing == SHARES_ALWAYS || o->sharing == SHARES_OR_FAILS);
+}
+
 struct call {
   kerf_context *context;
   const op *op;
@@ -123,6 +134,8 @@ struct call {
   int axis;
   kerf_dtype dtype; /* to compute in */
   const void *findings; /* anything else that its lowering needs */
+
+  bool owns; /* set by running it: the tensors in `out` are new, and the caller must drop their storages */
 };
 
 void call_open(call *c, kerf_context *context, const op *o);

@@ -121,6 +121,18 @@ void dim_values_set(dim_values *values, dim d, dim value) {
 
 bool dim_values_has(const dim_values *values, dim d) { return has_room(values, d) && values->given[symbol_of(d)]; }
 
+void dim_values_solve(kerf_context *context, dim_values *values, dim d, dim value) {
+  polynomial p;
+  if (dim_known(d) || !polynomial_of(context, d, &p) || p.term[0].factor[1]) return;
+  if (p.count > 2 || (p.count == 2 && p.term[1].factor[0])) return;
+  dim name = symbol_dim(p.term[0].factor[0]), times = p.term[0].coefficient;
+  dim constant = p.count == 2 ? p.term[1].coefficient : 0;
+  if (!dim_is_name(context, name) || dim_values_has(values, name) || !dim_known(times) || !dim_known(constant)) return;
+  dim multiple = dim_subtract(context, dim_multiply(context, value, p.denominator), constant);
+  dim solution = dim_divide_exactly(context, multiple, times);
+  dim_values_set(values, name, dim_always_negative(context, solution) ? 0 : solution);
+}
+
 static dim substitute_polynomial(kerf_context *context, dim_values *values, const polynomial *p) {
   dim sum = 0;
   for (int i = 0; i < p->count; i++) {

@@ -8,6 +8,12 @@ kerf_status value_of_number(kerf_context *context, number n, value *result) {
   return result->data ? KERF_OK : KERF_NO_MEMORY;
 }
 
+kerf_status value_of_size(kerf_context *context, dim size, value *result) {
+  if (dim_known(size)) return value_of_number(context, number_of_integer(size), result);
+  *result = (value){VALUE_SIZE, .spec = {.dtype = KERF_I64, .weak = true}, .size = size};
+  return KERF_OK;
+}
+
 kerf_status value_create(kerf_context *context, int device, spec s, value *result) {
   if (!spec_fits(&s)) return fail(context, "%S is too large: a tensor has fewer than 2^62 bytes", &s);
   int64_t *stride = arena_take(&context->work, (size_t)s.rank * sizeof *stride);

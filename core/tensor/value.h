@@ -1,5 +1,4 @@
-/* What ops take and give. A value owns nothing: its arrays are its maker's, and it holds no reference to its storage.
- */
+/* What ops take and give. A value owns nothing: its arrays are its maker's, and it does not retain its storage. */
 #ifndef KERF_TENSOR_VALUE_H
 #define KERF_TENSOR_VALUE_H
 
@@ -9,7 +8,7 @@
 
 typedef enum value_kind {
   VALUE_TENSOR,
-  VALUE_LITERAL, /* a script's number, boolean or nested table: weak, contiguous, and of bool, i64 or f64 */
+  VALUE_LITERAL, /* contiguous host data: a script's number, boolean or table (weak), or a pipeline's constant */
   VALUE_SIZE, /* a size that is not known yet, used as a number */
   VALUE_SPEC,
   VALUE_STAND_IN,
@@ -30,11 +29,12 @@ typedef struct value {
 } value;
 
 static inline char *value_address(const value *v) { return v->storage->data + v->layout.offset; }
-static inline bool value_is_literal_number(const value *v) { return v->kind == VALUE_LITERAL && v->spec.rank == 0; }
 static inline number value_number(const value *v) { return number_load(v->data, v->spec.dtype); }
 
 /* The literal's data goes in the context's working memory. */
 kerf_status value_of_number(kerf_context *context, number n, value *result);
+/* A literal if the size is known. */
+kerf_status value_of_size(kerf_context *context, dim size, value *result);
 /* A contiguous, uninitialised tensor whose storage the caller must drop. Its strides go in working memory. */
 kerf_status value_create(kerf_context *context, int device, spec s, value *result);
 

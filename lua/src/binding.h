@@ -1,0 +1,187 @@
+/* What the binding's files share.
+
+   Any Lua allocation may raise an error, and may run a finalizer that frees tensors or calls kerf. So a function either
+   gives a status and never allocates in Lua ("reads"), or may raise and holds nothing that could leak ("raises").
+   Values and pointers that were read are good only until the next Lua allocation. */
+#ifndef KERF_LUA_BINDING_H
+#define KERF_LUA_BINDING_H
+
+#include "shape/text.h"
+#include "tensor/value.h"
+#include "versions.h"
+
+/* ---- state.c ---- */
+
+typedef enum reference {
+  TENSOR_METATABLE, /* of views, specs and stand-ins */
+  OWNER_METATABLE,
+  SIZE_METATABLE,
+  SHAPE_METATABLE,
+  PIECES_METATABLE,
+  PIPELINE_METATABLE,
+  METHODS,
+  HOOKS, /* the Lua half's functions */
+  REFERENCES,
+} reference;
+
+typedef struct claim claim;
+
+/* kerf in one Lua state. It is the first upvalue of every function. */
+typedef struct state {
+  uint64_t tag; /* marks this state's userdata; it changes on closing, so that none is recognised afterwards */
+  kerf_context *context; /* NULL once closed */
+  claim *claims;
+  int reference[REFERENCES];
+  int64_t paced; /* how much of context->allocated the collector knows of */
+  int64_t base; /* the least memory held since the last full collection */
+} state;
+
+/* Pushes the Lua state's kerf, making it if there is none. `allocator` may be NULL. Raises. */
+state *binding_open_state(lua_State *L, const kerf_allocator *allocator);
+/* That of the running function. Raises if it is closed. */
+state *binding_state(lua_State *L);
+/* Adds functions to the table on top of the stack. */
+void binding_add_functions(lua_State *L, const luaL_Reg *functions);
+static inline void binding_push(lua_State *L, const state *s, reference which) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, s->reference[which]);
+}
+/* Calls one of the Lua half's functions with the top `arguments` values. Raises. */
+void binding_call_hook(lua_State *L, const state *s, const char *name, int arguments, int results);
+
+/* Holds a C object for a userdata. Finalizers can be skipped, so the state also releases whatever remains. */
+typedef struct box {
+  void *object; /* NULL before it is given, and once it is released */
+  claim *claim;
+} box;
+
+/* Raises. */
+void box_open(lua_State *L, state *s, box *b, void (*drop)(void *object));
+void box_give(box *b, void *object);
+void box_release(const state *s, box *b);
+
+/* ---- error.c ---- */
+
+/* "file:line" of the script that is calling kerf, or "". */
+typedef struct script_line {
+  char text[LUA_IDSIZE + 24];
+} script_line;
+script_line binding_line(lua_State *L);
+
+/* Raises the context's error at the script's line. `name` starts the message, and may be NULL. */
+_Noreturn void binding_raise(lua_State *L, const state *s, const char *name);
+#define BINDING_CHECK(L, s, name, expression) ((expression) == KERF_OK ? (void)0 : binding_raise(L, s, name))
+/* The same, with a message in the formats of shape/text.h. */
+#define BINDING_ERROR(L, s, name, ...) (fail((s)->context, __VA_ARGS__), binding_raise(L, s, name))
+
+/* A short description of any Lua value, for messages. */
+typedef struct description {
+  char text[160];
+} description;
+description binding_describe(lua_State *L, const state *s, int index);
+
+/* ---- handle.c ---- */
+
+/* The userdata of a tensor, spec, stand-in or size. */
+typedef struct handle {
+  uint64_t tag;
+  union {
+    box *box; /* of a tensor: at the end of its owner's userdata */
+    int64_t trace; /* of a stand-in */
+  };
+  int64_t offset; /* of a tensor; or a stand-in's id, or a size's dim */
+  uint8_t kind, dtype;
+  int8_t rank;
+  bool weak, owner, known_distinct; /* the last: no two elements share memory */
+  int64_t axis[]; /* sizes, then a tensor's strides */
+} handle;
+
+/* NULL for any other value. */
+static inline handle *binding_handle(lua_State *L, const state *s, int index) {
+  handle *h = lua_touserdata(L, index);
+  return h && lua_rawlen(L, index) >= sizeof *h && h->tag == (s->tag ^ (uintptr_t)h) ? h : NULL;
+}
+
+static inline spec handle_spec(const handle *h) { return (spec){h->axis, (kerf_dtype)h->dtype, h->rank, h->weak}; }
+static inline layout handle_layout(const handle *h) { return (layout){handle_spec(h), h->axis + h->rank, h->offset}; }
+
+/* Refuses freed tensors, and stand-ins outside their trace. */
+kerf_status handle_value(const state *s, const handle *h, value *v);
+/* A tensor, spec or stand-in, alive or not. Raises. */
+handle *binding_check_handle(lua_State *L, const state *s, int index, const char *name);
+/* A tensor with data. Raises. */
+value binding_check_tensor(lua_State *L, const state *s, int index, const char *name);
+
+/* All of these raise. Their arguments' arrays must not be in working memory, unless that is held as in binding_run. */
+void binding_push_number(lua_State *L, number n);
+void binding_push_size(lua_State *L, const state *s, dim size);
+/* Any kind of value. A tensor becomes a view of the one at `source`. */
+void binding_push_value(lua_State *L, const state *s, const value *v, int source);
+/* Pushes a tensor without storage. Acquire one afterwards, and hand it over with box_give(h->box, storage). */
+handle *binding_push_owner(lua_State *L, state *s, const layout *where);
+/* Pushes an uninitialised, contiguous CPU tensor, and gives its data. */
+char *binding_push_new(lua_State *L, state *s, spec shape, const char *name);
+
+/* ---- run.c ---- */
+
+/* Tells the collector of the memory taken since the last time. Raises. */
+void binding_pace(lua_State *L, state *s);
+/* After running out of memory, and before the one retry. Raises. */
+void binding_reclaim(lua_State *L, state *s);
+
+/* What a piece of work gives to the script. It may be in working memory. */
+typedef struct delivery {
+  value *item;
+  int64_t count;
+  bool owns; /* its tensors are new; otherwise they are views of the first argument */
+  bool as_table;
+  const char *text; /* in place of items */
+} delivery;
+
+/* Reads its arguments and does its work, with no Lua allocation. It may be run again after running out of memory. */
+typedef kerf_status (*binding_work)(lua_State *L, state *s, void *job, delivery *d);
+/* Paces the collector, does the work, and pushes its delivery. Gives the number of values pushed. Raises. */
+int binding_run(lua_State *L, state *s, binding_work work, void *job, const char *name);
+
+/* ---- read.c: each of these reads, and names the argument as `what` when it refuses ---- */
+
+/* False unless it is a number or a boolean. */
+bool read_number(lua_State *L, int index, number *n);
+kerf_status read_integer(lua_State *L, const state *s, int index, const char *what, int64_t *integer);
+/* A whole number or a size that is not known yet. */
+kerf_status read_dim(lua_State *L, const state *s, int index, const char *what, dim *d);
+/* A string without zero bytes. */
+kerf_status read_text(lua_State *L, const state *s, int index, const char *what, const char **string);
+kerf_status read_dtype(lua_State *L, const state *s, int index, kerf_dtype *dtype);
+/* The length of an array that has no other keys. */
+kerf_status read_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
+/* Known sizes that a tensor of shape->dtype can have. `size` has room for KERF_MAX_RANK. */
+kerf_status read_shape(lua_State *L, const state *s, int index, spec *shape, dim *size);
+/* A tensor, spec or stand-in. */
+kerf_status read_tensor(lua_State *L, const state *s, int index, const char *what, value *v);
+/* An array of those, in working memory. It may also have names for them, as split gives. */
+kerf_status read_list_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
+/* A tensor, spec, stand-in, size, number, boolean or nested table. Literals go in working memory. */
+kerf_status read_operand(lua_State *L, const state *s, int index, const char *what, value *v);
+
+/* ---- nested.c ---- */
+
+/* The shape and default dtype of a number, boolean or nested table. `size` has room for KERF_MAX_RANK. */
+kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size);
+/* Stores its elements as shape->dtype. */
+kerf_status read_nested(lua_State *L, const state *s, int index, const spec *shape, char *to);
+
+/* ---- Each adds its part to the module's table, which is on top of the stack. ---- */
+
+void binding_open_ops(lua_State *L, state *s);
+void binding_open_properties(lua_State *L, state *s);
+void binding_open_elements(lua_State *L, state *s);
+void binding_open_making(lua_State *L, state *s);
+void binding_open_sizes(lua_State *L, state *s);
+void binding_open_pipelines(lua_State *L, state *s);
+void binding_open_system(lua_State *L, state *s);
+void binding_open_random(lua_State *L);
+void binding_open_files(lua_State *L);
+
+KERF_API int luaopen_kerf_core(lua_State *L);
+
+#endif
