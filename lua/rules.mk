@@ -19,7 +19,8 @@ install-modules: all
 
 install-command:
 	install -d '$(DESTDIR)$(BINDIR)'
-	install -m 755 lua/bin/kerf '$(DESTDIR)$(BINDIR)'
+	sed '1s|lua5.4|$(LUA)|' lua/bin/kerf > '$(DESTDIR)$(BINDIR)/kerf'
+	chmod 755 '$(DESTDIR)$(BINDIR)/kerf'
 
 uninstall-lua:
 	rm -rf '$(DESTDIR)$(LUA_LIBDIR)/kerf' '$(DESTDIR)$(LUA_SHAREDIR)/kerf' '$(DESTDIR)$(BINDIR)/kerf'

@@ -29,5 +29,5 @@ lint-python:
 	@ruff check --quiet && ruff format --quiet --check
 
 lint-types:
-	@lua-language-server --check . --checklevel Warning --logpath $(BUILD)/lint/luals --metapath $(BUILD)/lint/luals/meta
+	@lua-language-server --check . --checklevel Warning --logpath $(abspath $(BUILD))/lint/luals
 	@scripts='$(filter-out tests/%,$(call sources,py))'; [ -z "$$scripts" ] || mypy $$scripts
