@@ -81,7 +81,7 @@ SCALAR_FUNCTION double scalar_try_fmod(double a, double b) {
   double x = fabs(a), y = fabs(b), quotient = floor(x / y);
   double high = scalar_f64_from_bits(scalar_f64_bits(y) >> 27 << 27);
   double remainder = (x - quotient * high) - quotient * (y - high);
-  return (quotient < 1 << 26) & (remainder >= 0) ? copysign(remainder, a) : NAN;
+  return ((quotient < 1 << 26) & (remainder >= 0)) ? copysign(remainder, a) : NAN;
 }
 
 #define SCALAR_DTYPE f32

@@ -81,7 +81,7 @@ static void *pop(cpu_cache *cache, int index) {
 }
 
 static bool push(cpu_cache *cache, int index, cache_block *block) {
-  if ((cache->held += class_bytes(index)) > cache->capacity) {
+  if (atomic_fetch_add(&cache->held, class_bytes(index)) + class_bytes(index) > cache->capacity) {
     cache->held -= class_bytes(index);
     return false;
   }

@@ -42,6 +42,7 @@ typedef struct lookahead {
 
 static inline void lookahead_fetch(lookahead *ahead, int64_t lines) {
   for (; lines > 0 && ahead->next != ahead->end; lines--) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object */
     __builtin_prefetch((const void *)(ahead->origin + *ahead->next++), 0, 2); /* the first cache has too few ways */
   }
 }

@@ -62,7 +62,7 @@ static int input_count(kerf_opcode opcode) {
       [KERF_OP_CAST] = 1,
       [KERF_OP_WRAP] = 1,
       [KERF_OP_WHERE] = 3,
-#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) [KERF_OP_##opcode] = operands,
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) [KERF_OP_##opcode] = (operands),
 #include "base/elementwise.def"
   };
   return counts[opcode];
@@ -83,11 +83,9 @@ static int extra_cost(kerf_opcode opcode) {
 }
 
 static bool is_float_two(const tile_step *step, kerf_dtype dtype) {
-  static const float two_f32 = 2;
-  static const double two_f64 = 2;
   if (!step->scalar) return false;
-  if (dtype == KERF_F32) return memcmp(step->scalar, &two_f32, sizeof two_f32) == 0;
-  return dtype == KERF_F64 && memcmp(step->scalar, &two_f64, sizeof two_f64) == 0;
+  if (dtype == KERF_F32) return *(float *)memcpy(&(float){0}, step->scalar, sizeof(float)) == 2;
+  return dtype == KERF_F64 && *(double *)memcpy(&(double){0}, step->scalar, sizeof(double)) == 2;
 }
 
 static tile_step computed_step(tile_program *program, const kerf_instruction *instruction) {

@@ -40,10 +40,12 @@ kerf_program test_program_finish(const test_program *p) {
   return (kerf_program){p->length, p->registers, p->loads, p->operands, p->instruction, p->operand};
 }
 
-#define IN_INTEGERS(X, ...)                                                                         \
-  X(I8, i8, __VA_ARGS__)                                                                            \
-  X(I16, i16, __VA_ARGS__) X(I32, i32, __VA_ARGS__) X(I64, i64, __VA_ARGS__) X(U8, u8, __VA_ARGS__) \
-      X(U16, u16, __VA_ARGS__) X(U32, u32, __VA_ARGS__) X(U64, u64, __VA_ARGS__)
+#define IN_INTEGERS(X, ...) \
+  X(I8, i8, __VA_ARGS__)    \
+  X(I16, i16, __VA_ARGS__)  \
+  X(I32, i32, __VA_ARGS__)  \
+  X(I64, i64, __VA_ARGS__)  \
+  X(U8, u8, __VA_ARGS__) X(U16, u16, __VA_ARGS__) X(U32, u32, __VA_ARGS__) X(U64, u64, __VA_ARGS__)
 #define IN_FLOATS(X, ...) X(F32, f32, __VA_ARGS__) X(F64, f64, __VA_ARGS__)
 #define IN_NUMBERS(X, ...) IN_INTEGERS(X, __VA_ARGS__) IN_FLOATS(X, __VA_ARGS__)
 #define CALL_1(function, x, y) function(x)

@@ -13,7 +13,7 @@ static kerf_reduce_plan plan_for(test_program *p, int result, int kept, kerf_fol
                             result,
                             p->holds[result],
                             fold,
-                            (double)(nest_count(&p->nest) / nest_count(&outputs)),
+                            (double)nest_count(&p->nest) / (double)nest_count(&outputs),
                             test_program_finish(p),
                             operands_add(&p->all, &outputs, to, dtype_width(to), kind)};
 }

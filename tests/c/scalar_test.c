@@ -136,12 +136,12 @@ static void functions_keep_their_stated_accuracy(void **state) {
   draw_seed(3);
   for (int i = 0; i < 200000; i++) {
     float a = (float)draw_argument(KERF_F32), b = (float)(draw(0, 1) ? draw_argument(KERF_F32) : (double)draw(-5, 5));
-    assert_within("exp", KERF_F32, a, scalar_exp_f32(a), exp(a), 1);
-    assert_within("log", KERF_F32, a, scalar_log_f32(a), log(a), 1);
-    assert_within("tanh", KERF_F32, a, scalar_tanh_f32(a), tanh(a), 3);
-    assert_within("sin", KERF_F32, a, scalar_sin_f32(a), sin(a), 2);
-    assert_within("cos", KERF_F32, a, scalar_cos_f32(a), cos(a), 2);
-    if (a == a && b == b) assert_within("pow", KERF_F32, a, scalar_pow_f32(a, b), pow(a, b), 0.51);
+    assert_within("exp", KERF_F32, a, scalar_exp_f32(a), exp((double)a), 1);
+    assert_within("log", KERF_F32, a, scalar_log_f32(a), log((double)a), 1);
+    assert_within("tanh", KERF_F32, a, scalar_tanh_f32(a), tanh((double)a), 3);
+    assert_within("sin", KERF_F32, a, scalar_sin_f32(a), sin((double)a), 2);
+    assert_within("cos", KERF_F32, a, scalar_cos_f32(a), cos((double)a), 2);
+    if (a == a && b == b) assert_within("pow", KERF_F32, a, scalar_pow_f32(a, b), pow((double)a, (double)b), 0.51);
     double x = draw_argument(KERF_F64);
     assert_within("exp", KERF_F64, x, scalar_exp_f64(x), expl(x), 1);
     assert_within("log", KERF_F64, x, scalar_log_f64(x), logl(x), 1);

@@ -8,8 +8,8 @@ TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src $(LUA_CFLAGS) -std=c11 $(WARNINGS
 lint: lint-format lint-c lint-lua lint-python lint-types
 
 format:
-	clang-format -i $(FORMATTED)
-	ruff format --quiet
+	@clang-format -i $(FORMATTED)
+	@ruff format --quiet
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)

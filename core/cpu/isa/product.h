@@ -8,9 +8,8 @@ SPECIALISED void TYPED(multiply_corner)(const product *block, int64_t row, int64
   const matrix left = block->left, right = block->right, to = block->to;
   const char *factors = left.at + row * left.row_step, *strip = right.at + byte;
   for (int64_t k = 0, inner = block->inner; k < inner; k++) {
-    TYPED(vector)
-    low = LOAD(TYPED(vector), strip + k * right.row_step, 0),
-    high = LOAD(TYPED(vector), strip + k * right.row_step, 1);
+    TYPED(vector) low = LOAD(TYPED(vector), strip + k * right.row_step, 0);
+    TYPED(vector) high = LOAD(TYPED(vector), strip + k * right.row_step, 1);
     for (int i = 0; i < rows; i++) {
       TYPE factor = LOAD(TYPE, factors + i * left.row_step + k * left.column_step, 0);
       sum[i][0] += low * factor;

@@ -50,7 +50,7 @@ SPECIALISED void row_by_attempts(row_element attempt, row_element element, int w
       if (width == 4 ? isnan(LOAD(float, block, i)) : isnan(LOAD(double, block, i)))
         element(block + i * width, x + i * width, y + i * width, y + i * width);
     }
-    memcpy(to + start * width, block, (size_t)(ROW_BLOCK * width));
+    memcpy(to + start * width, block, (size_t)ROW_BLOCK * width);
   }
 }
 

@@ -41,7 +41,7 @@ typedef struct number_type {
 } number_type;
 
 /* `decimal` is '.', ',' or, to take either, 0. */
-cell_kind number_parse(const char *text, size_t length, char decimal, number *out);
+cell_kind number_parse(const char *start, size_t length, char decimal, number *out);
 
 /* Returns NULL, or the name of the problem: "text", "missing", "fraction" or "range". */
 const char *number_store(cell_kind kind, number *value, number_type type, void *element);
