@@ -1,5 +1,35 @@
-# The CUDA kernels are built when nvcc is found. CUDA=0 skips them and CUDA=1 insists.
+# The CUDA kernels are built when nvcc is found. CUDA=0 skips them, CUDA=1 insists, and CUDA_ARCHS narrows the GPUs.
 NVCC ?= nvcc
 ifeq ($(CUDA),)
   override CUDA := $(if $(shell command -v $(NVCC)),1,0)
 endif
+
+ifeq ($(CUDA),1)
+  # Each of these also serves the later GPUs of its generation. Any other compiles the PTX when it first loads.
+  ifeq ($(origin CUDA_ARCHS),undefined)
+    CUDA_ARCHS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
+  endif
+  $(BUILD)/cuda/image.o: $(BUILD)/cuda/kernels.fatbin
+  $(BUILD)/cuda/image.o: private KERF_CPPFLAGS += -DCUDA_IMAGE='"$(BUILD)/cuda/kernels.fatbin"'
+else ifneq ($(CUDA),0)
+  $(error CUDA must be 0 or 1, not $(CUDA))
+endif
+
+CUDA_ARCHS_STAMP := $(BUILD)/cuda/archs.$(subst $() ,-,$(strip $(CUDA_ARCHS)))
+
+# Without fused multiply-adds, results equal the CPU's.
+KERF_NVCC_FLAGS := -std=c++17 --fmad=false -arch=compute_75 -Icore -Icore/include -Icuda/kernels
+
+# The machine code for every GPU is assembled from one PTX, which is also the one that `make check-cuda` executes.
+$(BUILD)/%.ptx: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) -MMD -MP -MF $@.d -ptx $< -o $@
+
+$(BUILD)/cuda/kernels.fatbin: $(BUILD)/cuda/kernels/kernels.ptx $(CUDA_ARCHS_STAMP)
+	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) $(addprefix -code=,compute_75 $(patsubst sm_sm_%,sm_%,$(CUDA_ARCHS:%=sm_%))) \
+	  -Xfatbin=-compress-all -fatbin $< -o $@
+
+# Empty files whose names hold the settings, so that a change of either rebuilds what depends on it.
+$(BUILD)/cuda/image.o: $(BUILD)/cuda/enabled.$(CUDA)
+$(BUILD)/cuda/enabled.$(CUDA) $(CUDA_ARCHS_STAMP):
+	@mkdir -p $(@D) && rm -f $(basename $@).* && touch $@

@@ -1,0 +1,159 @@
+/* What the kernels that move data are given. Each kernel takes one struct by value, so no table is ever uploaded.
+   Host C and CUDA C++ both read this file. */
+#ifndef KERF_CUDA_KERNELS_ARGUMENTS_H
+#define KERF_CUDA_KERNELS_ARGUMENTS_H
+
+#include "kerf_device.h"
+
+#ifdef __CUDACC__
+#define HOST_AND_DEVICE static inline __host__ __device__
+#else
+#define HOST_AND_DEVICE static inline
+#endif
+
+enum {
+  MAX_ARGUMENT_BYTES = 4096,
+  MAX_SHARED_BYTES = 48 << 10,
+  MAX_LAUNCH_ITEMS = 1 << 30,
+  BLOCK_THREADS = 256,
+  THREAD_ITEMS = 4, /* loads that a thread has in flight */
+  BLOCK_ITEMS = BLOCK_THREADS * THREAD_ITEMS,
+  WALK_RANK = KERF_MAX_RANK + 1,
+};
+
+/* n / d is n * multiplier >> shift, for n under 2^31. */
+typedef struct divisor {
+  uint32_t multiplier, shift;
+} divisor;
+
+/* A nest, innermost axis first. */
+typedef struct walk {
+  uint32_t rank;
+  divisor size[WALK_RANK];
+} walk;
+
+/* The value at point n of a walk is base + n * step[0] + (n / size[0]) * step[1] + ... modulo 2^64. A step is its
+   axis's stride less what the axis inside it covers, which saves taking remainders. */
+typedef struct track {
+  uint64_t base, step[WALK_RANK];
+} track;
+
+enum { TO, FROM, INDICES };
+
+/* ---- Runs of bytes ---- */
+
+/* The log2 of a word's bytes, or SHIFTED: aligned 4-byte words between runs that are not aligned with each other. */
+typedef enum word_kind { WORD_1, WORD_2, WORD_4, WORD_8, WORD_16, WORD_SHIFTED } word_kind;
+
+enum { SECTOR_BYTES = 32 };
+
+/* Each point has a run of `bytes`, which is cut into `columns` items. */
+typedef struct run_shape {
+  uint32_t points, bytes, columns;
+  divisor by_columns;
+} run_shape;
+
+/* Shifted runs take whole sectors, and may start anywhere in their first. */
+HOST_AND_DEVICE uint32_t run_columns(uint32_t bytes, uint32_t kind) {
+  return kind == WORD_SHIFTED ? (bytes + 2 * SECTOR_BYTES - 2) / SECTOR_BYTES * (SECTOR_BYTES / 4) : bytes >> kind;
+}
+
+typedef struct copy_arguments {
+  run_shape run;
+  walk path;
+  track tracks[2];
+} copy_arguments;
+
+typedef struct fill_arguments {
+  run_shape run;
+  uint32_t kind;
+  uint64_t pattern; /* the element, repeated */
+  walk path;
+  track to[1];
+} fill_arguments;
+
+/* The track FROM is the indexed side, and a put moves the other way. A put's index of 0 moves nothing. */
+typedef struct index_arguments {
+  run_shape run;
+  uint32_t puts, has_aligned_indices;
+  int64_t length, step;
+  walk path;
+  track tracks[3];
+} index_arguments;
+
+/* Decides which of a put's repeated indices is last. Three passes leave it at SURVIVOR, and 0 in place of the others.
+   CLAIMS is a table with an entry for each target, and SURVIVOR rises in the order of the nest. */
+enum { CLAIMS, SURVIVOR };
+typedef enum claim_pass { CLAIM_CLEAR, CLAIM_BID, CLAIM_SETTLE, CLAIM_PASSES } claim_pass;
+
+typedef struct claim_arguments {
+  uint32_t points, pass, has_aligned_indices;
+  int64_t length;
+  walk path;
+  track tracks[3];
+} claim_arguments;
+
+/* ---- Splits and concats of wide or strided pieces: each piece has blocks of its own ---- */
+
+enum { MAX_PIECES = 96 };
+
+typedef struct piece_entry {
+  uint64_t address;
+  int32_t stride[KERF_PIECE_RANK]; /* innermost first */
+  uint32_t position, bytes, first_block, multiplier;
+  uint8_t shift, kind;
+} piece_entry;
+
+typedef struct pieces_arguments {
+  uint32_t count, joins, points, rank;
+  uint32_t size[KERF_PIECE_RANK];
+  divisor by_size[KERF_PIECE_RANK];
+  uint64_t whole;
+  int64_t whole_stride[KERF_PIECE_RANK];
+  piece_entry piece[MAX_PIECES];
+} pieces_arguments;
+
+/* ---- Splits and concats of narrow pieces: a block holds a tile of rows in shared memory ---- */
+
+enum { MAX_STRANDS = 200, WEAVE_WINDOW = 16 };
+enum { WEAVE_WHOLE, WEAVE_FIRST_ROW, WEAVE_ROWS_LEFT, WEAVE_TRACKS };
+
+/* A piece whose rows are contiguous. `reciprocal` is 2^31 over its words in a row, rounded up. */
+typedef struct strand {
+  uint64_t address;
+  uint16_t position, bytes;
+  uint32_t reciprocal;
+} strand;
+
+typedef struct weave_arguments {
+  uint32_t count, tile_rows, row_bytes, shared_pitch, skew;
+  uint32_t team_log; /* of the threads that share a strand */
+  uint32_t is_one_run, has_edges; /* of the whole's rows in a tile, and of their windows */
+  uint32_t windows; /* the most in a run */
+  divisor by_windows;
+  int64_t pitch;
+  walk tiles;
+  track tracks[WEAVE_TRACKS];
+  strand strands[MAX_STRANDS];
+} weave_arguments;
+
+/* ---- Permutations: a block reads a tile in the source's order and writes it in the destination's ---- */
+
+/* At most two axes are cut by the edges of the tiles. TILE_PLACE has a cell's coordinates on those, 16 bits each. */
+enum { TILE_OFFSET, TILE_PLACE, TILE_SLOT, TILE_TRACKS };
+enum { LEFT_ON_FIRST_CUT = 2, LEFT_ON_SECOND_CUT, ORIGIN_TRACKS };
+
+typedef struct tile_order {
+  walk path;
+  track tracks[TILE_TRACKS];
+} tile_order;
+
+typedef struct transpose_arguments {
+  uint32_t tile_count, block_tiles, cells, skew;
+  int64_t line_step[2]; /* between the words of a packed cell, on each side */
+  walk tiles;
+  track origin[ORIGIN_TRACKS];
+  tile_order order[2];
+} transpose_arguments;
+
+#endif

@@ -1,0 +1,10 @@
+/* Every kernel, in one module. */
+#include "reduce.cuh"
+#include "runs.cuh"
+#include "transpose.cuh"
+#include "weave.cuh"
+
+#define KERNEL(name, argument_type, resident, ...)                                  \
+  static_assert(sizeof(argument_type) <= MAX_ARGUMENT_BYTES, "too many arguments"); \
+  ENTRY(kerf_##name, argument_type, resident, __VA_ARGS__)
+#include "kernels.def"

@@ -1,0 +1,61 @@
+/* All that the kernels know of the GPU. The test driver compiles them for the host with another file in this place. */
+#ifndef KERF_CUDA_KERNELS_MACHINE_CUH
+#define KERF_CUDA_KERNELS_MACHINE_CUH
+
+#include <stdint.h>
+
+#define DEVICE static __device__ __forceinline__
+#define DEVICE_METHOD __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+/* `resident` blocks of BLOCK_THREADS must fit a multiprocessor, which caps the registers. __grid_constant__ lets the
+   arguments be indexed where they are, without a copy in local memory. */
+#define ENTRY(name, argument_type, resident, ...)                       \
+  extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, resident) \
+      name(const __grid_constant__ argument_type arguments) {           \
+    __VA_ARGS__(arguments);                                             \
+  }
+
+extern __shared__ uint4 shared_memory[];
+
+DEVICE uint32_t thread_index() { return threadIdx.x; }
+DEVICE uint32_t thread_count() { return blockDim.x; }
+DEVICE uint32_t block_index() { return blockIdx.x; }
+DEVICE void barrier() { __syncthreads(); }
+
+/* Addresses are integers. Without the conversion, nvcc would emit slower generic accesses. */
+template <class T>
+DEVICE T load(uint64_t address) {
+  return *static_cast<const T *>(__cvta_global_to_generic(address));
+}
+
+template <class T>
+DEVICE void store(uint64_t address, T value) {
+  *static_cast<T *>(__cvta_global_to_generic(address)) = value;
+}
+
+template <class T>
+DEVICE T load_shared(uint32_t offset) {
+  return *reinterpret_cast<const T *>(reinterpret_cast<const char *>(shared_memory) + offset);
+}
+
+template <class T>
+DEVICE void store_shared(uint32_t offset, T value) {
+  *reinterpret_cast<T *>(reinterpret_cast<char *>(shared_memory) + offset) = value;
+}
+
+DEVICE void atomic_store(uint64_t address, uint64_t value) {
+  atomicExch(static_cast<unsigned long long *>(__cvta_global_to_generic(address)), value);
+}
+
+DEVICE void atomic_raise(uint64_t address, uint64_t value) {
+  atomicMax(static_cast<unsigned long long *>(__cvta_global_to_generic(address)), value);
+}
+
+/* Each of the four low digits of `selector`, in hexadecimal, picks one of the eight bytes of `low` and `high`. */
+DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+  return __byte_perm(low, high, selector);
+}
+
+#endif

@@ -1,0 +1,194 @@
+/* The interpreter of programs. Every thread of a launch takes the same steps, so its branches never diverge, and their
+   cost is shared by the thread's lanes. */
+#pragma once
+
+#include <type_traits>
+
+#include "operands.cuh"
+
+/* Each elementwise op becomes a struct whose `apply` is overloaded on the families of its domain. */
+#define OPERANDS_1(a, b) a
+#define OPERANDS_2(a, b) a, b
+#define OVERLOAD(name, operands, dtype, type) \
+  DEVICE auto apply(type a, [[maybe_unused]] type b) { return scalar_##name##_##dtype(OPERANDS_##operands(a, b)); }
+#define OVERLOAD_INTEGERS(name, operands)   \
+  static constexpr bool ON_INTEGERS = true; \
+  OVERLOAD(name, operands, i32, int32_t)    \
+  OVERLOAD(name, operands, u32, uint32_t) OVERLOAD(name, operands, i64, int64_t) OVERLOAD(name, operands, u64, uint64_t)
+#define OVERLOAD_FLOATS(name, operands)   \
+  static constexpr bool ON_FLOATS = true; \
+  OVERLOAD(name, operands, f32, float) OVERLOAD(name, operands, f64, double)
+#define OVERLOAD_NUMBERS(name, operands) OVERLOAD_INTEGERS(name, operands) OVERLOAD_FLOATS(name, operands)
+
+struct elementwise_op {
+  static constexpr bool ON_INTEGERS = false, ON_FLOATS = false;
+};
+
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) \
+  struct op_##name : elementwise_op {                            \
+    OVERLOAD_##domain(name, operands)                            \
+  };
+#include "base/elementwise.def"
+
+/* The code of these is long, so it is not repeated for each lane. */
+template <kerf_opcode Opcode>
+constexpr bool IS_LONG =
+    Opcode == KERF_OP_IDIV || Opcode == KERF_OP_MOD || Opcode == KERF_OP_POW || Opcode == KERF_OP_EXP ||
+    Opcode == KERF_OP_LOG || Opcode == KERF_OP_SIN || Opcode == KERF_OP_COS || Opcode == KERF_OP_TANH;
+
+template <class Lane>
+struct interpreter {
+  using value = lanes<Lane>;
+  using Signed = std::make_signed_t<Lane>;
+  static constexpr int COUNT = value::COUNT;
+  static constexpr bool IS_WIDE = sizeof(Lane) == 8;
+
+  value result = {}, second = {};
+
+  DEVICE uint64_t widened(Lane lane, uint32_t family) {
+    return family == LANE_SIGNED ? (uint64_t)(int64_t)(Signed)lane : lane;
+  }
+
+  /* result = function(result, second). The long form rotates the lanes past one copy of the function. */
+  template <class T, bool IsLong = false, class Function>
+  DEVICE_METHOD void for_lanes(Function function) {
+    auto apply = [&](int n) { return (Lane)to_bits(function(from_bits<T>(result.at[n]), from_bits<T>(second.at[n]))); };
+    if constexpr (IsLong) {
+      ROLLED for (int turn = 0; turn < COUNT; turn++) {
+        Lane answer = apply(0);
+        UNROLLED for (int n = 1; n < COUNT; n++) {
+          result.at[n - 1] = result.at[n];
+          second.at[n - 1] = second.at[n];
+        }
+        result.at[COUNT - 1] = answer;
+      }
+    } else {
+      UNROLLED for (int n = 0; n < COUNT; n++) result.at[n] = apply(n);
+    }
+  }
+
+  template <class Op, bool IsLong>
+  DEVICE_METHOD void elementwise(uint32_t family) {
+    auto function = [](auto a, auto b) { return Op::apply(a, b); };
+    if constexpr (Op::ON_FLOATS) {
+      if (family == LANE_F32) return for_lanes<float, IsLong>(function);
+    }
+    if constexpr (Op::ON_FLOATS && IS_WIDE) {
+      if (family == LANE_F64) return for_lanes<double, IsLong>(function);
+    }
+    if constexpr (Op::ON_INTEGERS) {
+      if (family == LANE_SIGNED) return for_lanes<Signed, IsLong>(function);
+      for_lanes<Lane, IsLong>(function);
+    }
+  }
+
+  template <class To>
+  DEVICE_METHOD void cast_to_float(uint32_t family) {
+    auto function = [](auto a, auto) { return (To)a; };
+    if (family == LANE_SIGNED) return for_lanes<Signed>(function);
+    if (family == LANE_UNSIGNED) return for_lanes<Lane>(function);
+    if (family == LANE_F16) return for_lanes<uint16_t>([](auto a, auto) { return scalar_f16_to_f32(a); });
+    if (family == LANE_BF16) return for_lanes<uint16_t>([](auto a, auto) { return scalar_bf16_to_f32(a); });
+    if constexpr (IS_WIDE) for_lanes<std::conditional_t<sizeof(To) == 4, double, float>>(function);
+  }
+
+  /* The host casts 16-bit floats only to f32, and never casts a dtype to itself. */
+  DEVICE_METHOD void cast(uint32_t family, uint32_t dtype) {
+    if (dtype == KERF_F32) return cast_to_float<float>(family);
+    if constexpr (IS_WIDE) {
+      if (dtype == KERF_F64) return cast_to_float<double>(family);
+    }
+    if (family == LANE_F32) {
+      if (dtype == KERF_F16) return for_lanes<float>([](float a, float) { return scalar_f32_to_f16(a); });
+      if (dtype == KERF_BF16) return for_lanes<float>([](float a, float) { return scalar_f32_to_bf16(a); });
+      if (dtype == KERF_U8) return for_lanes<float>([](float a, float) { return scalar_f32_to_u8(a); });
+      if (dtype == KERF_I16) return for_lanes<float>([](float a, float) { return scalar_f32_to_i16(a); });
+    }
+    for_lanes<Lane, true>([=](Lane a, Lane) { return convert(widened(a, family), family, dtype); });
+  }
+
+  DEVICE uint32_t slot_offset(uint32_t source, int half) {
+    return (((source - IN_SLOT) * 2 + half) * thread_count() + thread_index()) * (LANE_BYTES / 2);
+  }
+
+  DEVICE void fetch(const program_code &code, uint32_t source, value &to) {
+    if (source >= IN_CONSTANT) {
+      UNROLLED for (int n = 0; n < COUNT; n++) to.at[n] = (Lane)code.constant[source - IN_CONSTANT];
+    } else if (source >= IN_SLOT) {
+      UNROLLED for (int half = 0; half < 2; half++) {
+        auto words = load_shared<packet<Lane, COUNT / 2>>(slot_offset(source, half));
+        UNROLLED for (int n = 0; n < COUNT / 2; n++) to.at[half * COUNT / 2 + n] = words.part[n];
+      }
+    }
+  }
+
+  DEVICE void trim_and_keep(const program_step &step, value &made) {
+    uint32_t spare = step.trim & TRIM_BITS;
+    if (step.trim & TRIM_SIGNED) {
+      UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] = (Lane)((Signed)(made.at[n] << spare) >> spare);
+    } else if (spare) {
+      UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] &= ~(Lane)0 >> spare;
+    }
+    if (step.keep == IN_RESULT) return;
+    UNROLLED for (int half = 0; half < 2; half++) {
+      packet<Lane, COUNT / 2> words;
+      UNROLLED for (int n = 0; n < COUNT / 2; n++) words.part[n] = made.at[half * COUNT / 2 + n];
+      store_shared(slot_offset(step.keep, half), words);
+    }
+  }
+
+  DEVICE_METHOD void choose(const program_code &code, uint32_t third_source) {
+    value third = {};
+    fetch(code, third_source, third);
+    UNROLLED for (int n = 0; n < COUNT; n++) result.at[n] = result.at[n] ? second.at[n] : third.at[n];
+  }
+
+  DEVICE_METHOD void compute(const program_code &code, const program_step &step) {
+    uint32_t family = step.family;
+    switch (step.opcode) {
+      case KERF_OP_CAST: return cast(family, step.target);
+      case KERF_OP_WHERE: return choose(code, step.source[2]);
+      case KERF_OP_WRAP:
+        return for_lanes<Lane, true>([=](Lane a, Lane) { return scalar_wrap_f64(as_double(a, family)); });
+#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) \
+  case KERF_OP_##opcode:                                         \
+    return elementwise<op_##name, IS_LONG<KERF_OP_##opcode>>(family);
+#include "base/elementwise.def"
+    }
+  }
+
+  template <bool MayStore>
+  DEVICE_METHOD void run(const program_code &code, const quads<value::QUADS> &mine) {
+    ROLLED for (uint32_t i = 0; i < code.length; i++) {
+      const program_step &step = code.step[i];
+      if (step.opcode == KERF_OP_LOAD) {
+        move_operand<false>(code, code.operand[step.target], mine, second);
+        if (code.operand[step.target].is_bool) {
+          UNROLLED for (int n = 0; n < COUNT; n++) second.at[n] = second.at[n] != 0;
+        }
+        trim_and_keep(step, second);
+        if (step.source[0] == IN_RESULT) result = second;
+        continue;
+      }
+      if (step.source[1] == IN_RESULT) second = result;
+      fetch(code, step.source[1], second);
+      fetch(code, step.source[0], result);
+      if (MayStore && step.opcode == KERF_OP_STORE) {
+        move_operand<true>(code, code.operand[step.target], mine, result);
+      } else {
+        compute(code, step);
+        trim_and_keep(step, result);
+      }
+    }
+  }
+};
+
+template <class Lane>
+DEVICE void map_points(const map_arguments &a) {
+  constexpr int QUADS = lanes<Lane>::QUADS;
+  quads<QUADS> mine;
+  UNROLLED for (int quad = 0; quad < QUADS; quad++) {
+    mine.set(quad, 0, a.points, ((block_index() * QUADS + quad) * thread_count() + thread_index()) * QUAD);
+  }
+  if (mine.length[0] > 0) interpreter<Lane>().template run<true>(a.code, mine);
+}
