@@ -1,0 +1,65 @@
+/* Takes the place of cuda/kernels/machine.cuh, so that a C++ compiler builds the kernels' source for the host. */
+#define KERF_CUDA_KERNELS_MACHINE_CUH
+
+#include <algorithm>
+#include <cstring>
+
+#include "executor.h"
+
+#define DEVICE static inline
+#define DEVICE_METHOD inline
+#define UNROLLED
+#define ROLLED
+
+#define ENTRY(name, argument_type, resident, ...)                                                               \
+  __attribute__((constructor)) static void name() {                                                             \
+    static const emulated_kernel kernel = {#name, sizeof(argument_type), BLOCK_THREADS, [](const void *given) { \
+                                             __VA_ARGS__(*static_cast<const argument_type *>(given));           \
+                                           }};                                                                  \
+    executor_register(&kernel);                                                                                 \
+  }
+
+DEVICE uint32_t thread_index() { return executor.thread; }
+DEVICE uint32_t thread_count() { return executor.threads; }
+DEVICE uint32_t block_index() { return executor.block; }
+DEVICE void barrier() { executor_barrier(0); }
+
+template <class T>
+DEVICE T read_checked(const void *place) {
+  T value;
+  memcpy(&value, place, sizeof value);
+  return value;
+}
+
+template <class T>
+DEVICE T load(uint64_t address) {
+  return read_checked<T>(executor_global(address, sizeof(T), ACCESS_READ, 0));
+}
+
+template <class T>
+DEVICE void store(uint64_t address, T value) {
+  memcpy(executor_global(address, sizeof value, ACCESS_WRITE, 0), &value, sizeof value);
+}
+
+template <class T>
+DEVICE T load_shared(uint32_t offset) {
+  return read_checked<T>(executor_shared(offset, sizeof(T), ACCESS_READ));
+}
+
+template <class T>
+DEVICE void store_shared(uint32_t offset, T value) {
+  memcpy(executor_shared(offset, sizeof value, ACCESS_WRITE), &value, sizeof value);
+}
+
+DEVICE uint64_t &atomic_word(uint64_t address) {
+  return *static_cast<uint64_t *>(executor_global(address, sizeof(uint64_t), ACCESS_ATOMIC, 0));
+}
+
+DEVICE void atomic_store(uint64_t address, uint64_t value) { atomic_word(address) = value; }
+DEVICE void atomic_raise(uint64_t address, uint64_t value) {
+  atomic_word(address) = std::max(atomic_word(address), value);
+}
+
+DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+  return executor_select_bytes(low, high, selector & 0x7777);
+}

@@ -1,0 +1,32 @@
+# The test driver, with the kernels' source compiled for the host; and, in ptx/, with nvcc's PTX translated to C.
+TEST_DRIVER := $(BUILD)/test-driver
+DRIVER_BUILD := $(BUILD)/tests/driver
+DRIVER_OBJECTS := $(patsubst %,$(DRIVER_BUILD)/%.o,api launch memory report sectors stream)
+EMULATED_KERNELS := cuda/kernels/kernels tests/driver/planted_kernels
+
+.PHONY: test-driver
+test-driver: $(TEST_DRIVER)/libcuda.so.1
+
+$(DRIVER_BUILD)/%.o: private KERF_CPPFLAGS += -Icuda
+# AddressSanitizer can't follow the driver's changes of stack. The driver checks the kernels' accesses itself.
+$(DRIVER_BUILD)/launch.o: private KERF_CFLAGS += -fno-sanitize=all
+
+$(TEST_DRIVER)/libcuda.so.1: $(EMULATED_KERNELS:%=$(BUILD)/%.source.o)
+$(TEST_DRIVER)/ptx/libcuda.so.1: $(EMULATED_KERNELS:%=$(BUILD)/%.ptx.o)
+$(TEST_DRIVER)/libcuda.so.1 $(TEST_DRIVER)/ptx/libcuda.so.1: $(DRIVER_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ $(KERF_LIBS) -o $@
+
+$(BUILD)/%.source.o: %.cu
+	@mkdir -p $(@D)
+	$(CXX) $(KERF_CPPFLAGS) -Icuda -Icuda/kernels -include tests/driver/host_machine.h -std=c++17 -O1 -fPIC \
+	  -fvisibility=hidden -fno-exceptions -ffp-contract=off -Wall -Wextra -Wno-maybe-uninitialized \
+	  -Wno-unknown-warning-option -MMD -MP -x c++ -c $< -o $@
+
+# Optimising this much C would take longer than the tests that run it.
+$(BUILD)/%.ptx.o: $(BUILD)/%.ptx $(wildcard tests/driver/ptx_*) tests/driver/executor.h
+	$(LUA) tests/driver/ptx_to_c.lua < $< > $<.c
+	$(CC) -Itests/driver -O0 -fPIC -fvisibility=hidden -fwrapv -ffp-contract=off -w -c $<.c -o $@
+
+$(DRIVER_BUILD)/planted_kernels.ptx: private KERF_NVCC_FLAGS += -Icuda
+.SECONDARY: $(EMULATED_KERNELS:%=$(BUILD)/%.ptx)
