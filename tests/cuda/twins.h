@@ -1,0 +1,23 @@
+/* Runs one plan on the CPU and on whichever CUDA driver is installed, from the same bytes. */
+#ifndef KERF_TESTS_CUDA_TWINS_H
+#define KERF_TESTS_CUDA_TWINS_H
+
+#include "../c/operands.h"
+
+/* A cmocka group's set-up and tear-down. */
+int twins_open(void **state);
+int twins_close(void **state);
+
+/* Leaves the CPU's results in `all`, and returns the GPU's. */
+operands twins_run(operands *all, const kerf_plan *plan);
+/* Every byte must agree. Frees both. */
+void twins_assert_equal(operands *on_gpu, operands *on_cpu);
+
+/* Where a written element differs by at most `ulps` in the last place, or only in its kind of NaN, takes the CPU's. */
+void twins_forgive(operands *on_gpu, const operands *on_cpu, const kerf_nest *nest, const kerf_access *written,
+                   uint64_t ulps);
+
+/* A count of trials, scaled by KERF_TEST_PERCENT. */
+int twins_trials(int usual);
+
+#endif
