@@ -6,7 +6,7 @@
 
 typedef struct driver_pool_properties {
   int allocation_type, handle_types, location_type, location;
-  unsigned char reserved[72];
+  unsigned long long reserved[9];
 } driver_pool_properties;
 
 #ifndef CUDA_VERSION

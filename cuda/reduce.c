@@ -1,6 +1,7 @@
 /* Reductions: one launch when there are rows enough to fill the GPU, and otherwise partial folds and a second. */
 #include <stdlib.h>
 
+#include "base/dtype.h"
 #include "bodies.h"
 #include "program.h"
 
@@ -122,6 +123,7 @@ void cuda_run_reduce(cuda_job *job, const kerf_plan *whole_plan) {
   a.fold = (fold_arguments){.fold = plan->fold,
                             .family = cuda_family_of(plan->dtype),
                             .dtype = plan->to.dtype,
+                            .width = (uint32_t)dtype_width(plan->to.dtype),
                             .parts = (uint32_t)r.parts,
                             .divisor = plan->divisor,
                             .partials = (uintptr_t)job->frame->workspace};

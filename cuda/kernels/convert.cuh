@@ -72,15 +72,6 @@ DEVICE uint64_t convert(uint64_t bits, uint32_t family, uint32_t dtype) {
   return convert(family == LANE_F32 ? from_bits<float>(bits) : from_bits<double>(bits), dtype);
 }
 
-DEVICE uint32_t width_of(uint32_t dtype) {
-  switch (dtype) {
-#define KERF_DTYPE(constant, name, long_name, type, family) \
-  case KERF_##constant: return sizeof(type);                \
-      #include "base/dtypes.def"
-  }
-  return 0;
-}
-
 DEVICE void store_element(uint64_t address, uint32_t width, uint64_t bits) {
   if (width == 8 && address % 8 == 0) return store(address, bits);
   if (width == 4 && address % 4 == 0) return store(address, (uint32_t)bits);

@@ -84,7 +84,7 @@ typedef struct fold_shape {
 /* With `parts` over 1, each block leaves partial folds in the workspace, [rows, parts], for a second kernel. */
 typedef struct fold_arguments {
   fold_shape shape;
-  uint32_t fold, family, dtype, parts;
+  uint32_t fold, family, dtype, width, parts;
   double divisor;
   uint64_t partials;
   walk path;

@@ -88,7 +88,7 @@ struct folder {
     }
     uint64_t to[1];
     locate(a.path, a.to, row, to);
-    store_element(to[0], width_of(a.dtype), convert(bits, family, a.dtype));
+    store_element(to[0], a.width, convert(bits, family, a.dtype));
   }
 
   DEVICE_METHOD bool has_row() const { return row < a.shape.rows; }
