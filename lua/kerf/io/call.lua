@@ -5,7 +5,7 @@ local core = require "kerf.core"
 local call = {}
 
 --- Told of a stream that must be closed when the call ends. Returns the stream.
----@alias kerf.io.Own fun(stream: kerf.io.Stream): kerf.io.Stream
+---@alias kerf.io.Own fun(stream: kerf.io.Stream?): kerf.io.Stream
 
 --- Must be reached from the user's code through tail calls alone.
 ---@param name string
@@ -23,9 +23,8 @@ function call.run(name, path, body)
   if ok then return first end
   if type(first) == "table" and first.from_callback then error(first.raised, 0) end
   if type(first) ~= "string" then error(first, 0) end
-  -- An op that failed inside kerf.io has put kerf.io's line on its message.
-  local reason = first:gsub("^[^:]*kerf[/.]io[^:]*:%d+: ", "")
-  error(("%s: %s%s"):format(name, type(path) == "string" and check.printable(path) .. ": " or "", reason), 2)
+  local place = type(path) == "string" and check.printable(path) .. ": " or ""
+  error(("%s: %s%s"):format(name, place, check.reason(first)), 2)
 end
 
 --- The primitives that take paths, once `path` proves to be one. A sandbox has none.

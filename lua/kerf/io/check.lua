@@ -27,6 +27,11 @@ local QUOTED_BYTES = 60
 ---@param format string
 function check.fail(format, ...) error(format:format(...), 0) end
 
+--- Removes the line that an op puts on its message when it fails inside kerf.io.
+---@param message string
+---@return string
+function check.reason(message) return (message:gsub("^[^:]*kerf[/.]io[^:]*:%d+: ", "")) end
+
 ---@param text string
 ---@return boolean
 function check.is_utf8(text)

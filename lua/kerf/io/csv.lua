@@ -13,6 +13,9 @@ local csv = {
 
 local USUAL_DELIMITER = { csv = ",", tsv = "\t" }
 
+--- The least magnitude that rounds to infinity.
+local HALF_OVERFLOWS = { f16 = 2 ^ 16 - 2 ^ 4, bf16 = 2 ^ 128 - 2 ^ 119 }
+
 --- The decimal mark that goes with each delimiter, so that a doubtful 1.234 or 1,234 needs no other evidence.
 local USUAL_MARK = setmetatable({ [";"] = "comma" }, { __index = function() return "point" end })
 
@@ -64,7 +67,7 @@ local function report(plan, problem, culprit)
     place = locate(plan, culprit),
     text = check.quote(culprit.text),
     advice = problem == "text" and advice_on_text(plan, culprit),
-    dtype = plan.dtype,
+    dtype = plan.stored,
     thousands = culprit.text:find "[.,]%d%d%d$" and "; if the mark separates thousands, pass `decimal`" or "",
   }
   error((PROBLEMS[problem]:gsub("%$(%a+)", facts)), 0)
@@ -155,8 +158,8 @@ end
 ---@param dtype string
 ---@param wide string
 local function set_dtype(plan, dtype, wide)
-  plan.dtype = (dtype == "f16" or dtype == "bf16") and wide or dtype
-  plan.width = check.WIDTH[plan.dtype]
+  plan.dtype = HALF_OVERFLOWS[dtype] and wide or dtype
+  plan.width, plan.stored, plan.overflow = check.WIDTH[plan.dtype], dtype, HALF_OVERFLOWS[dtype]
 end
 
 --- Counting the rows would mean reading the whole file, so their number is unknown.

@@ -6,7 +6,7 @@ local kerf = require "kerf"
 local need = require "kerf.need"
 local streams = require("kerf.core").streams
 
---- Bytes at 0-based offsets, in a file, a string or an archive; see lua/src/file_stream.c.
+--- Bytes at 0-based offsets, in a file, a string or an archive; see lua/src/file.c.
 ---@class kerf.io.Stream
 ---@field size fun(self): integer
 ---@field read fun(self, offset: integer, count: integer): string

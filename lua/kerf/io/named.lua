@@ -58,7 +58,7 @@ end
 function named.within(name, action, ...)
   local ok, result = pcall(action, ...)
   if ok then return result end
-  error(type(result) == "string" and ("tensor %s: %s"):format(check.quote(name), result) or result, 0)
+  error(type(result) == "string" and ("tensor %s: %s"):format(check.quote(name), check.reason(result)) or result, 0)
 end
 
 return named

@@ -35,7 +35,10 @@ static number_type check_type(lua_State *L) {
   char family = character_field(L, "dtype");
   bool known = width == 4 || width == 8 || (family != 'f' && (width == 1 || width == 2));
   luaL_argcheck(L, known, 2, "no such dtype");
-  return (number_type){family, (int)width};
+  lua_getfield(L, 2, "overflow");
+  number_type type = {family, (int)width, lua_tonumber(L, -1)};
+  lua_pop(L, 1);
+  return type;
 }
 
 /* The reading functions all start with (source, { start, delimiter, longest_cell, ... }). */

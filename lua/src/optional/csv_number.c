@@ -144,15 +144,16 @@ static double magnitude_of(number *value) {
   return strtod(value->digits, NULL);
 }
 
-static const char *store_float(cell_kind kind, number *value, int width, void *element) {
+static const char *store_float(cell_kind kind, number *value, number_type type, void *element) {
   double wide = kind == CELL_NUMBER ? magnitude_of(value) : kind == CELL_INFINITY ? INFINITY : NAN;
+  if (kind == CELL_NUMBER && type.overflow && wide >= type.overflow) return "range";
   if (value->negative && kind != CELL_MISSING) wide = -wide;
   float narrow = (float)wide;
-  if (width == sizeof wide)
+  if (type.width == sizeof wide)
     memcpy(element, &wide, sizeof wide);
   else
     memcpy(element, &narrow, sizeof narrow);
-  return kind == CELL_NUMBER && (width == sizeof wide ? isinf(wide) : isinf(narrow)) ? "range" : NULL;
+  return kind == CELL_NUMBER && (type.width == sizeof wide ? isinf(wide) : isinf(narrow)) ? "range" : NULL;
 }
 
 /* Works on the digits, since a double would lose the end of a 64-bit integer. */
@@ -171,7 +172,7 @@ static const char *exact_integer(const number *value, uint64_t *magnitude) {
 
 const char *number_store(cell_kind kind, number *value, number_type type, void *element) {
   if (kind == CELL_TEXT || (kind == CELL_BOOLEAN && type.family != 'b')) return "text";
-  if (type.family == 'f') return store_float(kind, value, type.width, element);
+  if (type.family == 'f') return store_float(kind, value, type, element);
   if (kind == CELL_MISSING) return "missing";
   uint64_t magnitude = value->mantissa;
   const char *problem = kind == CELL_NUMBER ? exact_integer(value, &magnitude) : kind == CELL_INFINITY ? "range" : NULL;

@@ -38,6 +38,7 @@ typedef struct number {
 typedef struct number_type {
   char family;
   int width;
+  double overflow; /* for a half float, the least magnitude that it can't hold; otherwise 0 */
 } number_type;
 
 /* `decimal` is '.', ',' or, to take either, 0. */

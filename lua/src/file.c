@@ -1,0 +1,208 @@
+/* What lua/kerf/io builds on: `streams`, which any script may have, and `files`, which reach the file system. */
+#include "binding.h"
+#include "file_disk.h"
+#include "file_memory.h"
+
+typedef struct array {
+  spec shape;
+  dim size[KERF_MAX_RANK];
+  int64_t bytes;
+} array;
+
+/* Reads the arguments (shape, dtype). */
+static void check_array(lua_State *L, const state *s, int index, array *self) {
+  *self = (array){0};
+  BINDING_CHECK(L, s, NULL, read_dtype(L, s, index + 1, &self->shape.dtype));
+  BINDING_CHECK(L, s, NULL, read_shape(L, s, index, &self->shape, self->size));
+  self->bytes = spec_bytes(&self->shape);
+}
+
+static int64_t check_offset(lua_State *L, int index) {
+  lua_Integer offset = luaL_checkinteger(L, index);
+  luaL_argcheck(L, offset >= 0, index, "negative");
+  return offset;
+}
+
+static int finish(lua_State *L, const char *failure, int results) {
+  return failure ? stream_raise(L, failure) : results;
+}
+
+/* The codecs' functions have no upvalue to find the state by. */
+static stream_elements check_elements(lua_State *L, int index, stream_purpose purpose) {
+  const state *s = binding_open_state(L, NULL);
+  lua_pop(L, 1);
+  value v = binding_check_tensor(L, s, index, NULL);
+  if (purpose == STREAM_TO_WRITE) BINDING_CHECK(L, s, NULL, value_check_writable(s->context, &v));
+  luaL_argcheck(L, v.storage->device == DEVICE_CPU && layout_is_contiguous(&v.layout), index, "not packed on the CPU");
+  return (stream_elements){(uint8_t *)value_address(&v), (size_t)spec_bytes(&v.spec)};
+}
+
+static int close_stream(lua_State *L) {
+  stream_close(L, stream_check(L, 1));
+  return 0;
+}
+
+static int stream_size(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)stream_check(L, 1)->size);
+  return 1;
+}
+
+/* stream:read(offset, count) -> string */
+static int read_bytes(lua_State *L) {
+  stream *self = stream_check(L, 1);
+  int64_t offset = check_offset(L, 2);
+  size_t count = (size_t)check_offset(L, 3);
+  if (!stream_holds(self, offset, count)) return stream_raise(L, STREAM_TRUNCATED);
+  /* Lua copies the bytes before it lets a finalizer run, but LuaJIT does not. */
+  if (memory_bytes(self) && LUA_VERSION_NUM > 502) {
+    lua_pushlstring(L, memory_bytes(self) + offset, count);
+    return 1;
+  }
+  char *bytes = lua_newuserdata(L, count);
+  finish(L, stream_read(self, offset, bytes, count), 0);
+  lua_pushlstring(L, bytes, count);
+  return 1;
+}
+
+/* stream:write(offset, string) */
+static int write_bytes(lua_State *L) {
+  size_t count;
+  const char *bytes = luaL_checklstring(L, 3, &count);
+  return finish(L, stream_write(stream_check(L, 1), check_offset(L, 2), bytes, count), 0);
+}
+
+static void swap_bytes(char *data, int64_t bytes, int width) {
+  if (width == 2)
+    for (uint16_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap16(*at);
+  if (width == 4)
+    for (uint32_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap32(*at);
+  if (width == 8)
+    for (uint64_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap64(*at);
+}
+
+/* stream:read_tensor(offset, shape, dtype [, swap]) -> tensor */
+static int read_elements(lua_State *L) {
+  state *s = binding_state(L);
+  stream *self = stream_check(L, 1);
+  int64_t offset = check_offset(L, 2);
+  bool swap = lua_toboolean(L, 5);
+  array wanted;
+  check_array(L, s, 3, &wanted);
+  if (!stream_holds(self, offset, (uint64_t)wanted.bytes)) return stream_raise(L, STREAM_TRUNCATED);
+  char *data = binding_push_new(L, s, wanted.shape, NULL);
+  finish(L, stream_read(self, offset, data, (size_t)wanted.bytes), 0);
+  if (swap) swap_bytes(data, wanted.bytes, dtype_width(wanted.shape.dtype));
+  return 1;
+}
+
+/* stream:write_tensor(offset, contiguous, from, count), all in bytes */
+static int write_elements(lua_State *L) {
+  stream_elements source = check_elements(L, 3, STREAM_TO_READ);
+  size_t from = (size_t)check_offset(L, 4), count = (size_t)check_offset(L, 5);
+  luaL_argcheck(L, from <= source.bytes && count <= source.bytes - from, 5, "past the tensor's end");
+  const char *failure = stream_write(stream_check(L, 1), check_offset(L, 2), source.data + from, count);
+  check_elements(L, 3, STREAM_TO_READ); /* A mapped file may have been truncated meanwhile. */
+  return finish(L, failure, 0);
+}
+
+/* empty(shape, dtype) -> a tensor for a codec to fill */
+static int make_empty(lua_State *L) {
+  state *s = binding_state(L);
+  array wanted;
+  check_array(L, s, 1, &wanted);
+  binding_push_new(L, s, wanted.shape, NULL);
+  return 1;
+}
+
+/* is_tensor(value): false for specs and stand-ins too. Raises if the tensor was freed. */
+static int is_tensor(lua_State *L) {
+  const state *s = binding_state(L);
+  const handle *h = binding_handle(L, s, 1);
+  if (h && h->kind == VALUE_TENSOR) binding_check_tensor(L, s, 1, NULL);
+  lua_pushboolean(L, h && h->kind == VALUE_TENSOR);
+  return 1;
+}
+
+static void release_map(void *map) { file_map_release(map); }
+
+/* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
+static int map_tensor(lua_State *L) {
+  /* What the collector is told a tensor costs, so that dropped maps never reach the system's limit on their number. */
+  enum { CHARGE_BYTES = 1 << 16 };
+  state *s = binding_state(L);
+  int64_t offset = check_offset(L, 2), stride[KERF_MAX_RANK];
+  array wanted;
+  check_array(L, s, 3, &wanted);
+  binding_pace(L, s);
+  layout where = layout_contiguous(wanted.shape, stride);
+  handle *h = binding_push_owner(L, s, &where);
+  file_map *map = disk_check_map(L, 1);
+  if (!stream_holds(stream_check(L, 1), offset, (uint64_t)wanted.bytes)) return stream_raise(L, STREAM_TRUNCATED);
+  storage *memory;
+  BINDING_CHECK(L, s, NULL,
+                storage_borrow(s->context, DEVICE_CPU, map->data + offset, wanted.bytes, release_map, map, &memory));
+  if (map->references == 1) s->context->allocated += CHARGE_BYTES;
+  file_map_retain(map);
+  memory->read_only = true;
+  box_give(h->box, memory);
+  return 1;
+}
+
+static file_map *map_of(const value *v) { return v->storage->release == release_map ? v->storage->user : NULL; }
+
+static int is_mapped(lua_State *L) {
+  value v = binding_check_tensor(L, binding_state(L), 1, NULL);
+  lua_pushboolean(L, map_of(&v) != NULL);
+  return 1;
+}
+
+/* evict(tensor) takes a mapped view's pages out of resident memory. */
+static int evict(lua_State *L) {
+  value v = binding_check_tensor(L, binding_state(L), 1, NULL);
+  span used = layout_span(&v.layout);
+  const uint8_t *data = (uint8_t *)v.storage->data;
+  if (map_of(&v) && used.low < used.high) file_map_evict(map_of(&v), data + used.low, data + used.high);
+  return 0;
+}
+
+static void add_table(lua_State *L, const char *name, const luaL_Reg *functions) {
+  lua_newtable(L);
+  binding_add_functions(L, functions);
+  lua_setfield(L, -2, name);
+}
+
+void binding_open_files(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"size", stream_size},
+      {"read", read_bytes},
+      {"write", write_bytes},
+      {"close", close_stream},
+      {"read_tensor", read_elements},
+      {"write_tensor", write_elements},
+      {NULL, NULL},
+  };
+  static const luaL_Reg streams[] = {
+      {"of", memory_of_string},
+      {"buffer", memory_buffer},
+      {"empty", make_empty},
+      {"is_tensor", is_tensor},
+      {NULL, NULL},
+  };
+  static const luaL_Reg files[] = {
+      {"open", disk_open}, {"create", disk_create},  {"commit", disk_commit},
+      {"map", map_tensor}, {"is_mapped", is_mapped}, {"evict", evict},
+      {NULL, NULL},
+  };
+  static stream_elements_source elements = {check_elements};
+  lua_pushlightuserdata(L, &elements);
+  lua_setfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
+  luaL_newmetatable(L, STREAM_METATABLE);
+  add_table(L, "__index", methods);
+  lua_pushcfunction(L, close_stream);
+  lua_setfield(L, -2, "__gc");
+  lua_pushboolean(L, false);
+  lua_setfield(L, -2, "__metatable");
+  lua_pop(L, 1);
+  add_table(L, "streams", streams);
+  add_table(L, "files", files);
+}
