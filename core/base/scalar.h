@@ -84,6 +84,29 @@ SCALAR_FUNCTION double scalar_try_fmod(double a, double b) {
   return ((quotient < 1 << 26) & (remainder >= 0)) ? copysign(remainder, a) : NAN;
 }
 
+/* sin(a + quarters * pi / 2). In f64, two parts of pi / 2 reduce any f32 up to 2^16 without visible loss. */
+SCALAR_FUNCTION float scalar_try_turned_sin_f32(float a, uint32_t quarters) {
+  float rounded = a * 0.63661975f + 12582912.0f;
+  double turns = rounded - 12582912.0f;
+  float r = (float)((a - turns * 1.5707963267341256) - turns * 6.077100506506192e-11);
+  uint32_t quadrant = scalar_f32_bits(rounded) + quarters;
+  float sine = scalar_sin_near_f32(r), cosine = scalar_cos_near_f32(r);
+  float result = scalar_f32_from_bits(scalar_f32_bits(quadrant & 1 ? cosine : sine) ^ (quadrant & 2) << 30);
+  return fabsf(a) < 1 << 16 ? result : NAN;
+}
+
+/* Here it takes four parts. The first three have 33 bits, so their products are exact while |a| < 2^19. */
+SCALAR_FUNCTION double scalar_try_turned_sin_f64(double a, uint64_t quarters) {
+  double rounded = a * 0.6366197723675814 + 6755399441055744.0, turns = rounded - 6755399441055744.0;
+  double first = a - turns * 1.5707963267341256, second = turns * 6.077100506303966e-11;
+  double third = turns * 2.0222662487111665e-21, rough = first - second, r = rough - third;
+  double tail = (((first - rough) - second) + ((rough - r) - third)) - turns * 8.4784276603689e-32;
+  uint64_t quadrant = scalar_f64_bits(rounded) + quarters, swaps = 0 - (quadrant & 1);
+  uint64_t sine = scalar_f64_bits(scalar_sin_near_f64(r, tail)), cosine = scalar_f64_bits(scalar_cos_near_f64(r, tail));
+  double result = scalar_f64_from_bits(((cosine & swaps) | (sine & ~swaps)) ^ (quadrant & 2) << 62);
+  return fabs(a) < 1 << 19 ? result : NAN;
+}
+
 #define SCALAR_DTYPE f32
 #define SCALAR_TYPE float
 #define SCALAR_BITS uint32_t
@@ -95,37 +118,6 @@ SCALAR_FUNCTION double scalar_try_fmod(double a, double b) {
 #define SCALAR_BITS uint64_t
 #define SCALAR_LIBM(name) name
 #include "scalar_float.h"
-
-/* sin(a + quarters * pi / 2). In f64, two parts of pi / 2 reduce any f32 up to 2^16 without visible loss. */
-SCALAR_FUNCTION float scalar_try_turned_sin(float a, uint32_t quarters) {
-  float rounded = a * 0.63661975f + 12582912.0f;
-  double turns = rounded - 12582912.0f;
-  float r = (float)((a - turns * 1.5707963267341256) - turns * 6.077100506506192e-11);
-  uint32_t quadrant = scalar_f32_bits(rounded) + quarters;
-  float sine = scalar_sin_near_f32(r), cosine = scalar_cos_near_f32(r);
-  float result = scalar_f32_from_bits(scalar_f32_bits(quadrant & 1 ? cosine : sine) ^ (quadrant & 2) << 30);
-  return fabsf(a) < 1 << 16 ? result : NAN;
-}
-
-SCALAR_FUNCTION float scalar_try_sin_f32(float a) {
-  float sine = scalar_try_turned_sin(a, 0);
-  return a == 0 ? a : sine;
-}
-
-SCALAR_FUNCTION float scalar_try_cos_f32(float a) { return scalar_try_turned_sin(a, 1); }
-
-SCALAR_FUNCTION float scalar_sin_f32(float a) {
-  float tried = scalar_try_sin_f32(a);
-  return tried == tried ? tried : sinf(a);
-}
-
-SCALAR_FUNCTION float scalar_cos_f32(float a) {
-  float tried = scalar_try_cos_f32(a);
-  return tried == tried ? tried : cosf(a);
-}
-
-SCALAR_FUNCTION double scalar_sin_f64(double a) { return sin(a); }
-SCALAR_FUNCTION double scalar_cos_f64(double a) { return cos(a); }
 
 /* A square is defined as a product, so a back end may run it as one. */
 SCALAR_FUNCTION float scalar_try_pow_f32(float a, float b) {

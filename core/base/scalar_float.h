@@ -25,6 +25,23 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(maximum)(SCALAR_TYPE a, SCALAR_TYPE b) {
   return a != a ? a : greatest;
 }
 
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_sin)(SCALAR_TYPE a) {
+  SCALAR_TYPE sine = SCALAR_NAME(try_turned_sin)(a, 0);
+  return a == 0 ? a : sine;
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_cos)(SCALAR_TYPE a) { return SCALAR_NAME(try_turned_sin)(a, 1); }
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sin)(SCALAR_TYPE a) {
+  SCALAR_TYPE tried = SCALAR_NAME(try_sin)(a);
+  return tried == tried ? tried : SCALAR_LIBM(sin)(a);
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(cos)(SCALAR_TYPE a) {
+  SCALAR_TYPE tried = SCALAR_NAME(try_cos)(a);
+  return tried == tried ? tried : SCALAR_LIBM(cos)(a);
+}
+
 /* From fmod's remainder, the one that has the divisor's sign. */
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(floored_remainder)(SCALAR_TYPE b, SCALAR_TYPE remainder) {
   SCALAR_TYPE floored = remainder * SCALAR_LIBM(copysign)((SCALAR_TYPE)1, b) < 0 ? remainder + b : remainder;

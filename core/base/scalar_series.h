@@ -26,7 +26,7 @@ SCALAR_FUNCTION double scalar_atanh_rest_f64(double z) {
   return z * (low + z2 * z2 * high);
 }
 
-/* For |r| <= pi / 4. */
+/* sin(r) and cos(r), for |r| <= pi / 4. */
 SCALAR_FUNCTION float scalar_sin_near_f32(float r) {
   float z = r * r;
   return r + r * z * (-0.16666667f + z * (8.333332e-3f + z * (-1.9840084e-4f + z * 2.724962e-6f)));
@@ -35,4 +35,19 @@ SCALAR_FUNCTION float scalar_sin_near_f32(float r) {
 SCALAR_FUNCTION float scalar_cos_near_f32(float r) {
   float z = r * r;
   return 1 - z * (0.5f - z * (4.1666664e-2f + z * (-1.3888301e-3f + z * 2.454769e-5f)));
+}
+
+/* The same of r + tail, where the tail is within r's last place. */
+SCALAR_FUNCTION double scalar_sin_near_f64(double r, double tail) {
+  double z = r * r, z2 = z * z;
+  double low = (0.008333333333333331 - z * 0.0001984126984126506) + z2 * (2.7557319219335453e-6 - z * 2.5052106231157904e-8);
+  double rest = low + z2 * z2 * (1.605853141458901e-10 - z * 7.586685070091267e-13);
+  return r + (r * z * -0.16666666666666666 + (z * (r * z * rest - tail / 2) + tail));
+}
+
+SCALAR_FUNCTION double scalar_cos_near_f64(double r, double tail) {
+  double z = r * r, z2 = z * z, rough = 1 - z / 2;
+  double low = (0.041666666666666664 - z * 0.0013888888888887395) + z2 * (2.4801587298763433e-5 - z * 2.7557317270560326e-7);
+  double rest = low + z2 * z2 * (2.0876146024689747e-9 - z * 1.1382614868556325e-11);
+  return rough + (((1 - rough) - z / 2) + (z2 * rest - r * tail));
 }

@@ -107,7 +107,7 @@ static void copy_indexed_row(const index_job *job, const index_row *row) {
 static void index_task(void *argument, int64_t task) {
   const index_job *job = argument;
   const kerf_index_plan *plan = job->plan;
-  const row_casts *casts = ISA_CHOOSE(job->cpu, cast_rows);
+  const row_moves *moves = ISA_CHOOSE(job->cpu, move_rows);
   _Alignas(64) char stage[BLOCK_BYTES];
   int rank = plan->nest.rank, axis = job->walk.axis;
   task_share ranges = {plan->length, job->ranges};
@@ -129,9 +129,9 @@ static void index_task(void *argument, int64_t task) {
       copy_indexed_row(job, &row);
     else
       move_row(job, &row);
-    if (job->streams) casts->stream(plain, stage, row.count * plan->width);
+    if (job->streams) moves->stream(plain, stage, row.count * plan->width);
   }
-  if (job->streams) casts->fence();
+  if (job->streams) moves->fence();
 }
 
 /* A put may move its inner loop outward only to an axis that does not choose the position. */

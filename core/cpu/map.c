@@ -58,12 +58,14 @@ static void add_stores(map_job *job, const kerf_program *source) {
     const kerf_access *operand = &source->operand[source->instruction[i].to];
     int step = program->step_in[source->instruction[i].in[0]];
     /* A load may be the operand's own memory, which another store may overwrite. */
-    if (!program->step[step].kernel || program->step[step].uniform)
+    if (program->step[step].work == TILE_LOAD || program->step[step].uniform)
       step = tile_append_cast(program, step, operand->dtype, operand->dtype);
+    tile_name_result(program, step);
     job->store[job->stores++] = (map_store){operand, step};
     for (int load = 0; load < source->loads; load++)
       job->in_place |= cpu_origin(program->frame, &source->operand[load]) == cpu_origin(program->frame, operand);
   }
+  tile_seal(program);
   int last = program->steps - 1;
   job->writes_through = job->stores == 1 && job->store[0].step == last && program->step[last].change == TILE_ALWAYS;
 }
@@ -94,13 +96,13 @@ static void store_tile(const map_job *job, const kerf_access *operand, char *to,
           column_stride = axis_stride(operand, program->column_axis);
   if (tile_is_dense(program, operand, rows, columns)) {
     if (job->streams)
-      program->casts->stream(to, from, rows * row_bytes);
+      program->moves->stream(to, from, rows * row_bytes);
     else
       memcpy(to, from, (size_t)(rows * row_bytes));
   } else if (job->streams && column_stride == width &&
              ((uintptr_t)to | (uint64_t)(row_stride | row_bytes)) % CACHE_LINE_BYTES == 0) {
     for (int64_t row = 0; row < rows; row++)
-      program->casts->stream(to + row * row_stride, from + row * row_bytes, row_bytes);
+      program->moves->stream(to + row * row_stride, from + row * row_bytes, row_bytes);
   } else {
     copy_plane(program->cpu, to, from, width, (copy_axis){rows, row_stride, row_bytes},
                (copy_axis){columns, column_stride, width});
@@ -111,17 +113,23 @@ static int64_t extent_at(const map_job *job, int axis, const int64_t *index) {
   return axis == NO_AXIS ? 1 : cpu_min(job->extent[axis], job->nest->size[axis] - index[axis]);
 }
 
+/* Where the last step can write the tile itself, or NULL. */
+static char *direct_destination(const map_job *job, const int64_t *index, int64_t rows, int64_t columns) {
+  const tile_program *program = &job->program;
+  const kerf_access *operand = job->store[0].operand;
+  int64_t count = rows * columns;
+  if (!job->writes_through || count < ROW_BLOCK || !tile_is_dense(program, operand, rows, columns)) return NULL;
+  char *to = point_address(program->frame, operand, program->rank, index);
+  if ((job->in_place || job->streams) && count % ROW_BLOCK != 0) return NULL;
+  return job->streams && (uintptr_t)to % CACHE_LINE_BYTES != 0 ? NULL : to;
+}
+
 static void map_tile(const map_job *job, tile_machine *machine, const int64_t *index) {
   const tile_program *program = &job->program;
   int64_t rows = extent_at(job, program->row_axis, index), columns = extent_at(job, program->column_axis, index);
-  int64_t count = rows * columns;
-  if (job->writes_through && count >= ROW_BLOCK && (!job->in_place || count % ROW_BLOCK == 0) &&
-      tile_is_dense(program, job->store[0].operand, rows, columns)) {
-    tile_run(machine, index, rows, columns, point_address(program->frame, job->store[0].operand, program->rank, index));
-    return;
-  }
-  tile_run(machine, index, rows, columns, NULL);
-  for (int i = 0; i < job->stores; i++) {
+  char *direct = direct_destination(job, index, rows, columns);
+  tile_run(machine, index, rows, columns, direct);
+  for (int i = 0; !direct && i < job->stores; i++) {
     const map_store *store = &job->store[i];
     char *to = point_address(program->frame, store->operand, program->rank, index);
     store_tile(job, store->operand, to, machine->value[store->step].at, rows, columns);
@@ -133,6 +141,7 @@ static void map_task(void *argument, int64_t task) {
   const kerf_nest *nest = job->nest;
   tile_machine machine;
   tile_start(&machine, &job->program);
+  machine.streams = job->streams;
   int64_t index[KERF_MAX_RANK], first = share_first(job->share, task), end = share_first(job->share, task + 1);
   for (int64_t loop = nest->rank - 1, rest = first; loop >= 0; loop--) {
     int axis = job->order[loop];
@@ -148,7 +157,7 @@ static void map_task(void *argument, int64_t task) {
       index[axis] = 0;
     }
   }
-  if (job->streams) job->program.casts->fence();
+  if (job->streams) job->program.moves->fence();
 }
 
 void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame) {
@@ -165,12 +174,12 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
     if (!interleaved || axis != crossing) job.order[loops++] = axis;
   }
   if (interleaved) job.order[loops] = crossing;
-  tile_compile(&job.program, cpu, frame, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest),
+  tile_open(&job.program, cpu, frame, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest),
                nest->rank - 1);
   add_stores(&job, &plan->program);
   double points = (double)axes_points(nest, 0, nest->rank);
   job.streams = !job.in_place && points * dtype_width(job.store[0].operand->dtype) * job.stores >= COMPUTE_STREAM_BYTES;
-  job.writes_through &= !job.streams;
+  job.writes_through &= !job.streams || job.program.step[job.program.steps - 1].work == TILE_CHAIN;
   job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
   cpu_parallel(cpu, job.share.tasks, map_task, &job);
 }

@@ -335,12 +335,14 @@ static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *fr
   tile_program *program = &job->program;
   int row_axis = job->walk == WHOLE_ROWS ? job->groups.axis : folded_axis(job, job->walk == ONE_OUTPUT);
   int column_axis = job->walk == MANY_COLUMNS ? job->groups.axis : folded_axis(job, 0);
-  tile_compile(program, cpu, frame, &plan->program, plan->nest.rank, row_axis, column_axis);
+  tile_open(program, cpu, frame, &plan->program, plan->nest.rank, row_axis, column_axis);
   job->result = program->step_in[plan->result];
   if (program->step[job->result].uniform || job->folded_dtype != plan->dtype)
     job->result = tile_append_cast(program, job->result, plan->dtype, job->folded_dtype);
+  tile_name_result(program, job->result);
+  tile_seal(program);
   /* Values that are folded where they lie need no buffer. */
-  bool is_bare = program->steps == 1 && job->walk != MANY_COLUMNS &&
+  bool is_bare = program->steps == 1 && program->step[0].work == TILE_LOAD && job->walk != MANY_COLUMNS &&
                  tile_is_dense(program, program->step[0].operand, axis_size(&plan->nest, row_axis),
                                axis_size(&plan->nest, column_axis));
   job->capacity = is_bare ? FOLD_MAX_COUNT : tile_capacity(program);

@@ -104,12 +104,14 @@ static void compile(resample_job *job, const cpu_device *cpu, const kerf_frame *
   job->from.stride[line] = plan->from_step;
   kerf_dtype dtype = plan->from.dtype;
   kerf_instruction load = {.opcode = KERF_OP_LOAD, .dtype = (uint8_t)dtype, .source = (uint8_t)dtype};
-  tile_compile(&job->program, cpu, frame, &(kerf_program){1, 1, 1, 1, &load, &job->from}, line + 1, line, axis);
+  tile_open(&job->program, cpu, frame, &(kerf_program){1, 1, 1, 1, &load, &job->from}, line + 1, line, axis);
   job->result = job->program.step_in[0];
   /* The filter reads whole vectors, which may pass the end of the operand but not of a buffer. */
   bool fills_vectors = axis_size(&plan->nest, axis) * dtype_width(dtype) % FILTER_BYTES == 0;
   if (dtype != plan->to.dtype || !fills_vectors || job->program.step[job->result].uniform)
     job->result = tile_append_cast(&job->program, job->result, dtype, plan->to.dtype);
+  tile_name_result(&job->program, job->result);
+  tile_seal(&job->program);
 }
 
 void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame) {

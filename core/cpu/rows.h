@@ -9,7 +9,7 @@
    longer row the last block overlaps the one before, so `to` may be an input only if the count is whole blocks. */
 enum { ROW_BLOCK = 32, ROW_BLOCK_BYTES = ROW_BLOCK * 8 };
 
-/* `mask` is -1 for a row, and 0 for one block of equal values that stands for a row of them. */
+/* `mask` is -1 for a row, and 0 for ROW_BLOCK_BYTES of equal values that stand for a row of them. */
 typedef struct row_input {
   const char *at;
   int64_t mask;
@@ -24,13 +24,26 @@ typedef struct row_elementwise {
 
 typedef struct row_casts {
   row_kernel cast[DTYPE_COUNT][DTYPE_COUNT], wrap[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to */
+} row_casts;
+
+/* Packs rows of `columns` elements, `pitch` bytes apart, densely into `to`. */
+typedef void (*row_gather)(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns);
+
+enum { ROW_SHORT_BYTES = 16, ROW_MOST_CHANNELS = 4 };
+
+/* Moves in and out of a tile that are too common to plan each time. */
+typedef struct row_moves {
   void (*splat)(char *block, const char *element, int width);
+  row_gather short_rows; /* of up to ROW_SHORT_BYTES bytes, at a pitch of at least that */
+  /* One of several interleaved channels, in rows of at least ROW_SHORT_BYTES. By width, then channels; may be NULL. */
+  row_gather channel[8 + 1][ROW_MOST_CHANNELS + 1];
   /* A copy that bypasses the cache. `fence` must follow the last one in a task. */
   void (*stream)(char *to, const char *from, int64_t bytes);
   void (*fence)(void);
-} row_casts;
+} row_moves;
 
 ISA_DECLARE(row_elementwise, elementwise_rows);
 ISA_DECLARE(row_casts, cast_rows);
+ISA_DECLARE(row_moves, move_rows);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef KERF_CPU_TILE_H
 #define KERF_CPU_TILE_H
 
+#include "cpu/chains.h"
 #include "cpu/compute.h"
-#include "cpu/rows.h"
 
 enum {
   TILE_MAX_STEPS = KERF_MAX_INSTRUCTIONS + KERF_MAX_OPERANDS + 1,
@@ -14,12 +14,27 @@ enum {
 /* When a value has to be computed again. */
 typedef enum tile_change { TILE_NEVER, TILE_WITH_COLUMNS, TILE_ALWAYS } tile_change;
 
+typedef enum tile_work {
+  TILE_LOAD,
+  TILE_SCALAR,
+  TILE_KERNEL,
+  TILE_CHAIN,
+  TILE_LINKED, /* done within a later step's chain */
+} tile_work;
+
 typedef struct tile_step {
-  row_kernel kernel; /* NULL for a load or a scalar */
-  const kerf_access *operand; /* of a load */
-  const uint64_t *scalar;
-  uint8_t in[3], width, change;
+  union {
+    const kerf_access *operand;
+    const uint64_t *scalar;
+    row_kernel kernel;
+    chain_kernel chain;
+  };
+  uint8_t work, in[3], width, change;
   bool uniform; /* the same all over a tile, so one block holds it */
+  bool is_result;
+  uint8_t readers;
+  uint8_t link; /* its own, in a chain */
+  uint8_t first_link, end_link;
   uint8_t home; /* which block, or which full-size buffer, it is computed in */
 } tile_step;
 
@@ -27,30 +42,44 @@ typedef struct tile_step {
 typedef struct tile_program {
   const cpu_device *cpu;
   const row_casts *casts;
+  const row_moves *moves;
   const kerf_frame *frame;
   int rank, row_axis, column_axis;
-  int steps, blocks, buffers, widest;
+  int steps, blocks, widest;
   int cost; /* per point, as share_out counts it */
+  int64_t buffer_bytes;
   uint8_t step_in[KERF_MAX_REGISTERS]; /* which step each register holds at the end */
   tile_step step[TILE_MAX_STEPS];
+  chain_link link[2 * TILE_MAX_STEPS];
 } tile_program;
 
 /* One task's values. */
 typedef struct tile_machine {
   const tile_program *program;
-  int64_t buffer_bytes, first_column, rows, columns;
+  int64_t first_column, rows, columns;
+  bool streams; /* a last step that is a chain writes `last_to` past the cache */
   row_input value[TILE_MAX_STEPS];
   _Alignas(64) char scratch[TILE_SCRATCH_BYTES];
 } tile_machine;
 
+/* ---- tile_program.c: open a program, name its results, then seal it ---- */
+
 /* Leaves out the stores. Either axis may be NO_AXIS. */
-void tile_compile(tile_program *program, const cpu_device *cpu, const kerf_frame *frame, const kerf_program *source,
-                  int rank, int row_axis, int column_axis);
+void tile_open(tile_program *program, const cpu_device *cpu, const kerf_frame *frame, const kerf_program *source,
+               int rank, int row_axis, int column_axis);
 /* Adds a step that casts a step's values, or copies them if the dtypes agree, and returns it. Unlike a load or a
    uniform value, it fills a buffer of its own, past whose end a vector may be read. */
 int tile_append_cast(tile_program *program, int step, kerf_dtype from, kerf_dtype to);
+/* Only results can be read after a tile has run. */
+static inline void tile_name_result(tile_program *program, int step) { program->step[step].is_result = true; }
+void tile_seal(tile_program *program);
+
 /* The most points in a tile: a multiple of ROW_BLOCK. Larger tiles are allowed if the only step is a dense load. */
-int64_t tile_capacity(const tile_program *program);
+static inline int64_t tile_capacity(const tile_program *program) {
+  return program->buffer_bytes >> __builtin_ctz((unsigned)program->widest);
+}
+
+/* ---- tile.c ---- */
 
 void tile_start(tile_machine *machine, const tile_program *program);
 /* Fills machine->value for the tile whose first point is `index`. The last step writes to `last_to` if that is set. */

@@ -146,6 +146,16 @@ static void functions_keep_their_stated_accuracy(void **state) {
     assert_within("exp", KERF_F64, x, scalar_exp_f64(x), expl(x), 1);
     assert_within("log", KERF_F64, x, scalar_log_f64(x), logl(x), 1);
     assert_within("tanh", KERF_F64, x, scalar_tanh_f64(x), tanhl(x), 3);
+    assert_within("sin", KERF_F64, x, scalar_sin_f64(x), sinl(x), 1);
+    assert_within("cos", KERF_F64, x, scalar_cos_f64(x), cosl(x), 1);
+  }
+  /* Next to a zero, nearly all of the argument cancels. */
+  for (int turns = 1; turns < 340000; turns++) {
+    double x = (double)(turns * M_PI_2l);
+    bool is_odd = turns % 2;
+    assert_within("zero", KERF_F64, x, is_odd ? scalar_cos_f64(x) : scalar_sin_f64(x), is_odd ? cosl(x) : sinl(x), 1);
+    float a = (float)x;
+    assert_within("zero", KERF_F32, a, is_odd ? scalar_cos_f32(a) : scalar_sin_f32(a), is_odd ? cos(a) : sin(a), 2);
   }
   assert_same_double(scalar_exp_f64(0), 1);
   assert_same_double(scalar_exp_f64(1), M_E);

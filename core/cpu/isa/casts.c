@@ -1,4 +1,4 @@
-/* Row kernels for CAST and WRAP between every two dtypes, and the moves in and out of a tile that need vectors. */
+/* Row kernels for CAST and WRAP between every two dtypes. */
 #include "cpu/isa/row_loop.h"
 
 #define JOIN(first, second) ISA_EXPAND(first, second)
@@ -105,45 +105,6 @@ static void narrow_f32_row(int64_t count, char *to, const row_input *a, const ro
 #define CAST_KERNEL(from, to, kernel) kernel
 #endif
 
-SPECIALISED void splat_as(char *block, const char *element, int width) {
-  uint64_t word;
-  for (int i = 0; i < 8; i += width) memcpy((char *)&word + i, element, (size_t)width);
-  uint64_t __attribute__((vector_size(VECTOR_BYTES))) words = {0};
-  words += word;
-  for (int i = 0; i < ROW_BLOCK * width; i += VECTOR_BYTES) memcpy(block + i, &words, VECTOR_BYTES);
-}
-
-static void splat(char *block, const char *element, int width) {
-  switch (width) {
-    case 1: splat_as(block, element, 1); break;
-    case 2: splat_as(block, element, 2); break;
-    case 4: splat_as(block, element, 4); break;
-    default: splat_as(block, element, 8);
-  }
-}
-
-static void stream(char *to, const char *from, int64_t bytes) {
-  int64_t done = 0;
-#ifdef __x86_64__
-  done = cpu_min(bytes, (int64_t)(-(uintptr_t)to & 63));
-  if (done) memcpy(to, from, (size_t)done);
-  for (int64_t end = done + ((bytes - done) & -64); done < end; done += VECTOR_BYTES) {
-#ifdef __AVX2__
-    _mm256_stream_si256((void *)(to + done), _mm256_loadu_si256((const void *)(from + done)));
-#else
-    _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
-#endif
-  }
-#endif
-  if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
-}
-
-static void fence(void) {
-#ifdef __x86_64__
-  _mm_sfence();
-#endif
-}
-
 /* A bool is a u8 once loaded, and signed and unsigned results wrap to the same bits. */
 #define CAST_ENTRY(constant, dtype, To, from, source) \
   [KERF_##constant] = CAST_KERNEL(KERF_##from, KERF_##constant, cast_to_##dtype##_##source),
@@ -155,4 +116,4 @@ static void fence(void) {
   X(BOOL, u8), X(I8, i8), X(I16, i16), X(I32, i32), X(I64, i64), X(U8, u8), X(U16, u16), X(U32, u32), X(U64, u64), \
       X(F16, f16), X(BF16, bf16), X(F32, f32), X(F64, f64)
 
-const row_casts ISA(cast_rows) = {{FOR_SOURCES(CASTS_FROM)}, {FOR_SOURCES(WRAPS_FROM)}, splat, stream, fence};
+const row_casts ISA(cast_rows) = {{FOR_SOURCES(CASTS_FROM)}, {FOR_SOURCES(WRAPS_FROM)}};

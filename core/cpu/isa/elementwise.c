@@ -1,36 +1,42 @@
-/* A row kernel for each line of elementwise.def in each dtype of its domain, and for WHERE in each width. */
+/* A row kernel for each line of elementwise.def in each dtype of its domain that has no link, and for WHERE in each width. */
+#include "cpu/chains.h"
 #include "cpu/isa/row_loop.h"
 
 #define CALL_1(function, x, y) function(x)
 #define CALL_2(function, x, y) function(x, y)
 
-ROW_ELEMENT(try_sin_f32, float, float, float, scalar_try_sin_f32(x))
-ROW_ELEMENT(try_cos_f32, float, float, float, scalar_try_cos_f32(x))
-ROW_ELEMENT(try_pow_f32, float, float, float, scalar_try_pow_f32(x, y))
-ROW_ELEMENT(try_mod_f32, float, float, float, scalar_try_mod_f32(x, y))
-ROW_ELEMENT(try_mod_f64, double, double, double, scalar_try_mod_f64(x, y))
-ROW_ELEMENT(try_idiv_f32, float, float, float, scalar_try_idiv_f32(x, y))
-ROW_ELEMENT(try_idiv_f64, double, double, double, scalar_try_idiv_f64(x, y))
+#define ATTEMPT(constant, dtype, Type, name, call) \
+  ROW_ELEMENT(try_##name##_##dtype, Type, Type, Type, call(scalar_try_##name##_##dtype, x, y))
+FOR_FLOATS(ATTEMPT, sin, CALL_1)
+FOR_FLOATS(ATTEMPT, cos, CALL_1)
+FOR_FLOATS(ATTEMPT, mod, CALL_2)
+FOR_FLOATS(ATTEMPT, idiv, CALL_2)
+ATTEMPT(F32, f32, float, pow, CALL_2)
+
+/* The branch-free form of a float op that has one. */
+SPECIALISED row_element attempt_at(kerf_opcode opcode, kerf_dtype dtype) {
+  if (dtype != KERF_F32 && dtype != KERF_F64) return NULL;
+  bool is_f32 = dtype == KERF_F32;
+  switch (opcode) {
+    case KERF_OP_SIN: return is_f32 ? try_sin_f32 : try_sin_f64;
+    case KERF_OP_COS: return is_f32 ? try_cos_f32 : try_cos_f64;
+    case KERF_OP_MOD: return is_f32 ? try_mod_f32 : try_mod_f64;
+    case KERF_OP_IDIV: return is_f32 ? try_idiv_f32 : try_idiv_f64;
+    case KERF_OP_POW: return is_f32 ? try_pow_f32 : NULL;
+    default: return NULL;
+  }
+}
 
 /* The arguments up to `width` are constants, so one loop is left. */
 SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element element, row_widths width, int64_t count,
                            char *to, row_input a, row_input b) {
   bool divides = opcode == KERF_OP_IDIV || opcode == KERF_OP_MOD;
-  bool branches = opcode == KERF_OP_POW || opcode == KERF_OP_SIN || opcode == KERF_OP_COS;
-  if (branches && dtype == KERF_F32) {
-    row_by_attempts(opcode == KERF_OP_POW   ? try_pow_f32
-                    : opcode == KERF_OP_SIN ? try_sin_f32
-                                            : try_cos_f32,
-                    element, 4, count, to, a, b);
-  } else if (divides && dtype == KERF_F32) {
-    row_by_attempts(opcode == KERF_OP_MOD ? try_mod_f32 : try_idiv_f32, element, 4, count, to, a, b);
-  } else if (divides && dtype == KERF_F64) {
-    row_by_attempts(opcode == KERF_OP_MOD ? try_mod_f64 : try_idiv_f64, element, 8, count, to, a, b);
-  } else if (branches || (divides && width.a == 8)) {
+  if (attempt_at(opcode, dtype))
+    row_by_attempts(attempt_at(opcode, dtype), element, width.a, count, to, a, b);
+  else if (opcode == KERF_OP_POW || (divides && width.a == 8))
     row_one_by_one(element, width, count, to, a, b, b);
-  } else {
+  else
     row_in_blocks(element, width, count, to, a, b, b);
-  }
 }
 
 #define RESULT(dtype, name, call) __typeof__(call(scalar_##name##_##dtype, 0, 0))
@@ -51,7 +57,7 @@ ROW_KERNEL(where_4, row_in_blocks, uint32_t, uint8_t, uint32_t, x ? y : z)
 ROW_KERNEL(where_8, row_in_blocks, uint64_t, uint8_t, uint64_t, x ? y : z)
 
 const row_elementwise ISA(elementwise_rows) = {{
-#define ENTRY(constant, dtype, Type, opcode, name) [opcode][KERF_##constant] = name##_##dtype,
+#define ENTRY(constant, dtype, Type, opcode, name) [opcode][KERF_##constant] = KERF_##constant >= KERF_F32 && LINK_OF(opcode) != LINK_NONE ? NULL : name##_##dtype,
 #define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) FOR_##domain(ENTRY, KERF_OP_##opcode, name)
 #include "base/elementwise.def"
 #define KERF_DTYPE(constant, name, long_name, Type, family)        \

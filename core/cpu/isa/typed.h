@@ -2,19 +2,13 @@
 #ifndef KERF_CPU_ISA_TYPED_H
 #define KERF_CPU_ISA_TYPED_H
 
-#include <string.h>
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "cpu/isa/lanes.h"
 
 #ifdef __AVX2__
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
 #endif
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* No iteration of the next loop reads what another writes. */
 #ifdef __clang__

@@ -1,0 +1,101 @@
+/* Included by chains.c once for f32 and once for f64. The arithmetic is that of scalar_float.h, a vector at a time. */
+
+#define VECTOR TYPED(vector)
+typedef TYPE VECTOR __attribute__((vector_size(VECTOR_BYTES)));
+typedef TYPE TYPED(unaligned) __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+typedef BITS TYPED(bits) __attribute__((vector_size(VECTOR_BYTES)));
+#define ELEMENTS (VECTOR_BYTES / (int)sizeof(TYPE))
+
+SPECIALISED VECTOR TYPED(unary)(link_op op, VECTOR x) {
+  if (op == LINK_NEG) return -x;
+  if (op == LINK_SQUARE) return x * x;
+  if (op == LINK_ABS) return (VECTOR)((TYPED(bits))x & ~(TYPED(bits))(-(VECTOR){0}));
+#if defined(__AVX2__)
+  return INTRINSIC(_mm256_sqrt)(x);
+#elif defined(__x86_64__)
+  return INTRINSIC(_mm_sqrt)(x);
+#else
+  for (int i = 0; i < ELEMENTS; i++) x[i] = ROOT(x[i]);
+  return x;
+#endif
+}
+
+SPECIALISED VECTOR TYPED(binary)(link_op op, VECTOR x, VECTOR y) {
+  switch (op) {
+    case LINK_ADD: IN_ORDER(+, "add", x, y); return x;
+    case LINK_MUL: IN_ORDER(*, "mul", x, y); return x;
+    case LINK_SUB: return x - y;
+    case LINK_DIV: return x / y;
+    default: {
+      TYPED(bits) wins = (op == LINK_MINIMUM ? x < y : x > y) | (x != x);
+      return (VECTOR)((wins & (TYPED(bits))x) | (~wins & (TYPED(bits))y));
+    }
+  }
+}
+
+SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input, int64_t first) {
+  first &= input.mask;
+  switch (op) {
+#ifdef __AVX2__
+    case LINK_READ_U8: EACH_VECTOR x[v] = WIDEN_U8(input.at + first + v * ELEMENTS); break;
+    case LINK_READ_I16: EACH_VECTOR x[v] = WIDEN_I16(input.at + (first + v * ELEMENTS) * 2); break;
+    case LINK_READ_F32: EACH_VECTOR x[v] = WIDEN_F32(input.at + (first + v * ELEMENTS) * 4); break;
+#endif
+    default: EACH_VECTOR x[v] = LOAD(VECTOR, input.at + first * (int64_t)sizeof(TYPE), v);
+  }
+}
+
+#define UNARY(op) \
+  case op: EACH_VECTOR x[v] = TYPED(unary)(op, x[v]); break
+#define BINARY(op)                                                                \
+  case op: EACH_VECTOR x[v] = TYPED(binary)(op, x[v], LOAD(VECTOR, y, v)); break; \
+  case op + LINK_SWAPPED: EACH_VECTOR x[v] = TYPED(binary)(op, LOAD(VECTOR, y, v), x[v]); break
+
+SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors) {
+  VECTOR x[CHAIN_VECTORS];
+  int64_t offset = first * (int64_t)sizeof(TYPE);
+  TYPED(read)(x, vectors, links.first->op, links.inputs[links.first->input], first);
+  for (const chain_link *link = links.first + 1; link < links.end; link++) {
+    const char *y = links.inputs[link->input].at + (offset & links.inputs[link->input].mask);
+    switch (link->op) {
+      UNARY(LINK_NEG);
+      UNARY(LINK_ABS);
+      UNARY(LINK_SQRT);
+      UNARY(LINK_SQUARE);
+      BINARY(LINK_ADD);
+      BINARY(LINK_SUB);
+      BINARY(LINK_MUL);
+      BINARY(LINK_DIV);
+      BINARY(LINK_MINIMUM);
+      BINARY(LINK_MAXIMUM);
+      default: __builtin_unreachable();
+    }
+  }
+  if (links.streams) {
+    EACH_VECTOR lanes_stream(to + offset + v * VECTOR_BYTES, (lanes)x[v]);
+  } else {
+    EACH_VECTOR ((TYPED(unaligned) *)(to + offset))[v] = x[v];
+  }
+}
+
+static void TYPED(chain)(int64_t count, char *to, const chain *given) {
+  const chain links = *given;
+  int64_t first = 0, last = cpu_max(count - ELEMENTS, 0);
+  for (; first + CHAIN_VECTORS * ELEMENTS <= count; first += CHAIN_VECTORS * ELEMENTS)
+    TYPED(follow)(links, to, first, CHAIN_VECTORS);
+  for (; first < count; first += ELEMENTS) TYPED(follow)(links, to, cpu_min(first, last), 1);
+}
+
+#undef VECTOR
+#undef ELEMENTS
+#undef UNARY
+#undef BINARY
+#undef DTYPE
+#undef TYPE
+#undef BITS
+#undef SUFFIX
+#undef INTRINSIC
+#undef ROOT
+#undef WIDEN_U8
+#undef WIDEN_I16
+#undef WIDEN_F32
