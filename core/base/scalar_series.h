@@ -40,14 +40,16 @@ SCALAR_FUNCTION float scalar_cos_near_f32(float r) {
 /* The same of r + tail, where the tail is within r's last place. */
 SCALAR_FUNCTION double scalar_sin_near_f64(double r, double tail) {
   double z = r * r, z2 = z * z;
-  double low = (0.008333333333333331 - z * 0.0001984126984126506) + z2 * (2.7557319219335453e-6 - z * 2.5052106231157904e-8);
+  double low =
+      (0.008333333333333331 - z * 0.0001984126984126506) + z2 * (2.7557319219335453e-6 - z * 2.5052106231157904e-8);
   double rest = low + z2 * z2 * (1.605853141458901e-10 - z * 7.586685070091267e-13);
   return r + (r * z * -0.16666666666666666 + (z * (r * z * rest - tail / 2) + tail));
 }
 
 SCALAR_FUNCTION double scalar_cos_near_f64(double r, double tail) {
   double z = r * r, z2 = z * z, rough = 1 - z / 2;
-  double low = (0.041666666666666664 - z * 0.0013888888888887395) + z2 * (2.4801587298763433e-5 - z * 2.7557317270560326e-7);
+  double low =
+      (0.041666666666666664 - z * 0.0013888888888887395) + z2 * (2.4801587298763433e-5 - z * 2.7557317270560326e-7);
   double rest = low + z2 * z2 * (2.0876146024689747e-9 - z * 1.1382614868556325e-11);
   return rough + (((1 - rough) - z / 2) + (z2 * rest - r * tail));
 }

@@ -175,7 +175,7 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
   }
   if (interleaved) job.order[loops] = crossing;
   tile_open(&job.program, cpu, frame, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest),
-               nest->rank - 1);
+            nest->rank - 1);
   add_stores(&job, &plan->program);
   double points = (double)axes_points(nest, 0, nest->rank);
   job.streams = !job.in_place && points * dtype_width(job.store[0].operand->dtype) * job.stores >= COMPUTE_STREAM_BYTES;

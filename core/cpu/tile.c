@@ -10,7 +10,8 @@ void tile_start(tile_machine *machine, const tile_program *program) {
   machine->streams = false;
 }
 
-static void gather(const tile_program *program, char *to, const char *from, int width, copy_axis rows, copy_axis columns) {
+static void gather(const tile_program *program, char *to, const char *from, int width, copy_axis rows,
+                   copy_axis columns) {
   const row_moves *moves = program->moves;
   int64_t channels = columns.from >> __builtin_ctz((unsigned)width);
   bool is_short = rows.to <= ROW_SHORT_BYTES;
@@ -45,7 +46,8 @@ static void compute(const tile_machine *machine, const tile_step *step, int64_t 
   const row_input *value = machine->value;
   const chain_link *link = machine->program->link;
   if (step->work == TILE_CHAIN)
-    step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &(chain){link + step->first_link, link + step->end_link, value, streams});
+    step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to,
+                &(chain){link + step->first_link, link + step->end_link, value, streams});
   else
     step->kernel(count, to, &value[step->in[0]], &value[step->in[1]], &value[step->in[2]]);
 }
@@ -72,8 +74,9 @@ void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t
     const tile_step *step = &program->step[i];
     if (step->change < change || step->work == TILE_LINKED) continue;
     bool is_out = last_to && i == program->steps - 1;
-    char *home = is_out ? last_to :
-        step->uniform ? machine->scratch + step->home * ROW_BLOCK_BYTES : buffers + step->home * program->buffer_bytes;
+    char *home = is_out          ? last_to
+                 : step->uniform ? machine->scratch + step->home * ROW_BLOCK_BYTES
+                                 : buffers + step->home * program->buffer_bytes;
     machine->value[i] = (row_input){home, step->uniform ? 0 : -1};
     if (step->work == TILE_LOAD) {
       machine->value[i].at = load(program, step, home, index, rows, columns);

@@ -154,7 +154,8 @@ static bool can_continue(const tile_step *earlier, const tile_step *later) {
 static void join_chain(tile_program *program, tile_step *step) {
   bool is_binary = step->link >= LINK_ADD;
   if (step->link < LINK_NEG || (is_binary && step->in[0] == step->in[1])) return;
-  if (is_binary && !can_continue(&program->step[step->in[0]], step) && can_continue(&program->step[step->in[1]], step)) {
+  if (is_binary && !can_continue(&program->step[step->in[0]], step) &&
+      can_continue(&program->step[step->in[1]], step)) {
     step->in[1] = step->in[0];
     step->in[0] = step->in[2];
     step->link += LINK_SWAPPED;

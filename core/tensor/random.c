@@ -36,7 +36,8 @@ static void draw_integers(const random_job *job, uint64_t *to, uint64_t first) {
 
 static void draw_block(const random_job *job, char *to, uint64_t first) {
   /* A uniform value has only the bits that its dtype keeps, so none rounds up to 1. */
-  static const uint8_t significant_bits[DTYPE_COUNT] = {[KERF_F16] = 11, [KERF_BF16] = 8, [KERF_F32] = 24, [KERF_F64] = 53};
+  static const uint8_t significant_bits[DTYPE_COUNT] = {
+      [KERF_F16] = 11, [KERF_BF16] = 8, [KERF_F32] = 24, [KERF_F64] = 53};
   union {
     double real[DRAW_BLOCK];
     uint64_t integer[DRAW_BLOCK];
@@ -86,7 +87,8 @@ void random_draw(kerf_context *context, random_generator *generator, const rando
   random_job job = {
       .request = request,
       .kernels = ISA_CHOOSE(cpu, draw_kernels),
-      .cast = request->kind == RANDOM_INTEGERS ? casts->wrap[KERF_I64][request->dtype] : casts->cast[KERF_F64][request->dtype],
+      .cast = request->kind == RANDOM_INTEGERS ? casts->wrap[KERF_I64][request->dtype]
+                                               : casts->cast[KERF_F64][request->dtype],
       .stream = {generator->seed, generator->draws++},
       .to = to,
       .share = share_out(cpu, cpu_divide_up(request->count, DRAW_BLOCK), (double)request->count * 48),

@@ -45,8 +45,10 @@ SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input
   }
 }
 
-#define UNARY(op) \
-  case op: EACH_VECTOR x[v] = TYPED(unary)(op, x[v]); break
+#define UNARY(op)                              \
+  case op:                                     \
+    EACH_VECTOR x[v] = TYPED(unary)(op, x[v]); \
+    break
 #define BINARY(op)                                                                \
   case op: EACH_VECTOR x[v] = TYPED(binary)(op, x[v], LOAD(VECTOR, y, v)); break; \
   case op + LINK_SWAPPED: EACH_VECTOR x[v] = TYPED(binary)(op, LOAD(VECTOR, y, v), x[v]); break
@@ -74,7 +76,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
   if (links.streams) {
     EACH_VECTOR lanes_stream(to + offset + v * VECTOR_BYTES, (lanes)x[v]);
   } else {
-    EACH_VECTOR ((TYPED(unaligned) *)(to + offset))[v] = x[v];
+    EACH_VECTOR((TYPED(unaligned) *)(to + offset))[v] = x[v];
   }
 }
 

@@ -1,4 +1,5 @@
-/* A row kernel for each line of elementwise.def in each dtype of its domain that has no link, and for WHERE in each width. */
+/* A row kernel for each line of elementwise.def in each dtype of its domain that has no link, and for WHERE in each
+ * width. */
 #include "cpu/chains.h"
 #include "cpu/isa/row_loop.h"
 
@@ -57,7 +58,8 @@ ROW_KERNEL(where_4, row_in_blocks, uint32_t, uint8_t, uint32_t, x ? y : z)
 ROW_KERNEL(where_8, row_in_blocks, uint64_t, uint8_t, uint64_t, x ? y : z)
 
 const row_elementwise ISA(elementwise_rows) = {{
-#define ENTRY(constant, dtype, Type, opcode, name) [opcode][KERF_##constant] = KERF_##constant >= KERF_F32 && LINK_OF(opcode) != LINK_NONE ? NULL : name##_##dtype,
+#define ENTRY(constant, dtype, Type, opcode, name) \
+  [opcode][KERF_##constant] = KERF_##constant >= KERF_F32 && LINK_OF(opcode) != LINK_NONE ? NULL : name##_##dtype,
 #define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) FOR_##domain(ENTRY, KERF_OP_##opcode, name)
 #include "base/elementwise.def"
 #define KERF_DTYPE(constant, name, long_name, Type, family)        \

@@ -11,7 +11,8 @@ static void splat(char *block, const char *element, int width) {
   for (int i = 0; i < ROW_BLOCK_BYTES; i += VECTOR_BYTES) memcpy(block + i, &words, VECTOR_BYTES);
 }
 
-/* Each move takes too much, and the next overwrites the excess. The last rows are exact, so both sides stay in bounds. */
+/* Each move takes too much, and the next overwrites the excess. The last rows are exact, so both sides stay in bounds.
+ */
 static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes) {
   int64_t row = 0;
 #pragma GCC unroll 4
@@ -52,9 +53,10 @@ SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_
 }
 
 #define FOR_CHANNELS(X) X(1, 2) X(1, 3) X(1, 4) X(2, 2) X(2, 3) X(2, 4) X(4, 2) X(4, 3)
-#define DEFINE(width, channels)                                                                                      \
-  static void channel_##width##_of_##channels(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns) { \
-    gather_channel(to, from, rows, pitch, columns, width, channels);                                                 \
+#define DEFINE(width, channels)                                                                        \
+  static void channel_##width##_of_##channels(char *to, const char *from, int64_t rows, int64_t pitch, \
+                                              int64_t columns) {                                       \
+    gather_channel(to, from, rows, pitch, columns, width, channels);                                   \
   }
 #define ENTRY(width, channels) .channel[width][channels] = channel_##width##_of_##channels,
 FOR_CHANNELS(DEFINE)
