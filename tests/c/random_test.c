@@ -45,9 +45,9 @@ static void check_value(random_generator from, const random_request *request, in
     long double tolerance = (long double[]){0x1p-11, 0x1p-8, 0x1p-24, 0x1p-50}[dtype - KERF_F16];
     assert_true(fabsl(actual - exact) <= tolerance * fmaxl(fabsl(exact), 1e-4));
   } else {
-    long double range = (long double)request->high - request->low + 1;
-    assert_true(actual >= request->low && actual <= request->high);
-    assert_true(fabsl(actual - request->low - floorl(fraction(word[0], 64) * range)) <= floorl(range / 0x1p62L));
+    unsigned __int128 range = (unsigned __int128)((__int128)request->high - request->low + 1);
+    uint64_t offset = (uint64_t)((word[0] * range + (word[1] * range >> 64)) >> 64);
+    assert_true(actual == (long double)request->low + offset && actual <= request->high);
   }
 }
 
