@@ -21,6 +21,7 @@ typedef struct step {
   const void *job;
   const char *op;
   int64_t first_origin, origin; /* the pipeline's nodes whose results it makes */
+  bool moves_data; /* an action that runs plans of its own */
 } step;
 
 typedef enum slot_kind { SLOT_INPUT, SLOT_OUTPUT, SLOT_SCRATCH, SLOT_CONSTANT, SLOT_MOVING } slot_kind;

@@ -206,6 +206,7 @@ static void write_moving_window(lowering *l, const void *job, const place *to) {
     kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
   }
   lower_action(l, run_moving_window, &m, sizeof m);
+  if (l->status == KERF_OK) ((step *)l->schedule->steps.item)[l->schedule->steps.count - 1].moves_data = true;
 }
 
 lazy *lower_moving_window(lowering *l, lazy *x, const window *w, const int32_t *scalar, int count, spec shape) {

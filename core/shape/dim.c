@@ -121,6 +121,11 @@ void dim_values_set(dim_values *values, dim d, dim value) {
 
 bool dim_values_has(const dim_values *values, dim d) { return has_room(values, d) && values->given[symbol_of(d)]; }
 
+void dim_values_set_names(const kerf_context *context, dim_values *values, dim value) {
+  for (int64_t id = 1; id < values->count; id++)
+    if (dim_is_name(context, symbol_dim((symbol_id)id))) dim_values_set(values, symbol_dim((symbol_id)id), value);
+}
+
 void dim_values_solve(kerf_context *context, dim_values *values, dim d, dim value) {
   polynomial p;
   if (dim_known(d) || !polynomial_of(context, d, &p) || p.term[0].factor[1]) return;

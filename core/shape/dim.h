@@ -77,6 +77,7 @@ kerf_status dim_values_open(kerf_context *context, dim_values *values);
 void dim_values_set(dim_values *values, dim d, dim value);
 /* Gives the name in a formula like 2*N+1 its nearest value, if it has none yet. The caller checks the fit. */
 void dim_values_solve(kerf_context *context, dim_values *values, dim d, dim value);
+void dim_values_set_names(const kerf_context *context, dim_values *values, dim value);
 bool dim_values_has(const dim_values *values, dim d);
 /* A name without a value gives `?`. */
 dim dim_substitute(kerf_context *context, dim_values *values, dim d);
