@@ -1,5 +1,6 @@
 # The CUDA kernels are built when nvcc is found. CUDA=0 skips them, CUDA=1 insists, and CUDA_ARCHS narrows the GPUs.
 NVCC ?= nvcc
+CUDA_KERNELS := $(BUILD)/cuda/kernels/kernels
 ifeq ($(CUDA),)
   override CUDA := $(if $(shell command -v $(NVCC)),1,0)
 endif
@@ -9,8 +10,8 @@ ifeq ($(CUDA),1)
   ifeq ($(origin CUDA_ARCHS),undefined)
     CUDA_ARCHS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
   endif
-  $(BUILD)/cuda/image.o: $(BUILD)/cuda/kernels.fatbin
-  $(BUILD)/cuda/image.o: private KERF_CPPFLAGS += -DCUDA_IMAGE='"$(BUILD)/cuda/kernels.fatbin"'
+  $(BUILD)/cuda/image.o: $(CUDA_KERNELS).fatbin
+  $(BUILD)/cuda/image.o: private KERF_CPPFLAGS += -DCUDA_IMAGE='"$(CUDA_KERNELS).fatbin"'
 else ifneq ($(CUDA),0)
   $(error CUDA must be 0 or 1, not $(CUDA))
 endif
@@ -25,7 +26,8 @@ $(BUILD)/%.ptx: %.cu
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) -MMD -MP -MF $@.d -ptx $< -o $@
 
-$(BUILD)/cuda/kernels.fatbin: $(BUILD)/cuda/kernels/kernels.ptx $(CUDA_ARCHS_STAMP)
+.SECONDARY: $(CUDA_KERNELS).ptx
+$(BUILD)/%.fatbin: $(BUILD)/%.ptx $(CUDA_ARCHS_STAMP)
 	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) $(addprefix -code=,compute_75 $(patsubst sm_sm_%,sm_%,$(CUDA_ARCHS:%=sm_%))) \
 	  -Xfatbin=-compress-all -fatbin $< -o $@
 

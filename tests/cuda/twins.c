@@ -3,16 +3,16 @@
 #include <stdlib.h>
 
 static kerf_services services = {.threads = 1};
-static kerf_device *gpu;
-static kerf_error error;
+kerf_device *gpu;
+kerf_error gpu_error;
 
-static void must(kerf_status status) {
-  if (status != KERF_OK) fail_msg("%s", error.text);
+void twins_must(kerf_status status) {
+  if (status != KERF_OK) fail_msg("%s", gpu_error.text);
 }
 
 int twins_open(void **state) {
   (void)state;
-  must(cuda_open(&services, 0, &gpu, &error));
+  twins_must(cuda_open(&services, 0, &gpu, &gpu_error));
   return 0;
 }
 
@@ -26,16 +26,16 @@ int twins_close(void **state) {
 operands twins_run(operands *all, const kerf_plan *plan) {
   operands result = operands_copy(all), device = *all;
   for (int i = 0; i < all->count; i++) {
-    must(gpu->allocate(gpu, all->bytes[i], (void **)&device.buffer[i], &error));
-    must(gpu->upload(gpu, device.buffer[i], all->buffer[i], all->bytes[i], &error));
+    twins_must(gpu->allocate(gpu, all->bytes[i], (void **)&device.buffer[i], &gpu_error));
+    twins_must(gpu->upload(gpu, device.buffer[i], all->buffer[i], all->bytes[i], &gpu_error));
   }
   kerf_frame frame = {device.buffer, device.scalar, NULL};
   int64_t workspace_bytes = gpu->workspace(gpu, plan);
-  if (workspace_bytes) must(gpu->allocate(gpu, workspace_bytes, &frame.workspace, &error));
-  must(gpu->run(gpu, plan, &frame, &error));
+  if (workspace_bytes) twins_must(gpu->allocate(gpu, workspace_bytes, &frame.workspace, &gpu_error));
+  twins_must(gpu->run(gpu, plan, &frame, &gpu_error));
   if (workspace_bytes) gpu->release(gpu, frame.workspace, workspace_bytes);
   for (int i = 0; i < all->count; i++) {
-    must(gpu->download(gpu, result.buffer[i], device.buffer[i], all->bytes[i], &error));
+    twins_must(gpu->download(gpu, result.buffer[i], device.buffer[i], all->bytes[i], &gpu_error));
     gpu->release(gpu, device.buffer[i], all->bytes[i]);
   }
   operands_run(all, plan);

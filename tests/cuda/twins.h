@@ -4,6 +4,12 @@
 
 #include "../c/operands.h"
 
+extern kerf_device *gpu;
+extern kerf_error gpu_error;
+
+/* Fails the test with `gpu_error`. */
+void twins_must(kerf_status status);
+
 /* A cmocka group's set-up and tear-down. */
 int twins_open(void **state);
 int twins_close(void **state);

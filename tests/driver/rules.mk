@@ -7,7 +7,7 @@ EMULATED_KERNELS := cuda/kernels/kernels tests/driver/planted_kernels
 .PHONY: test-driver
 test-driver: $(TEST_DRIVER)/libcuda.so.1
 
-$(DRIVER_BUILD)/%.o: private KERF_CPPFLAGS += -Icuda
+$(DRIVER_BUILD)/%.o $(BUILD)/tests/cuda/%.o: private KERF_CPPFLAGS += -Icuda
 # AddressSanitizer can't follow the driver's changes of stack. The driver checks the kernels' accesses itself.
 $(DRIVER_BUILD)/launch.o: private KERF_CFLAGS += -fno-sanitize=all
 
@@ -20,6 +20,7 @@ $(TEST_DRIVER)/libcuda.so.1 $(TEST_DRIVER)/ptx/libcuda.so.1: $(DRIVER_OBJECTS)
 $(BUILD)/%.source.o: %.cu
 	@mkdir -p $(@D)
 	$(CXX) $(KERF_CPPFLAGS) -Icuda -Icuda/kernels -include tests/driver/host_machine.h -std=c++17 -O1 -fPIC \
+	  $(if $(SANITIZE),-fsanitize=undefined -fsanitize-undefined-trap-on-error) \
 	  -fvisibility=hidden -fno-exceptions -ffp-contract=off -Wall -Wextra -Wno-maybe-uninitialized \
 	  -Wno-unknown-warning-option -MMD -MP -x c++ -c $< -o $@
 
@@ -29,4 +30,11 @@ $(BUILD)/%.ptx.o: $(BUILD)/%.ptx $(wildcard tests/driver/ptx_*) tests/driver/exe
 	$(CC) -Itests/driver -O0 -fPIC -fvisibility=hidden -fwrapv -ffp-contract=off -w -c $<.c -o $@
 
 $(DRIVER_BUILD)/planted_kernels.ptx: private KERF_NVCC_FLAGS += -Icuda
-.SECONDARY: $(EMULATED_KERNELS:%=$(BUILD)/%.ptx)
+.SECONDARY: $(DRIVER_BUILD)/planted_kernels.ptx
+
+# With nvcc the program carries its real kernel, so that `make gpu-check` can make the same mistakes on a GPU.
+$(DRIVER_BUILD)/planted: $(DRIVER_BUILD)/planted.o $(BUILD)/cuda/driver.o $(or $(STAND_IN_IMAGE),$(DRIVER_BUILD)/image.o)
+	$(CC) $(LDFLAGS) $^ $(KERF_LIBS) -o $@
+
+$(DRIVER_BUILD)/image.o: cuda/image.c $(DRIVER_BUILD)/planted_kernels.fatbin
+	$(COMPILE) -DCUDA_IMAGE='"$(word 2,$^)"' -c $< -o $@

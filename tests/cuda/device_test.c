@@ -1,0 +1,123 @@
+/* The CUDA device's transfers, streams, threads and limits. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "driver.h"
+#include "twins.h"
+
+static char *allocate(int64_t bytes) {
+  void *memory = NULL;
+  twins_must(gpu->allocate(gpu, bytes, &memory, &gpu_error));
+  return memory;
+}
+
+static void fill(char *memory, int64_t count, int64_t stride, uint64_t value) {
+  kerf_plan plan = {KERF_FILL, .fill = {{1, {count}}, sizeof value, .to = {.stride = {stride}}}};
+  twins_must(gpu->run(gpu, &plan, &(kerf_frame){&memory, &value}, &gpu_error));
+}
+
+static uint64_t word_at(const char *memory) {
+  uint64_t word = 0;
+  twins_must(gpu->download(gpu, &word, memory, sizeof word, &gpu_error));
+  return word;
+}
+
+/* Sizes lie around those of the staging buffers, and the host's bytes change as soon as each upload returns. */
+static void transfers_are_done_with_the_hosts_memory(void **state) {
+  (void)state;
+  enum { BYTES = 13 << 20 };
+  char *memory = allocate(BYTES), *wanted = malloc(BYTES), *passing = malloc(BYTES);
+  draw_seed(1);
+  for (size_t i = 0; i < BYTES; i += 8) memcpy(wanted + i, &(uint64_t){draw_bits()}, 8);
+  for (int64_t done = 0, bytes; done < BYTES; done += bytes) {
+    bytes = done == 0 ? (5 << 20) + 1 : draw(1, 1 << draw(0, 22));
+    if (bytes > BYTES - done) bytes = BYTES - done;
+    twins_must(gpu->upload(gpu, memory + done, memcpy(passing, wanted + done, (size_t)bytes), bytes, &gpu_error));
+    memset(passing, 0, (size_t)bytes);
+  }
+  for (const int64_t *bytes = (const int64_t[]){1, 2 << 20, (2 << 20) + 1, 4 << 20, BYTES, 0}; *bytes; bytes++) {
+    twins_must(gpu->download(gpu, passing, memory + BYTES - *bytes, *bytes, &gpu_error));
+    assert_memory_equal(passing, wanted + BYTES - *bytes, (size_t)*bytes);
+  }
+  gpu->release(gpu, memory, BYTES);
+  free(wanted);
+  free(passing);
+}
+
+static void work_keeps_its_order_across_a_hosts_streams(void **state) {
+  (void)state;
+  CUstream own = cuda_stream(gpu), hosts;
+  assert_true(cuda_enter(cuda_find_gpu(0, &(cuda_outcome){0}), &(cuda_outcome){0}));
+  assert_int_equal(cuda_driver.cuStreamCreate(&hosts, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+  char *memory = allocate(4096);
+  fill(memory, 512, 8, 1);
+  CUstream streams[] = {hosts, NULL, CU_STREAM_LEGACY, own};
+  for (int64_t i = 0; i < 4; i++) {
+    twins_must(cuda_use_stream(gpu, streams[i], &gpu_error));
+    assert_ptr_equal(cuda_stream(gpu), streams[i]);
+    fill(memory + 8 * (i + 1), 500, 8, (uint64_t)i + 2);
+  }
+  for (int64_t i = 0; i < 5; i++) assert_int_equal(word_at(memory + 8 * i), i + 1);
+  assert_int_equal(cuda_use_stream(gpu, CU_STREAM_PER_THREAD, &gpu_error), KERF_INVALID);
+  assert_ptr_equal(cuda_stream(gpu), own);
+  gpu->release(gpu, memory, 4096);
+  assert_int_equal(cuda_driver.cuStreamDestroy_v2(hosts), CUDA_SUCCESS);
+  cuda_leave();
+}
+
+static void *release_a_page(void *memory) {
+  gpu->release(gpu, memory, 4096);
+  return NULL;
+}
+
+static void another_thread_may_release_what_is_still_in_use(void **state) {
+  (void)state;
+  char *buffer[] = {allocate(4096), allocate(4096)};
+  fill(buffer[1], 512, 8, 7);
+  kerf_plan copy = {KERF_COPY, .copy = {.width = 4096, .from.slot = 1}};
+  twins_must(gpu->run(gpu, &copy, &(kerf_frame){buffer}, &gpu_error));
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, release_a_page, buffer[1]), 0);
+  assert_int_equal(pthread_join(thread, NULL), 0);
+  assert_int_equal(word_at(buffer[0] + 4088), 7);
+  release_a_page(buffer[0]);
+}
+
+static void running_out_of_memory_leaves_the_device_usable(void **state) {
+  (void)state;
+  void *memory;
+  assert_int_equal(gpu->allocate(gpu, (int64_t)1 << 42, &memory, &gpu_error), KERF_NO_MEMORY);
+  assert_string_equal(gpu_error.text, "out of memory: cuda:0 has no room for 4398046511104 bytes");
+  gpu->trim(gpu);
+  fill(memory = allocate(4096), 512, 8, 3);
+  assert_int_equal(word_at(memory), 3);
+  release_a_page(memory);
+}
+
+static void a_forked_child_gets_an_error(void **state) {
+  (void)state;
+  char *memory = allocate(4096);
+  pid_t child = fork();
+  if (child == 0) {
+    release_a_page(memory);
+    _exit(gpu->synchronize(gpu, &gpu_error) != KERF_UNSUPPORTED || !strstr(gpu_error.text, "forked"));
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+  release_a_page(memory);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(transfers_are_done_with_the_hosts_memory),
+      cmocka_unit_test(work_keeps_its_order_across_a_hosts_streams),
+      cmocka_unit_test(another_thread_may_release_what_is_still_in_use),
+      cmocka_unit_test(running_out_of_memory_leaves_the_device_usable),
+      cmocka_unit_test(a_forked_child_gets_an_error),
+  };
+  return cmocka_run_group_tests(tests, twins_open, twins_close);
+}
