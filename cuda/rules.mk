@@ -27,9 +27,11 @@ $(BUILD)/%.ptx: %.cu
 	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) -MMD -MP -MF $@.d -ptx $< -o $@
 
 .SECONDARY: $(CUDA_KERNELS).ptx
+
+# The .txt file has each kernel's registers and spills.
 $(BUILD)/%.fatbin: $(BUILD)/%.ptx $(CUDA_ARCHS_STAMP)
 	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) $(addprefix -code=,compute_75 $(patsubst sm_sm_%,sm_%,$(CUDA_ARCHS:%=sm_%))) \
-	  -Xfatbin=-compress-all -fatbin $< -o $@
+	  -Xfatbin=-compress-all --resource-usage -fatbin $< -o $@ 2> $@.txt || ! cat $@.txt >&2
 
 # Empty files whose names hold the settings, so that a change of either rebuilds what depends on it.
 $(BUILD)/cuda/image.o: $(BUILD)/cuda/enabled.$(CUDA)
