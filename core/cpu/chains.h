@@ -32,6 +32,7 @@ typedef struct chain_link {
 typedef struct chain {
   const chain_link *first, *end;
   const row_input *inputs;
+  int64_t ahead; /* if not 0, the first input is fetched this many bytes before it is read */
   bool streams; /* bypass the cache; `to` is then whole lines */
 } chain;
 

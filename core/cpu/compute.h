@@ -88,6 +88,11 @@ static inline char *point_address(const kerf_frame *frame, const kerf_access *ac
   return cpu_origin(frame, access) + offset;
 }
 
+/* A hint, so the address may lie outside every buffer. */
+static inline void compute_prefetch(const char *base, int64_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+}
+
 /* Units of work, dealt to tasks in runs. */
 typedef struct task_share {
   int64_t units, tasks;

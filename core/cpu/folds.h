@@ -22,6 +22,7 @@ typedef struct fold_tile {
   int64_t rows, columns;
   int64_t position; /* among all that are folded, of the first value that each cell takes */
   int64_t flip; /* extremes are maxima of signed keys: XOR with this puts values in that order */
+  int64_t pitch; /* the bytes between rows, or 0 if they are dense. Only a float sum's `across` takes another */
 } fold_tile;
 
 typedef struct fold_kernels {
@@ -35,6 +36,7 @@ typedef struct fold_kernels {
 
 typedef struct fold_table {
   const fold_kernels *sum[DTYPE_COUNT], *extreme[DTYPE_COUNT], *position[DTYPE_COUNT];
+  const fold_kernels *plain_sum; /* of f64 without its rounding error, which a narrower result would not show */
 } fold_table;
 
 ISA_DECLARE(fold_table, folds);

@@ -63,11 +63,14 @@ static fold_cells clear(const reduce_job *job, fold_cells cells, int64_t count) 
   return cells;
 }
 
+/* Whether the values are folded as they are loaded. */
+static bool is_bare(const tile_program *program) { return program->steps == 1 && program->step[0].work == TILE_LOAD; }
+
 /* ---- Folding ---- */
 
 static fold_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
   tile_run(&worker->machine, worker->index, rows, columns, NULL);
-  return (fold_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip};
+  return (fold_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0};
 }
 
 static void seek_position(reduce_worker *worker, int64_t position) {
@@ -125,6 +128,26 @@ static void fold_positions(reduce_worker *worker, fold_cells cells, int64_t firs
   }
 }
 
+/* Folds `lanes` positions from `first` on, and those that follow in the same lanes. The processor does not foresee the
+   jumps, so rows are fetched ahead. */
+static void fold_some_lanes(reduce_worker *worker, fold_cells cells, int64_t lanes, int64_t first, int64_t end) {
+  const reduce_job *job = worker->job;
+  const tile_program *program = &job->program;
+  const kerf_access *operand = program->step[0].operand;
+  if (is_bare(program) && job->folded == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
+    seek_position(worker, first);
+    fold_tile tile = {point_address(program->frame, operand, program->rank, worker->index),
+                      (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
+                      .pitch = job->lanes * operand->stride[program->row_axis]};
+    if (tile.pitch != 0) {
+      job->fold->across(cells, &tile);
+      first += tile.rows * job->lanes;
+    }
+  }
+  worker->machine.rows_ahead = job->lanes;
+  for (; first < end; first += job->lanes) fold_positions(worker, cells, first, cpu_min(first + lanes, end));
+}
+
 /* Wide rows have cells for only some lanes at a time, and take several passes that each skip the other lanes' rows. */
 static void fold_chunk(reduce_worker *worker, fold_cells total, int64_t chunk) {
   const reduce_job *job = worker->job;
@@ -146,8 +169,7 @@ static void fold_chunk(reduce_worker *worker, fold_cells total, int64_t chunk) {
     if (lanes == job->lanes)
       fold_positions(worker, cells, first, end);
     else
-      for (int64_t at = first + lane; at < end; at += job->lanes)
-        fold_positions(worker, cells, at, cpu_min(at + lanes, end));
+      fold_some_lanes(worker, cells, lanes, first + lane, end);
     job->fold->merge(total, cells, lanes, outputs);
   }
 }
@@ -261,7 +283,8 @@ static void choose_fold(reduce_job *job, const fold_table *table) {
   job->flip = is_signed || is_float ? 0 : (int64_t)(UINT64_MAX << (8 * dtype_width(dtype) - 1));
   if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_ARGMIN) job->flip = ~job->flip;
   if (is_sum) {
-    job->fold = table->sum[job->folded_dtype];
+    bool is_narrowed = job->folded_dtype == KERF_F64 && job->plan->to.dtype != KERF_F64;
+    job->fold = is_narrowed ? table->plain_sum : table->sum[job->folded_dtype];
     job->total_dtype = job->is_float_sum ? KERF_F64 : is_signed ? KERF_I64 : KERF_U64;
   } else if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_MAX) {
     job->fold = table->extreme[dtype];
@@ -342,10 +365,10 @@ static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *fr
   tile_name_result(program, job->result);
   tile_seal(program);
   /* Values that are folded where they lie need no buffer. */
-  bool is_bare = program->steps == 1 && program->step[0].work == TILE_LOAD && job->walk != MANY_COLUMNS &&
-                 tile_is_dense(program, program->step[0].operand, axis_size(&plan->nest, row_axis),
-                               axis_size(&plan->nest, column_axis));
-  job->capacity = is_bare ? FOLD_MAX_COUNT : tile_capacity(program);
+  bool is_in_place = is_bare(program) && job->walk != MANY_COLUMNS &&
+                     tile_is_dense(program, program->step[0].operand, axis_size(&plan->nest, row_axis),
+                                   axis_size(&plan->nest, column_axis));
+  job->capacity = is_in_place ? FOLD_MAX_COUNT : tile_capacity(program);
 }
 
 static void size_groups(reduce_job *job, int threads) {

@@ -6,7 +6,7 @@
 
 void tile_start(tile_machine *machine, const tile_program *program) {
   machine->program = program;
-  machine->rows = 0;
+  machine->rows = machine->rows_ahead = 0;
   machine->streams = false;
 }
 
@@ -43,13 +43,18 @@ static const char *load(const tile_program *program, const tile_step *step, char
 }
 
 static void compute(const tile_machine *machine, const tile_step *step, int64_t count, char *to, bool streams) {
+  const tile_program *program = machine->program;
   const row_input *value = machine->value;
-  const chain_link *link = machine->program->link;
-  if (step->work == TILE_CHAIN)
-    step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to,
-                &(chain){link + step->first_link, link + step->end_link, value, streams});
-  else
+  if (step->work == TILE_KERNEL) {
     step->kernel(count, to, &value[step->in[0]], &value[step->in[1]], &value[step->in[2]]);
+    return;
+  }
+  chain links = {program->link + step->first_link, program->link + step->end_link, value, 0, streams};
+  const tile_step *start = &program->step[links.first->input];
+  if (machine->rows_ahead && start->work == TILE_LOAD)
+    links.ahead = machine->rows_ahead * axis_stride(start->operand, program->row_axis);
+  /* A later kernel reads a whole block. */
+  step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &links);
 }
 
 /* The least frequent kind of change that has happened since the last tile. */

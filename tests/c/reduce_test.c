@@ -45,7 +45,7 @@ static bool is_right_sum(const kerf_reduce_plan *plan, const uint64_t *values, i
   if (is_integer && plan->fold == KERF_FOLD_SUM) return actual == element_cast(to, element_value(total, wrapped));
   if (isfinite(magnitude) && magnitude > DBL_MAX) return true;
   /* Rounding keeps order, so the result lies between those of the sum's two bounds. */
-  long double slack = isfinite(sum) ? magnitude * (plan->dtype == KERF_F32 ? 1e-13 : 1e-15) : 0,
+  long double slack = isfinite(sum) ? magnitude * (plan->dtype == KERF_F32 || to != KERF_F64 ? 1e-13 : 1e-15) : 0,
               bound[2] = {sum - slack, sum + slack};
   for (int i = 0; i < 2; i++) {
     if (plan->fold != KERF_FOLD_SUM) bound[i] = (double)(bound[i] / plan->divisor);

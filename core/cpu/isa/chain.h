@@ -2,7 +2,6 @@
 
 #define VECTOR TYPED(vector)
 typedef TYPE VECTOR __attribute__((vector_size(VECTOR_BYTES)));
-typedef TYPE TYPED(unaligned) __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 typedef BITS TYPED(bits) __attribute__((vector_size(VECTOR_BYTES)));
 #define ELEMENTS (VECTOR_BYTES / (int)sizeof(TYPE))
 
@@ -33,15 +32,23 @@ SPECIALISED VECTOR TYPED(binary)(link_op op, VECTOR x, VECTOR y) {
   }
 }
 
-SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input, int64_t first) {
-  first &= input.mask;
+#define READ(width, expression)                                                               \
+  at = input.at + (first & input.mask) * (width);                                             \
+  for (int byte = 0; vectors > 1 && ahead && byte < vectors * ELEMENTS * (width); byte += 64) \
+    compute_prefetch(at, ahead + byte);                                                       \
+  EACH_VECTOR x[v] = expression(at + (int64_t)v * ELEMENTS * (width));                        \
+  break
+#define AS_IT_IS(at) LOAD(VECTOR, at, 0)
+
+SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input, int64_t first, int64_t ahead) {
+  const char *at;
   switch (op) {
 #ifdef __AVX2__
-    case LINK_READ_U8: EACH_VECTOR x[v] = WIDEN_U8(input.at + first + v * ELEMENTS); break;
-    case LINK_READ_I16: EACH_VECTOR x[v] = WIDEN_I16(input.at + (first + v * ELEMENTS) * 2); break;
-    case LINK_READ_F32: EACH_VECTOR x[v] = WIDEN_F32(input.at + (first + v * ELEMENTS) * 4); break;
+    case LINK_READ_U8: READ(1, WIDEN_U8);
+    case LINK_READ_I16: READ(2, WIDEN_I16);
+    case LINK_READ_F32: READ(4, WIDEN_F32);
 #endif
-    default: EACH_VECTOR x[v] = LOAD(VECTOR, input.at + first * (int64_t)sizeof(TYPE), v);
+    default: READ((int)sizeof(TYPE), AS_IT_IS);
   }
 }
 
@@ -56,7 +63,7 @@ SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input
 SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors) {
   VECTOR x[CHAIN_VECTORS];
   int64_t offset = first * (int64_t)sizeof(TYPE);
-  TYPED(read)(x, vectors, links.first->op, links.inputs[links.first->input], first);
+  TYPED(read)(x, vectors, links.first->op, links.inputs[links.first->input], first, links.ahead);
   for (const chain_link *link = links.first + 1; link < links.end; link++) {
     const char *y = links.inputs[link->input].at + (offset & links.inputs[link->input].mask);
     switch (link->op) {
@@ -76,7 +83,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
   if (links.streams) {
     EACH_VECTOR lanes_stream(to + offset + v * VECTOR_BYTES, (lanes)x[v]);
   } else {
-    EACH_VECTOR((TYPED(unaligned) *)(to + offset))[v] = x[v];
+    EACH_VECTOR STORE(VECTOR, to + offset, v, x[v]);
   }
 }
 
@@ -90,6 +97,8 @@ static void TYPED(chain)(int64_t count, char *to, const chain *given) {
 
 #undef VECTOR
 #undef ELEMENTS
+#undef READ
+#undef AS_IT_IS
 #undef UNARY
 #undef BINARY
 #undef DTYPE

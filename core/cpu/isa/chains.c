@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
 /* Enough to hide a link's dispatch and latency, while half of the registers stay free. */
@@ -16,8 +17,6 @@ enum { CHAIN_VECTORS = 8 };
 #else
 #define IN_ORDER(symbol, mnemonic, x, y) x = x symbol y
 #endif
-
-#define EACH_VECTOR _Pragma("GCC unroll 8") for (int v = 0; v < vectors; v++)
 
 #define DTYPE f32
 #define TYPE float

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
 static void sum_across_i64(fold_cells cells, const fold_tile *tile);
@@ -16,6 +17,34 @@ static void finish_positions(fold_cells cells, int64_t count, int64_t flip) {
   for (int64_t i = 0; i < count; i++) ((int64_t *)cells.value)[i] = ((int64_t *)cells.extra)[i] + 1;
 }
 
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = FOLD_LANES / DOUBLES };
+enum { BAND_ROWS = 4, NEAR_BYTES = 2048 };
+
+/* What rounding took from sum = a + b, exactly (Knuth's two-sum), for doubles and vectors of them. */
+#define ROUNDING_ERROR(a, b, sum) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
+
+/* The error means nothing once an infinity has been added. */
+static void add_errors(fold_cells cells, int64_t count, int64_t flip) {
+  (void)flip;
+  double *sums = (double *)cells.value, *errors = (double *)cells.extra;
+  INDEPENDENT
+  for (int64_t i = 0; i < count; i++) sums[i] += fabs(errors[i]) < INFINITY ? errors[i] : 0;
+}
+
+#define DTYPE f32
+#define TYPE float
+#define COMPENSATES false
+#include "cpu/isa/fold_float_sum.h"
+
+#define DTYPE f64
+#define TYPE double
+#define COMPENSATES true
+#include "cpu/isa/fold_float_sum.h"
+
+#define DTYPE f64_plainly
+#define TYPE double
+#define COMPENSATES false
 #include "cpu/isa/fold_float_sum.h"
 
 #define DTYPE i8
@@ -100,4 +129,5 @@ const fold_table ISA(folds) = {
     {&sum_u8, SIGNED_KERNELS(sum), &sum_u8, &sum_u16, &sum_u32, &sum_i64, [KERF_F32] = &sum_f32, &sum_f64},
     ORDERED_KERNELS(extreme),
     ORDERED_KERNELS(position),
+    &sum_f64_plainly,
 };

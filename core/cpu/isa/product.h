@@ -20,7 +20,7 @@ SPECIALISED void TYPED(multiply_corner)(const product *block, int64_t row, int64
     char *out = to.at + (row + i) * to.row_step + byte;
     for (int half = 0; half < 2; half++) {
       TYPED(vector) total = adds ? sum[i][half] + LOAD(TYPED(vector), out, half) : sum[i][half];
-      memcpy(out + half * VECTOR_BYTES, &total, sizeof total);
+      STORE(TYPED(vector), out, half, total);
     }
   }
 }

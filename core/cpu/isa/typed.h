@@ -21,6 +21,13 @@
 /* Element `index` of an array at any alignment. */
 #define LOAD(Type, array, index) (*(Type *)memcpy(&(Type){0}, (array) + (index) * (int64_t)sizeof(Type), sizeof(Type)))
 
+/* GCC would split a memcpy of a whole vector, and send it by way of the stack. */
+#define STORE(Type, array, index, element) \
+  (((struct __attribute__((packed, may_alias)) { Type value; } *)(array))[index].value = (element))
+
+/* A loop over v that leaves a constant number of `vectors` in registers. */
+#define EACH_VECTOR _Pragma("GCC unroll 8") for (int v = 0; v < vectors; v++)
+
 #define TYPED(name) ISA_EXPAND(name, DTYPE)
 
 #endif
