@@ -47,6 +47,34 @@ static void transfers_are_done_with_the_hosts_memory(void **state) {
   free(passing);
 }
 
+/* Row r of a matrix of words holds r * COLUMNS + 0, 1, 2..., and its rows span more than 4 GiB. */
+static void rows_may_lie_gigabytes_apart(void **state) {
+  (void)state;
+  enum { ROWS = 32, COLUMNS = 16, PITCH = 140 << 20, ROW_BYTES = COLUMNS * 8, BYTES = ROWS * ROW_BYTES };
+  char *buffer[] = {allocate((int64_t)ROWS * PITCH), allocate(BYTES)};
+  for (uint64_t i = 0; i < ROWS * COLUMNS; i++)
+    twins_must(gpu->upload(gpu, buffer[0] + i / COLUMNS * PITCH + i % COLUMNS * 8, &i, 8, &gpu_error));
+  const kerf_nest rows = {1, {ROWS}}, matrix = {2, {ROWS, COLUMNS}};
+  const kerf_access far = {0, KERF_U64, 0, {PITCH, 8}}, near = {1, KERF_U64, 0, {ROW_BYTES, 8}};
+  const kerf_piece halves[] = {{1, 0, {ROW_BYTES}, 0, 64}, {1, 64, {ROW_BYTES}, 64, 64}};
+  const kerf_instruction move[] = {{KERF_OP_LOAD, KERF_U64, KERF_U64}, {KERF_OP_STORE, KERF_U64, KERF_U64, 1}};
+  const kerf_plan plans[] = {
+      {KERF_COPY, .copy = {{2, {COLUMNS, ROWS}}, 8, {1, .stride = {ROWS * 8, 8}}, {.stride = {8, PITCH}}}},
+      {KERF_COPY, .copy = {rows, ROW_BYTES, near, far}},
+      {KERF_PIECES, .pieces = {rows, false, far, 2, halves}},
+      {KERF_MAP, .map = {matrix, {2, 1, 1, 2, move, (const kerf_access[]){far, near}}}},
+  };
+  for (size_t p = 0; p < sizeof plans / sizeof *plans; p++) {
+    uint64_t word[ROWS * COLUMNS];
+    fill(buffer[1], ROWS * COLUMNS, 8, 0);
+    twins_must(gpu->run(gpu, &plans[p], &(kerf_frame){buffer}, &gpu_error));
+    twins_must(gpu->download(gpu, word, buffer[1], BYTES, &gpu_error));
+    for (int i = 0; i < ROWS * COLUMNS; i++) assert_int_equal(word[p ? i : i % COLUMNS * ROWS + i / COLUMNS], i);
+  }
+  gpu->release(gpu, buffer[0], (int64_t)ROWS * PITCH);
+  gpu->release(gpu, buffer[1], BYTES);
+}
+
 static void work_keeps_its_order_across_a_hosts_streams(void **state) {
   (void)state;
   CUstream own = cuda_stream(gpu), hosts;
@@ -114,6 +142,7 @@ static void a_forked_child_gets_an_error(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(transfers_are_done_with_the_hosts_memory),
+      cmocka_unit_test(rows_may_lie_gigabytes_apart),
       cmocka_unit_test(work_keeps_its_order_across_a_hosts_streams),
       cmocka_unit_test(another_thread_may_release_what_is_still_in_use),
       cmocka_unit_test(running_out_of_memory_leaves_the_device_usable),
