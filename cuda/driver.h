@@ -6,7 +6,7 @@
 #include "kerf_device.h"
 
 typedef struct cuda_driver_table {
-#define DRIVER_FUNCTION(name, parameters) CUresult(*name) parameters;
+#define DRIVER_FUNCTION(name, parameters) __typeof__(CUresult parameters) *(name);
 #include "driver.def"
 } cuda_driver_table;
 

@@ -203,7 +203,7 @@ static operand_mode choose_mode(const program_operand *operand, const int64_t *s
   if ((outer_bits | (uint64_t)stride[0]) % operand->width != 0) return OPERAND_UNALIGNED;
   if (size[0] < row && size[0] % QUAD != 0) return OPERAND_SCATTERED;
   if (size[0] > row) outer_bits |= (uint64_t)(row * stride[0]);
-  bool is_vector = stride[0] == operand->width && outer_bits % (uint64_t)smaller(QUAD * stride[0], 16) == 0;
+  bool is_vector = stride[0] == operand->width && cuda_word_log(outer_bits) >= cuda_word_log(QUAD * stride[0]);
   return is_vector ? OPERAND_VECTOR : OPERAND_STEPPED;
 }
 

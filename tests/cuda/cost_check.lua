@@ -26,7 +26,8 @@ end
 describe("the cost of", function()
   it("a strided read is seen", function()
     local function useful_share(mistake)
-      local launch = emulated.run(emulated.build .. "/tests/driver/planted " .. mistake, "KERF_TEST_SECTORS=1").launches[1]
+      local command = emulated.build .. "/tests/driver/planted " .. mistake
+      local launch = emulated.run(command, "KERF_TEST_SECTORS=1").launches[1]
       return launch.useful / launch.moved
     end
     assert.equal(1, useful_share "nothing")

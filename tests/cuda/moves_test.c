@@ -117,7 +117,7 @@ static void splits_and_concats(void **state) {
     kerf_pieces_plan p = {.joins = trial % 2, .piece = piece};
     p.count = trial <= 2 ? MANY_PIECES : PICK(2, 3, 4, draw(2, 16), draw(2, 16), draw(2, 400));
     int64_t bytes = draw_bytes(), row_bytes = draw_pieces(piece, p.count, bytes / 8);
-    p.nest = draw_nest((int)PICK(0, 1, 1, 1, 1, 2, 2, 3), bytes / row_bytes);
+    p.nest = draw_nest((int)PICK(0, 1, 1, 1, 1, 2, 2, 3), bytes / (row_bytes + 1));
     operands all = {0};
     p.whole = operands_add(&all, &p.nest, KERF_U8, row_bytes, draw_layout(p.joins ? LAYOUT_WRITABLE : LAYOUT_ANY));
     place_pieces(&all, piece, &p);

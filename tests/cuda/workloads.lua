@@ -83,7 +83,11 @@ add("any", "cast-u8", "u8", { 64000000 }, { 64000 }, {
 })
 
 add("any", "scale", "f32", { 64000000 }, { 64000 }, { run = function(x) return x * 2 end, torch = "x * 2" })
-add("any", "row-sum", "f32", { 64000, 1000 }, { 64, 1000 }, { run = function(x) return x:sum(2) end, torch = "x.sum(1)" })
+
+add("any", "row-sum", "f32", { 64000, 1000 }, { 64, 1000 }, {
+  run = function(x) return x:sum(2) end,
+  torch = "x.sum(1)",
+})
 
 add("any", "channel-sum", "f32", { 24000000, 3 }, { 240000, 3 }, {
   run = function(x) return x:sum(1) end,

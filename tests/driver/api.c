@@ -134,7 +134,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   ENTER(check_context());
   const emulated_kernel *kernel = launch_find_kernel(name);
   if (!kernel) return complain(CUDA_ERROR_NOT_FOUND, "there is no kernel %s", name);
-  *function = (CUfunction)((uintptr_t)kernel + (uintptr_t)((CUcontext)module - contexts));
+  *function = (CUfunction)((const char *)kernel + ((CUcontext)module - contexts));
   return CUDA_SUCCESS;
 }
 
@@ -143,7 +143,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         void **extra) {
   ENTER(check_stream(&stream));
   uintptr_t gpu = (uintptr_t)function % MAX_GPUS;
-  const emulated_kernel *kernel = (const emulated_kernel *)((uintptr_t)function - gpu);
+  const emulated_kernel *kernel = (const emulated_kernel *)((const char *)function - gpu);
   if (&contexts[gpu] != current()) return complain(CUDA_ERROR_INVALID_HANDLE, "the kernel is of another context");
   if (grid_x == 0 || grid_x > grid_limit() || grid_y - 1 >= GRID_YZ_LIMIT || grid_z - 1 >= GRID_YZ_LIMIT)
     return complain(CUDA_ERROR_INVALID_VALUE, "a grid of %u by %u by %u is empty or too large", grid_x, grid_y, grid_z);

@@ -99,7 +99,8 @@ static bool download_is_right(void) {
   must(cuda_driver.cuMemcpyDtoHAsync_v2(made.output, made.to, BYTES, made.stream));
   if (!planted("read-before-sync")) must(cuda_driver.cuStreamSynchronize(made.stream));
   must(cuda_driver.cuStreamSynchronize(made.other_stream));
-  const uint32_t *result = planted("host-reads-device") ? (const uint32_t *)(uintptr_t)made.to : made.output;
+  const uint32_t *result = made.output;
+  if (planted("host-reads-device")) memcpy(&result, &made.to, sizeof result);
   for (uint32_t i = 0; i < WORDS; i++) {
     if (result[i] != (i ^ (BLOCK_THREADS - 1))) return false;
   }

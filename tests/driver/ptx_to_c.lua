@@ -40,7 +40,8 @@ local function place(space, address, bytes, kind, is_table)
   if space == "shared" then return ("executor_shared(%s, %d, %s)"):format(address, bytes, kind) end
   if space == "param" or space == "local" then return "(void *)" .. address end
   assert(space == "global", "a generic or unknown address space")
-  return is_table and ("%s - (u64)tables < sizeof tables ? (void *)%s : %s"):format(address, address, checked) or checked
+  if not is_table then return checked end
+  return ("%s - (u64)tables < sizeof tables ? (void *)%s : %s"):format(address, address, checked)
 end
 
 local function load_or_store(instruction)
@@ -50,7 +51,8 @@ local function load_or_store(instruction)
   if verb == "st" then values, address = address, values end
   values = type(values) == "table" and values or { values }
   local bytes, kind = #values * stored_type:sub(2) // 8, verb == "st" and "ACCESS_WRITE" or "ACCESS_READ"
-  local lines = { ("{ %s *at = %s;"):format(stored_type, place(space, address, bytes, kind, instruction.opcode:find "%.nc")) }
+  local pointer = place(space, address, bytes, kind, instruction.opcode:find "%.nc")
+  local lines = { ("{ %s *at = %s;"):format(stored_type, pointer) }
   for i, value in ipairs(values) do
     lines[i + 1] = verb == "st" and ("at[%d] = %s;"):format(i - 1, value) or ("%s = at[%d];"):format(value, i - 1)
   end
@@ -132,7 +134,8 @@ local function print_tables()
     for value in values:gmatch "%d+" do bytes[#bytes + 1] = value end
     while #bytes < start + size or #bytes % 16 > 0 do bytes[#bytes + 1] = 0 end
   end
-  print(("static const _Alignas(16) u8 tables[] = {%s0};"):format(table.concat(bytes, ",") .. (#bytes > 0 and "," or "")))
+  bytes[#bytes + 1] = 0 -- C has no empty arrays
+  print(("static const _Alignas(16) u8 tables[] = {%s};"):format(table.concat(bytes, ",")))
 end
 
 local function print_function(keyword, name, parameters, body)
