@@ -1,0 +1,135 @@
+"""Times one case in kerf, in NumPy and as a plain copy, once kerf's result has matched NumPy's."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cases import MB, Case
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Timer = Callable[[int], float]  # the seconds that so many calls take
+SAMPLE_SECONDS = 0.0005
+FILLER = 7
+
+
+class Kerf:
+    """A Lua process running worker.lua. Arrays pass through a file."""
+
+    def __init__(self, lua: str, threads: int, folder: Path) -> None:
+        self.file = folder / "array"
+        command = [lua, str(Path(__file__).with_name("worker.lua")), str(self.file), str(threads), str(FILLER)]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def ask(self, request: str) -> str:
+        assert self.process.stdin and self.process.stdout
+        print(request, file=self.process.stdin, flush=True)
+        if answer := self.process.stdout.readline():
+            return answer
+        raise SystemExit(f"the Lua worker stopped on: {request}")
+
+    def prepare(self, case: Case, data: Array) -> None:
+        data.tofile(self.file)
+        lists = ("{" + ", ".join(map(str, numbers)) + "}" for numbers in (case.shape, case.axes, case.sizes))
+        self.ask(f"prepare({case.op!r}, 'u{8 * case.width}', {case.index!r}, {', '.join(lists)})")
+
+    def result(self, mode: str) -> Array:
+        self.ask(f"save({mode!r})")
+        return np.fromfile(self.file, np.uint8)
+
+    def seconds(self, mode: str, calls: int) -> float:
+        return float(self.ask(f"time({mode!r}, {calls})"))
+
+
+@dataclass
+class Steps:
+    """A case in NumPy: "into" reuses the `results`, and "fresh" allocates its own."""
+
+    modes: dict[str, Callable[[], object]]
+    results: list[Array]
+    written: int
+
+
+def view_of(case: Case, x: Array) -> Array:
+    bounds = (item.split(":") for item in case.index.split(","))
+    view = x[tuple(slice(*(int(n) if n.strip() else None for n in item)) for item in bounds)]
+    return view.transpose(case.axes) if case.axes else view
+
+
+def numpy_steps(case: Case, x: Array) -> Steps:
+    """Views are made beforehand, and partial adds no Python frame, so NumPy is timed at its best."""
+    if case.sizes:
+        views = np.split(x, np.cumsum(case.sizes[:-1]), -1)
+        parts = [view.copy() for view in views]
+        if case.op == "concat":
+            join = partial(np.concatenate, parts, -1)
+            return Steps({"into": partial(join, x), "fresh": join}, [x], x.nbytes)
+        modes: dict[str, Callable[[], object]] = {
+            "into": lambda: list(map(np.copyto, parts, views)),
+            "fresh": lambda: list(map(np.ndarray.copy, views)),
+        }
+        return Steps(modes, parts, x.nbytes)
+    view = view_of(case, x)
+    if case.op == "fill":
+        return Steps({"into": partial(view.fill, FILLER)}, [x], view.nbytes)
+    if case.op == "write":
+        packed = x.reshape(-1)[: view.size].reshape(view.shape).copy()
+        return Steps({"into": partial(view.__setitem__, ..., packed)}, [x], view.nbytes)
+    out = np.empty(view.shape, x.dtype)
+    return Steps({"into": partial(out.__setitem__, ..., view), "fresh": view.copy}, [out], view.nbytes)
+
+
+def time_calls(step: Callable[[], object], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        step()
+    return time.perf_counter() - start
+
+
+def least_seconds(timers: dict[str, Timer], rounds: int) -> dict[str, float]:
+    """The best time for a call of each. They take turns, so that a busy moment slows them all."""
+    calls = {name: max(1, int(SAMPLE_SECONDS / timer(1))) for name, timer in timers.items()}
+    samples = [{name: timer(calls[name]) / calls[name] for name, timer in timers.items()} for _ in range(rounds)]
+    return {name: min(sample[name] for sample in samples) for name in timers}
+
+
+class Contest:
+    def __init__(self, kerf: Kerf, threads: int) -> None:
+        self.kerf = kerf
+        self.threads = threads or len(os.sched_getaffinity(0))
+        self.pool = ThreadPoolExecutor(self.threads)
+        self.noise = np.frombuffer(np.random.default_rng(1).bytes(MB + 1), np.uint8)
+
+    def plain_copies(self, source: Array) -> dict[str, Timer]:
+        target = np.empty_like(source)
+        timers: dict[str, Timer] = {"plain": partial(time_calls, partial(target.__setitem__, ..., source))}
+        if self.threads > 1 and source.nbytes > MB:
+            shares = [np.array_split(side, self.threads) for side in (target, source)]
+            timers["plain shared"] = partial(time_calls, lambda: list(self.pool.map(np.copyto, *shares)))
+        return timers
+
+    def run(self, case: Case, rounds: int) -> dict[str, float]:
+        """Seconds per call for "plain", and for "kerf into", "numpy fresh" and so on."""
+        count = int(np.prod(case.shape)) * case.width
+        data = np.resize(self.noise[:count], count)
+        x = data.view(f"u{case.width}").reshape(case.shape)
+        self.kerf.prepare(case, x)
+        steps = numpy_steps(case, x)
+        steps.modes["into"]()
+        expected = np.concatenate(steps.results, None).view(np.uint8)
+        timers = self.plain_copies(data[: steps.written])
+        for mode, step in steps.modes.items():
+            if not np.array_equal(self.kerf.result(mode), expected):
+                raise SystemExit(f"{case}: kerf's result ({mode}) differs from NumPy's")
+            timers[f"kerf {mode}"] = partial(self.kerf.seconds, mode)
+            timers[f"numpy {mode}"] = partial(time_calls, step)
+        seconds = least_seconds(timers, rounds)
+        seconds["plain"] = min(seconds["plain"], seconds.pop("plain shared", np.inf))
+        return seconds
