@@ -11,6 +11,7 @@ enum {
   STAGE_BYTES = 2 * MAX_TILE_BYTES + LINE_BYTES, /* a tile whose runs each have a line before them */
   LONG_RUN_BYTES = 4 << 10, /* a longer run needs no stage, and is cut into parts of... */
   LONG_RUN_PART_BYTES = 64 << 10,
+  RAGGED_RUN_BYTES = 2 << 10, /* a shorter run that starts or ends inside a line is not worth streaming */
   POINT_WORK = 8, /* moving one point by itself takes as long as copying this many bytes */
 };
 

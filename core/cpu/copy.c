@@ -7,8 +7,10 @@
 
 #include "cpu/route.h"
 
-/* Choosing a kernel for fewer points takes longer than moving them. */
-enum { FEW_POINTS = 48 };
+enum {
+  FEW_POINTS = 48, /* choosing a kernel for fewer takes longer than moving them */
+  SHORT_FILL_BYTES = 64,
+};
 
 typedef struct copy_job {
   char *to;
@@ -19,7 +21,7 @@ typedef struct copy_job {
   int64_t tile_bytes;
   bool has_vector, is_staged, streams;
   route vector, plain, flush;
-  shuffle_table table;
+  route_tables tables;
   line_list source_lines;
 } copy_job;
 
@@ -38,6 +40,20 @@ static int64_t count_source_bytes(const copy_shape *shape) {
     nearest = cpu_min(nearest, llabs(axis->from));
   }
   return points * cpu_max(shape->width, nearest);
+}
+
+/* Streaming stores lose more at a run's ragged ends than they gain in a short run. */
+static bool writes_whole_lines(const copy_shape *shape, const char *to) {
+  int64_t run = shape->width;
+  uintptr_t edges = (uintptr_t)to;
+  for (int i = shape->rank - 1; i >= 0; i--) {
+    if (shape->axis[i].to == run) {
+      run *= shape->axis[i].size;
+    } else {
+      edges |= (uintptr_t)shape->axis[i].to;
+    }
+  }
+  return run >= RAGGED_RUN_BYTES || (edges | (uintptr_t)run) % LINE_BYTES == 0;
 }
 
 /* Axes that leave no whole line unread make up one run, and the others repeat it. */
@@ -129,7 +145,7 @@ static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
   job->is_staged = (job->streams || destination_collides(job)) && plan_stage(job, &inward);
   if (job->streams) list_source_lines(&job->source_lines, job->shape, block);
   const copy_shape *shape = job->is_staged ? &inward : job->shape;
-  job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->table);
+  job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->tables);
   route_plain(&job->plain, job->kernels->move, shape, block);
   if (job->is_staged) route_follow_source(&job->plain, block);
 }
@@ -154,7 +170,8 @@ static void move_in_tiles(const cpu_device *cpu, char *to, const char *from, cop
   job.has_vector = job.is_staged = false;
   job.source_lines.count = job.flush.run_axis = 0;
   /* Processors write memory quickly enough by themselves while there is little to read. */
-  job.streams = bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4;
+  job.streams =
+      bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4 && writes_whole_lines(shape, to);
   if (shape->width > LONG_RUN_BYTES) {
     plan_long_runs(&job, shape);
   } else {
@@ -171,8 +188,8 @@ static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, 
   for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
   extent[shape->rank] = 1;
   route r;
-  shuffle_table table;
-  if (count_points(shape) < FEW_POINTS || !route_vector(&r, cpu, shape, extent, &table)) {
+  route_tables tables;
+  if (count_points(shape) < FEW_POINTS || !route_vector(&r, cpu, shape, extent, &tables)) {
     route_plain(&r, ISA_CHOOSE(cpu, move_kernels)->move, shape, extent);
   }
   route_follow(&r, to, from, extent, NULL);
@@ -208,8 +225,17 @@ void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_fram
             cpu_origin(frame, &plan->from), plan->from.stride);
 }
 
+/* A short row is written as one point. */
 void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame) {
   static const int64_t standing_still[KERF_MAX_RANK];
-  move_nest(cpu, &plan->nest, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
-            (const char *)&frame->scalar[plan->scalar], standing_still);
+  kerf_nest nest = plan->nest;
+  int64_t width = plan->width;
+  int last = nest.rank - 1;
+  if (last >= 0 && plan->to.stride[last] == width && nest.size[last] * width <= SHORT_FILL_BYTES) {
+    width *= nest.size[--nest.rank];
+  }
+  char pattern[SHORT_FILL_BYTES];
+  const char *value = (const char *)&frame->scalar[plan->scalar];
+  for (int64_t i = 0; i < width; i++) pattern[i] = value[i & (plan->width - 1)];
+  move_nest(cpu, &nest, width, cpu_origin(frame, &plan->to), plan->to.stride, pattern, standing_still);
 }

@@ -17,6 +17,7 @@ typedef struct tiled_pieces {
   int tiling_axis[KERF_PIECE_RANK], rows_axis, window_axis;
   int continued_axis; /* the one along which the destination runs on from tile to tile, or -1 */
   shuffle_table tables[PIECES_SHUFFLED_WIDTHS];
+  transpose_starts row_starts;
 } tiled_pieces;
 
 /* The first piece that starts at `position` or later. */
@@ -167,8 +168,7 @@ static bool zips_are_quicker(const pieces_job *job) {
   for (int64_t i = 1; i < count; i++) {
     if (job->plan->piece[i].bytes != width) return false;
   }
-  move_plane matrix = {width, {job->block_rows, job->row_bytes, width}, {count, width, 0}, NULL};
-  return count > 2 && transpose_pays(&matrix);
+  return count > 2 && pieces_transpose_pays(job, width, count, job->row_bytes);
 }
 
 static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
@@ -234,5 +234,8 @@ void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_
   choose_blocks(job, rows);
   lay_out_tiles(&tiled, rows);
   (plan->joins ? prepare_join : prepare_split)(&tiled, cpu, records);
+  transpose_starts_open(&tiled.row_starts);
+  transpose_starts_repeat(&tiled.row_starts, job->block_rows, job->stage_pitch ? job->stage_pitch : job->row_stride);
+  job->row_starts = &tiled.row_starts;
   tiling_run(cpu, &tiled.tiling, bytes + plan->count * PIECE_WORK, move_tiles, &tiled);
 }

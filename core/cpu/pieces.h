@@ -5,6 +5,7 @@
 
 #include "cpu/blocking.h"
 #include "cpu/shuffle.h"
+#include "cpu/transpose.h"
 
 enum {
   PIECES_SHUFFLED_WIDTHS = 4, /* a split's wider pieces gain little from a shuffle */
@@ -14,7 +15,7 @@ enum {
 typedef struct pieces_job {
   const kerf_pieces_plan *plan;
   const move_kernels *kernels;
-  move_kernel transpose;
+  transpose_kernel transpose;
   shuffle_kernel shuffle;
   int64_t row_stride, row_bytes; /* of the whole */
   int64_t block_rows, window;
@@ -22,6 +23,7 @@ typedef struct pieces_job {
   bool streams;
   /* A split has one table for each width from 1 up, and a concat one for all its pieces. NULL means plain moves. */
   const shuffle_table *table[PIECES_SHUFFLED_WIDTHS];
+  const transpose_starts *row_starts; /* in the whole or the stage */
   char *const *buffer;
   char *whole;
   int row_axis; /* of the plan's nest */
@@ -52,6 +54,14 @@ static inline piece_part pieces_part(const pieces_job *job, const pieces_tile *a
       .position = position,
       .bytes = cpu_min(piece->position + piece->bytes, at->high) - position,
   };
+}
+
+/* Whether `count` neighbouring pieces of one width move quickest as a matrix, with rows `stride` apart. */
+static inline bool pieces_transpose_pays(const pieces_job *job, int64_t width, int64_t count, int64_t stride) {
+  if (!transpose_takes(width)) return false;
+  if ((job->plan->joins ? transpose_interleaves : transpose_separates)(width, count, job->block_rows, stride))
+    return true;
+  return transpose_square(width, count, job->block_rows) * width >= (job->table[0] ? LANE_BYTES : width + 1);
 }
 
 /* `stage` has STAGE_BYTES, and keeps its contents from one of a task's tiles to the next, as `stream` does. */

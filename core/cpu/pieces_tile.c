@@ -1,10 +1,8 @@
 /* Moves one tile of a split or a concat. */
 #include "cpu/pieces.h"
 
-enum {
-  SCRATCH_BYTES = 16 << 10,
-  STREAMED_RUN_BYTES = 8 * LINE_BYTES, /* a run that cannot pause has too many partial lines if it is shorter */
-};
+/* A run that cannot pause has too many partial lines if it is shorter. */
+enum { STREAMED_RUN_BYTES = 8 * LINE_BYTES };
 
 static void move_rows(move_kernel kernel, char *to, const char *from, int64_t width, copy_axis rows,
                       stream_state *stream) {
@@ -24,14 +22,20 @@ static void move_directly(const pieces_job *job, char *to, const char *from, int
   }
 }
 
-/* Neighbours of one small width are the columns of a matrix. Counts them, up to as many as `room` bytes hold. */
-static int64_t count_columns(const pieces_tile *at, const kerf_piece *first, int64_t rows, int64_t room,
-                             int64_t pitch) {
+/* Neighbours of one small width, each packed, are the columns of a matrix. Lists where up to `most` of them start,
+   counting from `part`, which is the first, and gives their number. */
+static int64_t list_columns(transpose_starts *starts, const pieces_job *job, const pieces_tile *at,
+                            const kerf_piece *first, const piece_part *part, int64_t most) {
   int64_t width = first->bytes, count = 0;
-  if (!transpose_takes(width) || rows * width < LANE_BYTES) return 0;
-  for (; first + count < at->end && (room -= pitch) >= 0; count++) {
+  if (!transpose_takes(width)) return 0;
+  for (most = cpu_min(cpu_min(most, TRANSPOSE_LISTED), at->end - first); count < most; count++) {
     if (first[count].bytes != width || first[count].position != first->position + count * width) break;
+    piece_part next = pieces_part(job, at, first + count);
+    if (next.stride != width) break;
+    starts->offset[count] = (int64_t)((uintptr_t)next.at - (uintptr_t)part->at);
   }
+  starts->period = count;
+  starts->stride = starts->jump = 0;
   return count;
 }
 
@@ -57,6 +61,26 @@ static void gather(const pieces_job *job, const pieces_tile *at, const piece_par
   }
 }
 
+/* Gives how many pieces from `first` on it has moved by a transpose, which may be none. With a `place`, they pass
+   through the stage, `pitch` apart. */
+static int64_t split_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first,
+                             const piece_part *part, char *place, int64_t room, stream_state *stream) {
+  int64_t width = part->bytes, pitch = LINE_BYTES + job->block_rows * width;
+  transpose_starts pieces, staged;
+  int64_t count = list_columns(&pieces, job, at, first, part, place && width <= 8 ? room / pitch : TRANSPOSE_LISTED);
+  if (!pieces_transpose_pays(job, width, count, job->row_stride)) return 0;
+  if (place) {
+    transpose_starts_open(&staged);
+    transpose_starts_repeat(&staged, count, pitch);
+  }
+  job->transpose(place ? place : part->at, at->whole + part->position,
+                 &(transpose_matrix){width, count, at->rows, place ? &staged : &pieces, job->row_starts, {1, 0, 0}});
+  for (int64_t i = 0; place && i < count; i++) {
+    deliver(job, at, &(piece_part){part->at + pieces.offset[i], width, 0, width}, place + i * pitch, stream);
+  }
+  return count;
+}
+
 void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage, stream_state *stream) {
   stream->resumes = stream->pauses;
   stream->pauses = at->is_continued;
@@ -65,17 +89,8 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
     piece_part part = pieces_part(job, at, piece);
     int64_t pitch = LINE_BYTES + job->block_rows * part.bytes;
     char *place = stage + cpu_min(used + LINE_BYTES, STAGE_BYTES);
-    int64_t columns = count_columns(at, piece, job->block_rows, STAGE_BYTES - used, pitch), taken = 1;
-    move_plane matrix = {
-        part.bytes, {columns, pitch, part.bytes}, {job->block_rows, part.bytes, job->row_stride}, NULL};
-    if (transpose_pays(&matrix)) {
-      matrix.columns.size = at->rows;
-      job->transpose(place, at->whole + part.position, &matrix);
-      taken = columns;
-      for (int64_t i = 0; i < columns; i++) {
-        part = pieces_part(job, at, piece + i);
-        deliver(job, at, &part, place + i * pitch, stream);
-      }
+    int64_t columns = split_columns(job, at, piece, &part, job->streams ? place : NULL, STAGE_BYTES - used, stream);
+    if (columns > 0) {
       used += columns * pitch;
     } else if (is_streamed(job, &part) && part.bytes <= LONG_RUN_BYTES && used + pitch <= STAGE_BYTES) {
       gather(job, at, &part, place);
@@ -87,27 +102,20 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
       move_directly(job, part.at, at->whole + part.position, part.bytes,
                     (copy_axis){at->rows, part.stride, job->row_stride}, stream);
     }
-    piece += taken;
+    piece += cpu_max(columns, 1);
   }
 }
 
 /* ---- Joining. `to` is where the tile's first byte goes, and its rows are `pitch` apart. ---- */
 
 /* Gives how many pieces from `first` on it has joined by a transpose, which may be none. */
-static int64_t join_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first, char *to,
-                            int64_t pitch) {
-  _Alignas(LINE_BYTES) char scratch[SCRATCH_BYTES];
-  int64_t width = first->bytes, length = job->block_rows * width,
-          columns = count_columns(at, first, at->rows, SCRATCH_BYTES, length);
-  move_plane matrix = {width, {at->rows, pitch, width}, {columns, width, length}, NULL};
-  if (!transpose_pays(&matrix)) return 0;
-  for (int64_t i = 0; i < columns; i++) {
-    piece_part part = pieces_part(job, at, first + i);
-    move_rows(job->kernels->move, scratch + i * length, part.at, width, (copy_axis){at->rows, width, part.stride},
-              NULL);
-  }
-  job->transpose(to, scratch, &matrix);
-  return columns;
+static int64_t join_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first,
+                            const piece_part *part, char *to) {
+  transpose_starts pieces;
+  int64_t count = list_columns(&pieces, job, at, first, part, TRANSPOSE_LISTED);
+  if (!pieces_transpose_pays(job, part->bytes, count, job->row_starts->stride)) return 0;
+  job->transpose(to, part->at, &(transpose_matrix){part->bytes, at->rows, count, job->row_starts, &pieces, {1, 0, 0}});
+  return count;
 }
 
 static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int64_t pitch, stream_state *stream) {
@@ -121,7 +129,7 @@ static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int
     piece_part part = pieces_part(job, at, piece);
     char *place = to + part.position - at->low;
     copy_axis rows = {at->rows, pitch, part.stride};
-    int64_t joined = join_columns(job, at, piece, place, pitch);
+    int64_t joined = join_columns(job, at, piece, &part, place);
     piece += cpu_max(joined, 1);
     if (joined > 0) continue;
     if (job->stage_pitch) {

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
-/* A loop this long repays entering it. */
-enum { LONG_LOOP = 16 };
+enum {
+  LONG_LOOP = 16, /* a loop this long repays entering it */
+  CHAIN_POINTS = TRANSPOSE_LISTED / 2, /* a transpose gains little from longer sides */
+};
 
 static uint32_t bit(int axis) { return UINT32_C(1) << axis; }
 
@@ -22,8 +24,13 @@ static int best_axis(const copy_shape *shape, const int64_t *block, int axes, ui
   return best;
 }
 
-/* Gives the kernel two of the first `axes` axes, and loops over the others. */
-static void lay_out(route *r, const copy_shape *shape, const int64_t *block, int axes, int rows, int columns) {
+/* The axes from `first` on. */
+static uint32_t inner_axes(int first) { return ~(bit(first) - 1); }
+
+/* Gives the kernel two axes, and loops over the others that it has not `absorbed`. */
+static void lay_out(route *r, const copy_shape *shape, const int64_t *block, uint32_t absorbed, int rows, int columns) {
+  r->kernel = NULL;
+  r->shuffle = NULL;
   r->width = shape->width;
   r->least_columns = 0;
   r->run_axis = shape->rank;
@@ -31,8 +38,9 @@ static void lay_out(route *r, const copy_shape *shape, const int64_t *block, int
   r->rows = loop_over(shape, rows);
   r->columns = loop_over(shape, columns);
   r->loops = 0;
-  for (int axis = 0; axis < axes; axis++) {
-    if (axis != rows && axis != columns && block[axis] > 1) r->loop[r->loops++] = loop_over(shape, axis);
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (block[axis] == 1 || (absorbed | bit(rows) | bit(columns)) & bit(axis)) continue;
+    r->loop[r->loops++] = loop_over(shape, axis);
   }
 }
 
@@ -46,7 +54,7 @@ void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const in
     run *= block[axes];
   }
   int columns = best_axis(shape, block, axes, 0);
-  lay_out(r, shape, block, axes, best_axis(shape, block, axes, bit(columns)), columns);
+  lay_out(r, shape, block, inner_axes(axes), best_axis(shape, block, axes, bit(columns)), columns);
   r->kernel = kernel;
   r->width = unit;
   r->run_axis = axes;
@@ -64,27 +72,94 @@ static bool route_repeat(route *r, const cpu_device *cpu, const copy_shape *shap
   if (shape->axis[columns].from != 0 || shape->width > REPEAT_MAX_WIDTH || block[columns] * shape->width < 8) {
     return false;
   }
-  lay_out(r, shape, block, columns, best_axis(shape, block, columns, 0), columns);
+  lay_out(r, shape, block, 0, best_axis(shape, block, columns, 0), columns);
   r->kernel = ISA_CHOOSE(cpu, move_kernels)->repeat;
   return true;
 }
 
-static bool route_transpose(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block) {
-  int columns = shape->rank - 1;
-  for (int rows = columns - 1; rows >= 0; rows--) {
-    const copy_axis *across = &shape->axis[rows];
-    if (llabs(across->from) != shape->width) continue;
-    move_plane plane = {shape->width, *across, shape->axis[columns], NULL};
-    plane.rows.size = block[rows];
-    plane.columns.size = block[columns];
-    if (across->from < 0) plane.rows.to = -across->to;
-    if (!transpose_pays(&plane)) continue;
-    lay_out(r, shape, block, columns, rows, columns);
-    r->kernel = *ISA_CHOOSE(cpu, transpose_kernel);
-    r->flips_rows = shape->axis[rows].from < 0;
-    return true;
+/* One side of a transpose: axes that together are contiguous in the source, or in the destination. */
+typedef struct chain {
+  bool is_source, is_closed;
+  int length, axis[TILING_MAX_RANK]; /* innermost first */
+  int64_t points, inner_points;
+} chain;
+
+typedef struct crossing {
+  chain rows, columns;
+  uint32_t axes;
+} crossing;
+
+static int64_t stride_along(const chain *c, const copy_axis *axis) { return c->is_source ? axis->from : axis->to; }
+static int64_t stride_across(const chain *c, const copy_axis *axis) { return c->is_source ? axis->to : axis->from; }
+
+/* Adds the next axis, or closes the chain. Only its last axis may be cut by a tile, and only a lone one be reversed. */
+static void extend(chain *c, const copy_shape *shape, const int64_t *block, uint32_t *taken) {
+  c->is_closed = true;
+  for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    int64_t stride = stride_along(c, &shape->axis[axis]);
+    if (*taken & bit(axis) || (c->length ? stride : llabs(stride)) != c->points * shape->width) continue;
+    *taken |= bit(axis);
+    c->axis[c->length++] = axis;
+    c->inner_points = c->points;
+    c->points *= block[axis];
+    c->is_closed = stride < 0 || block[axis] < shape->axis[axis].size || c->points >= CHAIN_POINTS;
+    return;
   }
-  return false;
+}
+
+static int64_t even_stride(const chain *c, const copy_shape *shape) {
+  return c->length == 1 ? stride_across(c, &shape->axis[c->axis[0]]) : 0;
+}
+
+static bool has_channels(const crossing *x, const copy_shape *shape) {
+  int64_t row_stride = shape->axis[x->rows.axis[0]].from < 0 ? 0 : even_stride(&x->rows, shape);
+  return transpose_separates(shape->width, x->rows.points, x->columns.points, even_stride(&x->columns, shape)) ||
+         transpose_interleaves(shape->width, x->columns.points, x->rows.points, row_stride);
+}
+
+/* Gives the bytes of a line of the squares that a transpose would move, or 0 if the pattern is no transpose. */
+static int64_t find_crossing(crossing *x, const copy_shape *shape, const int64_t *block) {
+  if (!transpose_takes(shape->width)) return 0;
+  x->axes = 0;
+  chain *sides[] = {&x->columns, &x->rows};
+  for (int i = 0; i < 2; i++) {
+    sides[i]->is_source = i;
+    sides[i]->length = 0;
+    sides[i]->points = 1;
+    extend(sides[i], shape, block, &x->axes);
+    if (sides[i]->length == 0) return 0;
+  }
+  while (!has_channels(x, shape)) {
+    if (x->rows.is_closed && x->columns.is_closed) {
+      int side = transpose_square(shape->width, x->rows.points, x->columns.points);
+      return side > 1 ? side * shape->width : 0;
+    }
+    bool rows_next = x->columns.is_closed || (!x->rows.is_closed && x->rows.points < x->columns.points);
+    extend(sides[rows_next], shape, block, &x->axes);
+  }
+  return LANE_BYTES;
+}
+
+static void list_starts(transpose_starts *starts, const chain *c, const copy_shape *shape, const int64_t *block) {
+  transpose_starts_open(starts);
+  for (int i = 0; i < c->length; i++) {
+    const copy_axis *axis = &shape->axis[c->axis[i]];
+    int64_t stride = stride_across(c, axis);
+    transpose_starts_repeat(starts, block[c->axis[i]], stride_along(c, axis) < 0 ? -stride : stride);
+  }
+}
+
+static void route_transpose(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block,
+                            const crossing *x, route_tables *tables) {
+  int rows = x->rows.axis[x->rows.length - 1];
+  lay_out(r, shape, block, x->axes, rows, x->columns.axis[x->columns.length - 1]);
+  list_starts(&tables->row, &x->rows, shape, block);
+  list_starts(&tables->column, &x->columns, shape, block);
+  r->transpose = *ISA_CHOOSE(cpu, transpose_kernel);
+  r->layers = r->loops > 0 ? r->loop[--r->loops] : loop_over(shape, shape->rank);
+  r->inner_rows = x->rows.inner_points;
+  r->inner_columns = x->columns.inner_points;
+  r->flips_rows = shape->axis[rows].from < 0;
 }
 
 /* Tries records of one point, then of the whole innermost axis, and so on outwards while they stay small and dense. */
@@ -100,10 +175,8 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
     if (axis->to != fields * shape->width) return false;
     for (int i = 0; i < fields; i++) field[i].step = axis->from;
     if (shuffle_prepare(cpu, table, field, fields, block[columns], points / fields)) {
-      lay_out(r, shape, block, columns, best_axis(shape, block, columns, 0), columns);
-      r->kernel = NULL;
+      lay_out(r, shape, block, inner_axes(columns), best_axis(shape, block, columns, 0), columns);
       r->shuffle = *ISA_CHOOSE(cpu, shuffle_kernel);
-      r->table = table;
       r->least_columns = table->group;
       return true;
     }
@@ -118,19 +191,32 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
 }
 
 bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block,
-                  shuffle_table *table) {
+                  route_tables *tables) {
   if (shape->rank == 0) return false;
   const copy_axis *inner = &shape->axis[shape->rank - 1];
   if (inner->to != shape->width || inner->from == shape->width) return false;
-  return route_repeat(r, cpu, shape, block) || route_transpose(r, cpu, shape, block) ||
-         route_shuffle(r, cpu, shape, block, table);
+  r->tables = tables;
+  if (route_repeat(r, cpu, shape, block)) return true;
+  crossing x;
+  int64_t square = find_crossing(&x, shape, block);
+  if (square < LANE_BYTES / 2 && route_shuffle(r, cpu, shape, block, &tables->shuffle)) return true;
+  if (square > 0) route_transpose(r, cpu, shape, block, &x, tables);
+  return square > 0;
 }
 
-static inline void visit(const route *r, char *to, const char *from, const move_plane *plane) {
+static inline void visit(const route *r, char *to, const char *from, const move_plane *plane, const int64_t *extent) {
   if (r->kernel) {
     r->kernel(to, from, plane);
+  } else if (r->shuffle) {
+    r->shuffle(&r->tables->shuffle, to, &from, plane->rows, plane->columns.size);
   } else {
-    r->shuffle(r->table, to, &from, plane->rows, plane->columns.size);
+    r->transpose(to, from,
+                 &(transpose_matrix){plane->width,
+                                     plane->rows.size * r->inner_rows,
+                                     plane->columns.size * r->inner_columns,
+                                     &r->tables->row,
+                                     &r->tables->column,
+                                     {extent[r->layers.axis], r->layers.to, r->layers.from}});
   }
 }
 
@@ -139,7 +225,7 @@ static void walk(const route *r, int depth, char *to, const char *from, const mo
   const route_loop *loop = &r->loop[depth];
   for (int64_t i = 0; i < extent[loop->axis]; i++) {
     if (depth + 1 == r->loops) {
-      visit(r, to + i * loop->to, from + i * loop->from, plane);
+      visit(r, to + i * loop->to, from + i * loop->from, plane, extent);
     } else {
       walk(r, depth + 1, to + i * loop->to, from + i * loop->from, plane, extent);
     }
@@ -156,10 +242,9 @@ void route_follow(const route *r, char *to, const char *from, const int64_t *ext
   if (r->flips_rows) {
     to += (plane.rows.size - 1) * plane.rows.to;
     from += (plane.rows.size - 1) * plane.rows.from;
-    plane.rows = (copy_axis){plane.rows.size, -plane.rows.to, -plane.rows.from};
   }
   if (r->loops == 0) {
-    visit(r, to, from, &plane);
+    visit(r, to, from, &plane, extent);
   } else {
     walk(r, 0, to, from, &plane, extent);
   }

@@ -167,7 +167,10 @@ static bool works_when_no_thread_can_start(host *h) {
   return runs_each_task_once(h) && count_threads() == before;
 }
 
-static void a_forked_child_starts_its_own_workers(void **state) { (void)state, assert_child_succeeds(meets_again); }
+static void a_forked_child_starts_its_own_workers(void **state) {
+  if (getenv("KERF_TEST_QEMU")) skip(); /* qemu-user 7 aborts when the child of a threaded process starts a thread */
+  (void)state, assert_child_succeeds(meets_again);
+}
 
 static void jobs_finish_without_workers(void **state) {
   (void)state, assert_child_succeeds(works_when_no_thread_can_start);

@@ -16,6 +16,9 @@
 /* For loops whose callers pass constants, to get a copy specialised to each. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+/* Hides where a pointer came from. Otherwise the compiler keeps a pointer for each offset from it, and spills them. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
+
 #ifdef __AVX2__
 enum { LANES = 2 };
 #else
@@ -32,20 +35,39 @@ SPECIALISED lanes lanes_read(const char *from) {
 
 SPECIALISED void lanes_write(char *to, lanes value) { memcpy(to, &value, sizeof value); }
 
-/* The second lane, if there is one, is `apart` bytes after the first. */
-SPECIALISED lanes lanes_load(const char *from, int64_t apart) {
+typedef uint64_t lanes_of_64 __attribute__((vector_size(sizeof(lanes))));
+typedef uint32_t lanes_of_32 __attribute__((vector_size(sizeof(lanes))));
+
+/* A part is 4 or 8 bytes. This reads the first. */
+SPECIALISED lanes lanes_read_part(const char *from, int bytes) {
+  uint64_t wide;
+  uint32_t narrow;
+  memcpy(bytes == 8 ? (void *)&wide : (void *)&narrow, from, (size_t)bytes);
+  return bytes == 8 ? (lanes)(lanes_of_64){wide} : (lanes)(lanes_of_32){narrow};
+}
+
+SPECIALISED void lanes_write_part(char *to, lanes value, int part, int bytes) {
+  if (bytes == 8) {
+    memcpy(to, &(uint64_t){((lanes_of_64)value)[part]}, 8);
+  } else {
+    memcpy(to, &(uint32_t){((lanes_of_32)value)[part]}, 4);
+  }
+}
+
+/* Each lane has an address of its own. `second` is unused where there is one lane. */
+SPECIALISED lanes lanes_load(const char *first, const char *second) {
 #ifdef __AVX2__
-  return (lanes)_mm256_loadu2_m128i((const void *)(from + apart), (const void *)from);
+  return (lanes)_mm256_loadu2_m128i((const void *)second, (const void *)first);
 #else
-  return (void)apart, lanes_read(from);
+  return (void)second, lanes_read(first);
 #endif
 }
 
-SPECIALISED void lanes_store(char *to, int64_t apart, lanes value) {
+SPECIALISED void lanes_store(char *first, char *second, lanes value) {
 #ifdef __AVX2__
-  _mm256_storeu2_m128i((void *)(to + apart), (void *)to, (__m256i)value);
+  _mm256_storeu2_m128i((void *)second, (void *)first, (__m256i)value);
 #else
-  (void)apart, lanes_write(to, value);
+  (void)second, lanes_write(first, value);
 #endif
 }
 

@@ -43,10 +43,10 @@ SPECIALISED void move_points(char *to, const char *from, const move_plane *plane
     char *t = to + row * p.rows.to;
     const char *f = from + row * p.rows.from;
     int64_t left = p.columns.size;
-    for (; unit <= 2 * LANE_BYTES && left > 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
+    for (; unit <= 2 * LANE_BYTES && left >= 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
       for (int i = 0; i < 4; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
     }
-    for (int64_t i = 0; i < left; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
+    for (; left > 0; left--, t += p.columns.to, f += p.columns.from) move_point(t, f, p.width, unit, how);
   }
 }
 
@@ -98,14 +98,13 @@ SPECIALISED void spread(char *to, int64_t bytes, lanes pattern, int unit) {
 }
 
 SPECIALISED void repeat_power_of_two(char *to, const char *from, const move_plane *plane, int width) {
-  typedef uint64_t words __attribute__((vector_size(sizeof(lanes))));
   const copy_axis rows = plane->rows;
   int64_t bytes = plane->columns.size * width;
   for (int64_t row = 0; row < rows.size; row++) {
     uint64_t word = 0;
     memcpy(&word, from + row * rows.from, (size_t)width);
     word *= UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
-    lanes pattern = (lanes)((words){0} + word);
+    lanes pattern = (lanes)((lanes_of_64){0} + word);
     if (bytes >= (int64_t)sizeof(lanes)) {
       spread(to + row * rows.to, bytes, pattern, sizeof(lanes));
     } else {

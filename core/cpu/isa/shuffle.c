@@ -27,26 +27,28 @@ SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass
   int64_t step[SHUFFLE_LANE_WINDOWS], line_step[SHUFFLE_LANE_WINDOWS];
   const loop outer = p->outer, inner = p->inner;
   for (int k = 0; k < windows; k++) {
-    index[k] = lanes_load((const char *)window[k].index, 0);
+    index[k] = lanes_load((const char *)window[k].index, (const char *)window[k].index);
     start[k] = p->from[window[k].source] + window[k].offset + p->first_record * window[k].step;
     step[k] = source_step(&inner, &window[k]);
     line_step[k] = source_step(&outer, &window[k]);
   }
   for (int64_t line = 0; line < outer.size; line++) {
-    int64_t i = 0;
-    for (; i + LANES <= inner.size; i += LANES) {
+    char *at = to + line * outer.to;
+    const char *from[SHUFFLE_LANE_WINDOWS];
+    for (int k = 0; k < windows; k++) from[k] = start[k] + line * line_step[k];
+    int64_t left = inner.size;
+    for (; left >= LANES; left -= LANES, at += LANES * inner.to) {
       lanes value = {0};
       for (int k = 0; k < windows; k++) {
-        value |= LANES_LOOK_UP(lanes_load(start[k] + line * line_step[k] + i * step[k], step[k]), index[k]);
+        value |= LANES_LOOK_UP(lanes_load(from[k], from[k] + step[k]), index[k]);
+        from[k] += LANES * step[k];
       }
-      lanes_store(to + line * outer.to + i * inner.to, inner.to, value);
+      lanes_store(at, at + inner.to, value);
     }
-    if (i == inner.size) continue;
+    if (left == 0) continue;
     lanes value = {0};
-    for (int k = 0; k < windows; k++) {
-      value |= LANES_LOOK_UP(lanes_load(start[k] + line * line_step[k] + i * step[k], 0), index[k]);
-    }
-    lanes_store(to + line * outer.to + i * inner.to, 0, value);
+    for (int k = 0; k < windows; k++) value |= LANES_LOOK_UP(lanes_load(from[k], from[k]), index[k]);
+    lanes_store(at, at, value);
   }
 }
 

@@ -1,4 +1,6 @@
 /* Transposes, interleaves and de-interleaves in registers, all by one network of zips. */
+#include "cpu/transpose.h"
+
 #include "cpu/isa/lanes.h"
 
 enum { MAX_VECTORS = 16 };
@@ -16,98 +18,191 @@ SPECIALISED void zip_rounds(lanes *value, int vectors, int rows, int width) {
   }
 }
 
-/* Each lane takes a square of its own. Work that would hang over an edge moves back and writes some elements again,
-   here and below. */
-SPECIALISED void transpose_squares(char *to, const char *from, const move_plane *plane, int width) {
+/* At most one period of a matrix's rows and columns. */
+typedef struct block {
+  int64_t rows, columns;
+  const int64_t *row, *column;
+  copy_axis layers;
+} block;
+
+/* Where the second lane's square lies: to the right of the first, or `below` rows under it. */
+typedef enum pairing { BESIDE, BELOW } pairing;
+
+SPECIALISED void move_squares(char *to, const int64_t *row, const char *from, const int64_t *column, int width,
+                              pairing pair, int64_t below) {
   const int side = LANE_BYTES / width;
-  const copy_axis rows = plane->rows, columns = plane->columns;
-  bool follows_source = rows.size * width >= LINE_BYTES || rows.size >= columns.size;
-  const copy_axis outer = follows_source ? columns : rows, inner = follows_source ? rows : columns;
-  int64_t apart = LANES == 1 ? 0 : cpu_min(side, inner.size - side), last = inner.size - side - apart;
-  for (int64_t line = 0; line < outer.size; line += side) {
-    char *to_line = to + cpu_min(line, outer.size - side) * outer.to;
-    const char *from_line = from + cpu_min(line, outer.size - side) * outer.from;
-    for (int64_t next = 0; next < inner.size; next += LANES * side) {
-      char *t = to_line + cpu_min(next, last) * inner.to;
-      const char *f = from_line + cpu_min(next, last) * inner.from;
-      lanes value[MAX_VECTORS];
+  const char *from_below = from + below * width;
+  const int64_t *row_below = row + below;
+  OPAQUE(from_below);
+  OPAQUE(row_below);
+  lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
-      for (int i = 0; i < side; i++) value[i] = lanes_load(f + i * columns.from, apart * inner.from);
-      zip_rounds(value, side, side, width);
+  for (int i = 0; i < side; i++) {
+    value[i] = lanes_load(from + column[i], pair == BESIDE ? from + column[i + side] : from_below + column[i]);
+  }
+  zip_rounds(value, side, side, width);
 #pragma GCC unroll 16
-      for (int i = 0; i < side; i++) lanes_store(t + i * rows.to, apart * inner.to, value[i]);
+  for (int i = 0; i < side; i++) {
+    if (pair == BESIDE) {
+      lanes_write(to + row[i], value[i]);
+    } else {
+      lanes_store(to + row[i], to + row_below[i], value[i]);
     }
+  }
+}
+
+/* Lines shorter than a lane fill it during the first rounds, which need only the low zips. */
+SPECIALISED void move_small_square(char *to, const int64_t *row, const char *from, const int64_t *column, int width,
+                                   int side) {
+  const int bytes = side * width, lines = LANE_BYTES / bytes;
+  if (side == 1) {
+    memcpy(to + *row, from + *column, (size_t)width);
+    return;
+  }
+  lanes value[MAX_VECTORS];
+#pragma GCC unroll 8
+  for (int i = 0; i < side; i++) value[i] = lanes_read_part(from + column[i], bytes);
+#pragma GCC unroll 2
+  for (int left = side / 2; left >= side / lines; left /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < left; i++) value[i] = lanes_zip(width, false, value[i], value[i + left]);
+  }
+  zip_rounds(value, side / lines, side / lines, width);
+#pragma GCC unroll 8
+  for (int i = 0; i < side; i++) lanes_write_part(to + row[i], value[i / lines], i % lines, bytes);
+}
+
+SPECIALISED void move_at(char *to, const char *from, const block *b, int64_t row, int64_t column, int width, int side,
+                         pairing pair, int64_t below) {
+  const int64_t *row_start = b->row + row, *column_start = b->column + column;
+  to += column * width;
+  from += row * width;
+  OPAQUE(to);
+  OPAQUE(from);
+  OPAQUE(row_start);
+  OPAQUE(column_start);
+  if (side * width == LANE_BYTES) {
+    move_squares(to, row_start, from, column_start, width, pair, below);
+  } else {
+    move_small_square(to, row_start, from, column_start, width, side);
+  }
+}
+
+/* Work that would hang over an edge moves back and writes some elements again, here and below. */
+SPECIALISED void cover(char *to, const char *from, block b, int width, int side, pairing pair) {
+  const int64_t below = pair == BELOW && side * width == LANE_BYTES && LANES > 1 ? cpu_min(side, b.rows - side) : 0;
+  const int64_t high = side + below, wide = pair == BESIDE ? 2 * side : side;
+  const int64_t last_row = b.rows - high, last_column = b.columns - wide;
+  for (int64_t layer = 0; layer < b.layers.size; layer++) {
+    for (int64_t column = 0;; column = cpu_min(column + wide, last_column)) {
+      for (int64_t row = 0;; row = cpu_min(row + high, last_row)) {
+        move_at(to + layer * b.layers.to, from + layer * b.layers.from, &b, row, column, width, side, pair, below);
+        if (row == last_row) break;
+      }
+      if (column == last_column) break;
+    }
+  }
+}
+
+SPECIALISED void move_block(char *to, const char *from, block b, int width) {
+  const int full = LANE_BYTES / width, side = transpose_square(width, b.rows, b.columns);
+  if (side == full && LANES > 1 && b.columns >= 2 * full) {
+    cover(to, from, b, width, full, BESIDE);
+  } else if (side == full) {
+    cover(to, from, b, width, full, BELOW);
+  } else if (full > 8 && side == 8) {
+    cover(to, from, b, width, 8, BELOW);
+  } else if (full > 4 && side == 4) {
+    cover(to, from, b, width, 4, BELOW);
+  } else {
+    cover(to, from, b, width, 1, BELOW);
   }
 }
 
 /* The network needs an even number of vectors, so an odd number of channels takes two for each. */
-SPECIALISED void separate(char *to, const char *from, const move_plane *plane, int width, int channels) {
+SPECIALISED void separate(char *to, const char *from, const transpose_matrix *m, int width, int channels) {
   const int each = 1 + channels % 2, step = each * (int)sizeof(lanes);
-  const int64_t bytes = plane->columns.size * width, pitch = plane->rows.to;
+  const int64_t bytes = m->columns * width;
+  char *plane[TRANSPOSE_MAX_CHANNELS];
+  for (int i = 0; i < channels; i++) plane[i] = to + m->row->offset[i];
   for (int64_t next = 0; next < bytes; next += step) {
     int64_t at = cpu_min(next, bytes - step);
     lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
     for (int i = 0; i < each * channels; i++) {
-      int64_t record = at + i / channels * (int)sizeof(lanes);
-      value[i] = lanes_load(from + record * channels + i % channels * LANE_BYTES, channels * LANE_BYTES);
+      const char *lane = from + (at + i / channels * (int)sizeof(lanes)) * channels + i % channels * LANE_BYTES;
+      value[i] = lanes_load(lane, lane + channels * LANE_BYTES);
     }
     zip_rounds(value, each * channels, each * LANE_BYTES / width, width);
 #pragma GCC unroll 16
-    for (int i = 0; i < each * channels; i++) {
-      lanes_write(to + i / each * pitch + at + i % each * (int)sizeof(lanes), value[i]);
-    }
+    for (int i = 0; i < each * channels; i++)
+      lanes_write(plane[i / each] + at + i % each * (int)sizeof(lanes), value[i]);
   }
 }
 
-SPECIALISED void interleave(char *to, const char *from, const move_plane *plane, int width, int channels) {
-  const int64_t bytes = plane->rows.size * width, pitch = plane->columns.from, step = sizeof(lanes);
+SPECIALISED void interleave(char *to, const char *from, const transpose_matrix *m, int width, int channels) {
+  const int64_t bytes = m->rows * width, step = sizeof(lanes);
+  const char *plane[TRANSPOSE_MAX_CHANNELS];
+  for (int i = 0; i < channels; i++) plane[i] = from + m->column->offset[i];
   for (int64_t next = 0; next < bytes; next += step) {
     int64_t at = cpu_min(next, bytes - step);
     lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
-    for (int i = 0; i < channels; i++) value[i] = lanes_read(from + i * pitch + at);
+    for (int i = 0; i < channels; i++) value[i] = lanes_read(plane[i] + at);
     zip_rounds(value, channels, channels, width);
 #pragma GCC unroll 16
-    for (int i = 0; i < channels; i++)
-      lanes_store(to + at * channels + i * LANE_BYTES, channels * LANE_BYTES, value[i]);
+    for (int i = 0; i < channels; i++) {
+      char *lane = to + at * channels + i * LANE_BYTES;
+      lanes_store(lane, lane + channels * LANE_BYTES, value[i]);
+    }
   }
 }
 
-SPECIALISED bool try_channels(char *to, const char *from, const move_plane *plane, int width, int channels) {
-  if (channels * width > LANE_BYTES) return false;
-  if (plane->rows.size == channels && transpose_separates(plane)) {
-    separate(to, from, plane, width, channels);
-    return true;
+SPECIALISED void separate_any(char *to, const char *from, const transpose_matrix *m, int width) {
+  switch (m->rows) {
+    case 2: separate(to, from, m, width, 2); break;
+    case 3: separate(to, from, m, width, 3); break;
+    case 4: separate(to, from, m, width, 4); break;
+    case 5: separate(to, from, m, width, 5); break;
+    case 6: separate(to, from, m, width, 6); break;
+    case 7: separate(to, from, m, width, 7); break;
+    default: separate(to, from, m, width, TRANSPOSE_MAX_CHANNELS); break;
   }
-  if ((channels & (channels - 1)) == 0 && plane->columns.size == channels && transpose_interleaves(plane)) {
-    interleave(to, from, plane, width, channels);
-    return true;
-  }
-  return false;
 }
 
-SPECIALISED void transpose_width(char *to, const char *from, const move_plane *plane, int width) {
-  if (try_channels(to, from, plane, width, 2) || try_channels(to, from, plane, width, 3) ||
-      try_channels(to, from, plane, width, 4) || try_channels(to, from, plane, width, 5) ||
-      try_channels(to, from, plane, width, 6) || try_channels(to, from, plane, width, 7) ||
-      try_channels(to, from, plane, width, TRANSPOSE_MAX_CHANNELS)) {
-    return;
+SPECIALISED void interleave_any(char *to, const char *from, const transpose_matrix *m, int width) {
+  switch (m->columns) {
+    case 2: interleave(to, from, m, width, 2); break;
+    case 4: interleave(to, from, m, width, 4); break;
+    default: interleave(to, from, m, width, TRANSPOSE_MAX_CHANNELS); break;
   }
-  if (transpose_has_squares(plane)) {
-    transpose_squares(to, from, plane, width);
+}
+
+SPECIALISED void transpose_width(char *to, const char *from, const transpose_matrix *m, int width) {
+  const transpose_starts *row = m->row, *column = m->column;
+  const copy_axis layers = m->layers;
+  if (transpose_separates(width, m->rows, m->columns, column->stride)) {
+    for (int64_t i = 0; i < layers.size; i++) separate_any(to + i * layers.to, from + i * layers.from, m, width);
+  } else if (transpose_interleaves(width, m->columns, m->rows, row->stride)) {
+    for (int64_t i = 0; i < layers.size; i++) interleave_any(to + i * layers.to, from + i * layers.from, m, width);
   } else {
-    ISA(move_kernels).move(to, from, plane);
+    for (int64_t r = 0, down = 0; r < m->rows; r += row->period, down += row->jump) {
+      for (int64_t c = 0, across = 0; c < m->columns; c += column->period, across += column->jump) {
+        block b = {cpu_min(row->period, m->rows - r), cpu_min(column->period, m->columns - c), row->offset,
+                   column->offset, layers};
+        move_block(to + down + c * width, from + across + r * width, b, width);
+      }
+    }
   }
 }
 
-static void transpose(char *to, const char *from, const move_plane *plane) {
-  switch (plane->width) {
-    case 1: transpose_width(to, from, plane, 1); break;
-    case 2: transpose_width(to, from, plane, 2); break;
-    case 4: transpose_width(to, from, plane, 4); break;
-    default: transpose_width(to, from, plane, 8); break;
+static void transpose(char *to, const char *from, const transpose_matrix *m) {
+  switch (m->width) {
+    case 1: transpose_width(to, from, m, 1); break;
+    case 2: transpose_width(to, from, m, 2); break;
+    case 4: transpose_width(to, from, m, 4); break;
+    default: transpose_width(to, from, m, 8); break;
   }
 }
 
-const move_kernel ISA(transpose_kernel) = transpose;
+const transpose_kernel ISA(transpose_kernel) = transpose;
