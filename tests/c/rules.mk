@@ -14,4 +14,4 @@ test-build: $(C_TESTS)
 # gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, libcmocka-dev:arm64 and qemu-user.
 AARCH64_CC ?= aarch64-linux-gnu-gcc
 test-aarch64:
-	$(MAKE) test-c BUILD=$(BUILD)/aarch64 CC='$(AARCH64_CC)' AR=aarch64-linux-gnu-ar EMULATOR='env KERF_TEST_QEMU=1 qemu-aarch64'
+	$(MAKE) test-c BUILD=$(BUILD)/aarch64 CUDA=0 CC='$(AARCH64_CC)' AR=aarch64-linux-gnu-ar EMULATOR='env KERF_TEST_QEMU=1 qemu-aarch64'

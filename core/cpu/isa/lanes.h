@@ -55,7 +55,7 @@ SPECIALISED void lanes_write_part(char *to, lanes value, int part, int bytes) {
 }
 
 /* Each lane has an address of its own. `second` is unused where there is one lane. */
-SPECIALISED lanes lanes_load(const char *first, const char *second) {
+SPECIALISED lanes lanes_load_pair(const char *first, const char *second) {
 #ifdef __AVX2__
   return (lanes)_mm256_loadu2_m128i((const void *)second, (const void *)first);
 #else
@@ -63,13 +63,16 @@ SPECIALISED lanes lanes_load(const char *first, const char *second) {
 #endif
 }
 
-SPECIALISED void lanes_store(char *first, char *second, lanes value) {
+SPECIALISED void lanes_store_pair(char *first, char *second, lanes value) {
 #ifdef __AVX2__
   _mm256_storeu2_m128i((void *)second, (void *)first, (__m256i)value);
 #else
   (void)second, lanes_write(first, value);
 #endif
 }
+
+SPECIALISED lanes lanes_load(const char *from, int64_t apart) { return lanes_load_pair(from, from + apart); }
+SPECIALISED void lanes_store(char *to, int64_t apart, lanes value) { lanes_store_pair(to, to + apart, value); }
 
 /* Writes an aligned vector past the caches, which saves reading the line that it replaces. */
 SPECIALISED void lanes_stream(char *to, lanes value) {

@@ -27,7 +27,7 @@ SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass
   int64_t step[SHUFFLE_LANE_WINDOWS], line_step[SHUFFLE_LANE_WINDOWS];
   const loop outer = p->outer, inner = p->inner;
   for (int k = 0; k < windows; k++) {
-    index[k] = lanes_load((const char *)window[k].index, (const char *)window[k].index);
+    index[k] = lanes_load((const char *)window[k].index, 0);
     start[k] = p->from[window[k].source] + window[k].offset + p->first_record * window[k].step;
     step[k] = source_step(&inner, &window[k]);
     line_step[k] = source_step(&outer, &window[k]);
@@ -40,15 +40,15 @@ SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass
     for (; left >= LANES; left -= LANES, at += LANES * inner.to) {
       lanes value = {0};
       for (int k = 0; k < windows; k++) {
-        value |= LANES_LOOK_UP(lanes_load(from[k], from[k] + step[k]), index[k]);
+        value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k] + step[k]), index[k]);
         from[k] += LANES * step[k];
       }
-      lanes_store(at, at + inner.to, value);
+      lanes_store_pair(at, at + inner.to, value);
     }
     if (left == 0) continue;
     lanes value = {0};
-    for (int k = 0; k < windows; k++) value |= LANES_LOOK_UP(lanes_load(from[k], from[k]), index[k]);
-    lanes_store(at, at, value);
+    for (int k = 0; k < windows; k++) value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k]), index[k]);
+    lanes_store_pair(at, at, value);
   }
 }
 

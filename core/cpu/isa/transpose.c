@@ -38,7 +38,7 @@ SPECIALISED void move_squares(char *to, const int64_t *row, const char *from, co
   lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
   for (int i = 0; i < side; i++) {
-    value[i] = lanes_load(from + column[i], pair == BESIDE ? from + column[i + side] : from_below + column[i]);
+    value[i] = lanes_load_pair(from + column[i], pair == BESIDE ? from + column[i + side] : from_below + column[i]);
   }
   zip_rounds(value, side, side, width);
 #pragma GCC unroll 16
@@ -46,7 +46,7 @@ SPECIALISED void move_squares(char *to, const int64_t *row, const char *from, co
     if (pair == BESIDE) {
       lanes_write(to + row[i], value[i]);
     } else {
-      lanes_store(to + row[i], to + row_below[i], value[i]);
+      lanes_store_pair(to + row[i], to + row_below[i], value[i]);
     }
   }
 }
@@ -130,8 +130,8 @@ SPECIALISED void separate(char *to, const char *from, const transpose_matrix *m,
     lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
     for (int i = 0; i < each * channels; i++) {
-      const char *lane = from + (at + i / channels * (int)sizeof(lanes)) * channels + i % channels * LANE_BYTES;
-      value[i] = lanes_load(lane, lane + channels * LANE_BYTES);
+      int64_t record = at + i / channels * (int)sizeof(lanes);
+      value[i] = lanes_load(from + record * channels + i % channels * LANE_BYTES, channels * LANE_BYTES);
     }
     zip_rounds(value, each * channels, each * LANE_BYTES / width, width);
 #pragma GCC unroll 16
@@ -152,8 +152,7 @@ SPECIALISED void interleave(char *to, const char *from, const transpose_matrix *
     zip_rounds(value, channels, channels, width);
 #pragma GCC unroll 16
     for (int i = 0; i < channels; i++) {
-      char *lane = to + at * channels + i * LANE_BYTES;
-      lanes_store(lane, lane + channels * LANE_BYTES, value[i]);
+      lanes_store(to + at * channels + i * LANE_BYTES, channels * LANE_BYTES, value[i]);
     }
   }
 }
