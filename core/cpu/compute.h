@@ -22,9 +22,6 @@ int64_t argsort_workspace(const kerf_line_plan *plan);
 int64_t resample_workspace(const kerf_line_plan *plan);
 int64_t matmul_workspace(const kerf_matmul_plan *plan);
 
-/* Output larger than this would leave the cache before anything read it, so it is streamed past. */
-enum { COMPUTE_STREAM_BYTES = 12 << 20 };
-
 /* Stands for an axis of size 1, where a kernel wants more axes than the nest has. */
 enum { NO_AXIS = -1 };
 

@@ -158,7 +158,7 @@ void take_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_fra
   index_job job = make_job(cpu, plan, frame, false);
   job.streams = plan->width <= BLOCK_BYTES && axis_stride(&plan->plain, job.walk.axis) == plan->width &&
                 axis_size(&plan->nest, job.walk.axis) * plan->width >= BLOCK_BYTES &&
-                axes_points(&plan->nest, 0, plan->nest.rank) * plan->width >= COMPUTE_STREAM_BYTES;
+                axes_points(&plan->nest, 0, plan->nest.rank) * plan->width >= cpu->streaming_bytes / 2;
   cpu_parallel(cpu, job.share.tasks, index_task, &job);
 }
 

@@ -1,4 +1,5 @@
 /* MAP: cuts the nest into tiles, and stores what the program makes of each. */
+#include <math.h>
 #include <string.h>
 
 #include "cpu/copy.h"
@@ -8,6 +9,7 @@ enum {
   CACHE_LINE_BYTES = 64,
   WORTHWHILE_TILE = 256, /* points, below which a tile's overhead shows */
   TRANSPOSED_COLUMNS = 64,
+  LEAST_LARGE_POINTS = 1 << 12,
 };
 
 typedef struct map_store {
@@ -20,6 +22,7 @@ typedef struct map_job {
   int stores;
   map_store store[KERF_MAX_OPERANDS];
   bool in_place, streams;
+  bool is_large; /* its operands cannot all be in the cache */
   bool writes_through; /* the last step may write straight to the only destination */
   int order[KERF_MAX_RANK]; /* of the loops over tiles, outermost first */
   int64_t extent[KERF_MAX_RANK]; /* of a tile */
@@ -142,6 +145,7 @@ static void map_task(void *argument, int64_t task) {
   tile_machine machine;
   tile_start(&machine, &job->program);
   machine.streams = job->streams;
+  if (job->is_large && job->program.row_axis != NO_AXIS) machine.rows_ahead = job->extent[job->program.row_axis];
   int64_t index[KERF_MAX_RANK], first = share_first(job->share, task), end = share_first(job->share, task + 1);
   for (int64_t loop = nest->rank - 1, rest = first; loop >= 0; loop--) {
     int axis = job->order[loop];
@@ -158,6 +162,20 @@ static void map_task(void *argument, int64_t task) {
     }
   }
   if (job->streams) job->program.moves->fence();
+}
+
+/* About how many bytes of cache lines the operands touch. */
+static double footprint(const kerf_map_plan *plan, double points) {
+  double bytes = 0;
+  for (const kerf_access *operand = plan->program.operand; operand < plan->program.operand + plan->program.operands;
+       operand++) {
+    double span = 0;
+    for (int axis = 0; axis < plan->nest.rank; axis++)
+      span += (double)(llabs(operand->stride[axis]) * (plan->nest.size[axis] - 1));
+    int64_t densest = llabs(axis_stride(operand, axes_densest(operand, 0, plan->nest.rank)));
+    bytes += fmin(span, points * (double)cpu_min(4 * densest, CACHE_LINE_BYTES));
+  }
+  return bytes;
 }
 
 void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame) {
@@ -178,7 +196,8 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
             nest->rank - 1);
   add_stores(&job, &plan->program);
   double points = (double)axes_points(nest, 0, nest->rank);
-  job.streams = !job.in_place && points * dtype_width(job.store[0].operand->dtype) * job.stores >= COMPUTE_STREAM_BYTES;
+  job.is_large = points >= LEAST_LARGE_POINTS && footprint(plan, points) >= (double)cpu->streaming_bytes;
+  job.streams = job.is_large && !job.in_place;
   job.writes_through &= !job.streams || job.program.step[job.program.steps - 1].work == TILE_CHAIN;
   job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
   cpu_parallel(cpu, job.share.tasks, map_task, &job);

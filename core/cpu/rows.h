@@ -26,8 +26,8 @@ typedef struct row_casts {
   row_kernel cast[DTYPE_COUNT][DTYPE_COUNT], wrap[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to */
 } row_casts;
 
-/* Packs rows of `columns` elements, `pitch` bytes apart, densely into `to`. */
-typedef void (*row_gather)(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns);
+/* Packs rows of `columns` elements, `pitch` bytes apart, densely into `to`, and fetches what is `ahead` bytes on. */
+typedef void (*row_gather)(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int64_t ahead);
 
 enum { ROW_SHORT_BYTES = 16, ROW_MOST_CHANNELS = 4 };
 

@@ -10,24 +10,27 @@ void tile_start(tile_machine *machine, const tile_program *program) {
   machine->streams = false;
 }
 
-static void gather(const tile_program *program, char *to, const char *from, int width, copy_axis rows,
+static void gather(const tile_machine *machine, char *to, const char *from, int width, copy_axis rows,
                    copy_axis columns) {
+  const tile_program *program = machine->program;
   const row_moves *moves = program->moves;
+  int64_t ahead = machine->rows_ahead * rows.from;
   int64_t channels = columns.from >> __builtin_ctz((unsigned)width);
   bool is_short = rows.to <= ROW_SHORT_BYTES;
   if (is_short && columns.from == width && rows.from >= ROW_SHORT_BYTES && columns.size > 1) {
-    moves->short_rows(to, from, rows.size, rows.from, rows.to);
+    moves->short_rows(to, from, rows.size, rows.from, rows.to, ahead);
   } else if (!is_short && columns.from == channels * width && channels > 0 && channels <= ROW_MOST_CHANNELS &&
              moves->channel[width][channels]) {
-    moves->channel[width][channels](to, from, rows.size, rows.from, columns.size);
+    moves->channel[width][channels](to, from, rows.size, rows.from, columns.size, ahead);
   } else {
     copy_plane(program->cpu, to, from, width, rows, columns);
   }
 }
 
 /* Returns the operand's own memory when kernels can read it there. */
-static const char *load(const tile_program *program, const tile_step *step, char *home, const int64_t *index,
+static const char *load(const tile_machine *machine, const tile_step *step, char *home, const int64_t *index,
                         int64_t rows, int64_t columns) {
+  const tile_program *program = machine->program;
   const kerf_access *operand = step->operand;
   const char *from = point_address(program->frame, operand, program->rank, index);
   int64_t width = step->width, count = rows * columns;
@@ -37,7 +40,7 @@ static const char *load(const tile_program *program, const tile_step *step, char
   if (step->uniform || count < ROW_BLOCK) program->moves->splat(home, from, step->width);
   if (step->uniform) return home;
   if (dense) return memcpy(home, from, (size_t)(count * width));
-  gather(program, home, from, step->width, (copy_axis){rows, columns * width, axis_stride(operand, program->row_axis)},
+  gather(machine, home, from, step->width, (copy_axis){rows, columns * width, axis_stride(operand, program->row_axis)},
          (copy_axis){columns, width, axis_stride(operand, program->column_axis)});
   return home;
 }
@@ -51,7 +54,8 @@ static void compute(const tile_machine *machine, const tile_step *step, int64_t 
   }
   chain links = {program->link + step->first_link, program->link + step->end_link, value, 0, streams};
   const tile_step *start = &program->step[links.first->input];
-  if (machine->rows_ahead && start->work == TILE_LOAD)
+  bool is_in_scratch = (uintptr_t)value[links.first->input].at - (uintptr_t)machine->scratch < TILE_SCRATCH_BYTES;
+  if (machine->rows_ahead && !is_in_scratch)
     links.ahead = machine->rows_ahead * axis_stride(start->operand, program->row_axis);
   /* A later kernel reads a whole block. */
   step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &links);
@@ -84,7 +88,7 @@ void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t
                                  : buffers + step->home * program->buffer_bytes;
     machine->value[i] = (row_input){home, step->uniform ? 0 : -1};
     if (step->work == TILE_LOAD) {
-      machine->value[i].at = load(program, step, home, index, rows, columns);
+      machine->value[i].at = load(machine, step, home, index, rows, columns);
     } else if (step->work == TILE_SCALAR) {
       program->moves->splat(home, (const char *)step->scalar, step->width);
     } else {

@@ -58,7 +58,7 @@ typedef struct tile_machine {
   const tile_program *program;
   int64_t first_column, rows, columns;
   bool streams; /* a last step that is a chain writes `last_to` past the cache */
-  int64_t rows_ahead; /* if not 0, chains fetch the operand that they start from this many rows ahead */
+  int64_t rows_ahead; /* if not 0, gathers and the starts of chains fetch this many rows ahead */
   row_input value[TILE_MAX_STEPS];
   _Alignas(64) char scratch[TILE_SCRATCH_BYTES];
 } tile_machine;

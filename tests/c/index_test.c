@@ -49,8 +49,7 @@ static void tables_large_enough_to_prefetch_and_stream(void **state) {
   (void)state;
   draw_seed(41);
   for (int trial = 0; trial < 24; trial++) {
-    int64_t width = (int64_t[]){1, 4, 12, 24, 100, 700}[trial % 6],
-            bytes = trial < 6 && width > 4 ? COMPUTE_STREAM_BYTES : 400000;
+    int64_t width = (int64_t[]){1, 4, 12, 24, 100, 700}[trial % 6], bytes = 400000;
     check(trial < 12 ? KERF_TAKE : KERF_PUT, (kerf_nest){1, {bytes / width + 1}}, width, 500000 / width,
           trial < 6 ? LAYOUT_DENSE : LAYOUT_WRITABLE);
   }

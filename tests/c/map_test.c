@@ -1,5 +1,4 @@
 /* MAP against a point-by-point interpreter. */
-#include "cpu/compute.h"
 #include "programs.h"
 
 /* Checks every stored value, and that no other byte has changed. Frees the operands. */
@@ -110,14 +109,28 @@ static void fields_of_records_update_in_place(void **state) {
   }
 }
 
-static void outputs_large_enough_to_stream(void **state) {
+/* Each value is read once by the next step, on either side, so whole programs become chains. */
+static void chains_of_float_arithmetic(void **state) {
   (void)state;
   draw_seed(14);
-  for (int trial = 0; trial < 3; trial++) {
-    int64_t columns = (int64_t[]){3, 1024, 1501}[trial];
-    test_program p = {.nest = {2, {COMPUTE_STREAM_BYTES / 8 / columns + 1, columns}}};
-    int a = test_program_load(&p, KERF_U8, LAYOUT_ANY, false);
-    store_new(&p, test_program_apply(&p, KERF_OP_CAST, KERF_F64, a, a, a), LAYOUT_DENSE);
+  static const kerf_opcode linked[] = {KERF_OP_ADD,     KERF_OP_SUB, KERF_OP_MUL, KERF_OP_DIV, KERF_OP_MINIMUM,
+                                       KERF_OP_MAXIMUM, KERF_OP_NEG, KERF_OP_ABS, KERF_OP_SQRT};
+  for (int trial = 0; trial < 600; trial++) {
+    kerf_dtype dtype = trial % 2 ? KERF_F32 : KERF_F64,
+               source = (kerf_dtype[]){KERF_U8, KERF_I16, KERF_F32, dtype}[draw(0, 3)];
+    test_program p = {.nest = draw_nest((int)draw(1, 3), 1 << draw(2, 14))};
+    int x = test_program_load(&p, source, LAYOUT_ANY, true);
+    if (source != dtype) x = test_program_apply(&p, KERF_OP_CAST, dtype, x, x, x);
+    for (int64_t links = draw(1, 6); links > 0; links--) {
+      int64_t kind = draw(0, 4);
+      int y = kind == 0  ? x
+              : kind < 3 ? test_program_scalar(&p, dtype, draw_element(dtype, false))
+                         : test_program_load(&p, dtype, LAYOUT_ANY, true);
+      int64_t op = draw(0, 8);
+      x = op < 6 && draw(0, 1) ? test_program_apply(&p, linked[op], dtype, y, x, x)
+                               : test_program_apply(&p, linked[op], dtype, x, y, y);
+    }
+    store_new(&p, x, LAYOUT_DENSE);
     check(&p);
   }
 }
@@ -126,7 +139,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_op_in_every_dtype),           cmocka_unit_test(every_cast_and_wrap),
       cmocka_unit_test(random_programs_on_random_layouts), cmocka_unit_test(fields_of_records_update_in_place),
-      cmocka_unit_test(outputs_large_enough_to_stream),
+      cmocka_unit_test(chains_of_float_arithmetic),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

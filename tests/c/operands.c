@@ -76,8 +76,9 @@ kerf_access operands_add(operands *all, const kerf_nest *nest, kerf_dtype dtype,
   int64_t misalignment = draw(0, 3) ? 0 : draw(1, 7);
   access.offset += misalignment;
   all->bytes[access.slot] = bytes += misalignment;
-  char *buffer = all->buffer[access.slot] = malloc((size_t)bytes);
-  assert_non_null(buffer);
+  void *memory = NULL;
+  assert_int_equal(posix_memalign(&memory, KERF_ALIGNMENT, (size_t)bytes), 0);
+  char *buffer = all->buffer[access.slot] = memory;
   for (int64_t i = 0; i < bytes; i += 8) memcpy(buffer + i, &(uint64_t){draw_bits()}, (size_t)cpu_min(8, bytes - i));
   return access;
 }
@@ -110,6 +111,7 @@ void operands_run(const operands *all, const kerf_plan *plan) {
   kerf_device *device;
   kerf_error error;
   assert_int_equal(cpu_open(&services, &device, &error), KERF_OK);
+  if (draw(0, 1)) ((cpu_device *)device)->streaming_bytes = 0;
   size_t bytes = (size_t)device->workspace(device, plan);
   kerf_frame frame = {all->buffer, all->scalar, bytes ? memset(malloc(bytes), 0xa5, bytes) : NULL};
   assert_int_equal(device->run(device, plan, &frame, &error), KERF_OK);

@@ -38,7 +38,7 @@ kerf_access operands_add(operands *all, const kerf_nest *nest, kerf_dtype dtype,
 kerf_access operands_add_values(operands *all, const kerf_nest *nest, kerf_dtype dtype, layout kind, bool is_wild);
 operands operands_copy(const operands *all);
 void operands_free(operands *all);
-/* Runs the plan on the CPU with 1 to 5 threads, drawn at random. */
+/* Runs the plan on the CPU with 1 to 5 threads, and with or without streaming, drawn at random. */
 void operands_run(const operands *all, const kerf_plan *plan);
 /* Every byte must agree, in the gaps too. */
 void operands_assert_equal(const operands *actual, const operands *expected);

@@ -1,4 +1,5 @@
 /* Moves in and out of a tile. */
+#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 #include "cpu/rows.h"
 
@@ -13,18 +14,20 @@ static void splat(char *block, const char *element, int width) {
 
 /* Each move takes too much, and the next overwrites the excess. The last rows are exact, so both sides stay in bounds.
  */
-static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes) {
+static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes, int64_t ahead) {
   int64_t row = 0;
 #pragma GCC unroll 4
-  for (int64_t wide = rows - (bytes >= 8 ? 1 : 7); row < wide; row++)
+  for (int64_t wide = rows - (bytes >= 8 ? 1 : 7); row < wide; row++) {
+    compute_prefetch(from, row * pitch + ahead);
     memcpy(to + row * bytes, from + row * pitch, ROW_SHORT_BYTES);
+  }
   for (; row < rows; row++) memcpy(to + row * bytes, from + row * pitch, (size_t)bytes);
 }
 
 #ifdef LANES_LOOK_UP
 /* A lane of output comes from as many windows as there are channels. The last ends with the last element. */
-SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int width,
-                                int channels) {
+SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int64_t ahead,
+                                int width, int channels) {
   static const char counting[LANE_BYTES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   lanes byte = lanes_load(counting, 0), index[ROW_MOST_CHANNELS];
   lanes source = (byte & (uint8_t)-width) * (uint8_t)channels + (byte & (uint8_t)(width - 1));
@@ -38,6 +41,8 @@ SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_
     const char *in = from + row * pitch;
     int64_t done = 0;
     for (; done + VECTOR_BYTES <= bytes; done += VECTOR_BYTES) {
+      for (int line = 0; line < VECTOR_BYTES * channels; line += 64)
+        compute_prefetch(in, done * channels + ahead + line);
       lanes value = {0};
       for (int k = 0; k < channels; k++)
         value |= LANES_LOOK_UP(lanes_load(in + done * channels + start[k], LANE_BYTES * channels), index[k]);
@@ -55,8 +60,8 @@ SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_
 #define FOR_CHANNELS(X) X(1, 2) X(1, 3) X(1, 4) X(2, 2) X(2, 3) X(2, 4) X(4, 2) X(4, 3)
 #define DEFINE(width, channels)                                                                        \
   static void channel_##width##_of_##channels(char *to, const char *from, int64_t rows, int64_t pitch, \
-                                              int64_t columns) {                                       \
-    gather_channel(to, from, rows, pitch, columns, width, channels);                                   \
+                                              int64_t columns, int64_t ahead) {                        \
+    gather_channel(to, from, rows, pitch, columns, ahead, width, channels);                            \
   }
 #define ENTRY(width, channels) .channel[width][channels] = channel_##width##_of_##channels,
 FOR_CHANNELS(DEFINE)
