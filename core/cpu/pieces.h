@@ -1,5 +1,5 @@
 /* A split or a concat, tile by tile. A tile is a block of rows by a window of the whole's bytes, small enough to stay
-   in the first cache while each piece takes its turn. */
+   in a near cache while each piece takes its turn. */
 #ifndef KERF_CPU_PIECES_H
 #define KERF_CPU_PIECES_H
 

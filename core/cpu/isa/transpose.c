@@ -1,6 +1,7 @@
 /* Transposes, interleaves and de-interleaves in registers, all by one network of zips. */
 #include "cpu/transpose.h"
 
+#include "cpu/blocking.h"
 #include "cpu/isa/lanes.h"
 
 enum { MAX_VECTORS = 16 };
@@ -106,7 +107,10 @@ SPECIALISED void cover(char *to, const char *from, block b, int width, int side,
 
 SPECIALISED void move_block(char *to, const char *from, block b, int width) {
   const int full = LANE_BYTES / width, side = transpose_square(width, b.rows, b.columns);
-  if (side == full && LANES > 1 && b.columns >= 2 * full) {
+  /* Two squares of bytes side by side read 32 lines, too many if they compete for one place in the cache. */
+  bool is_crowded =
+      width == 1 && side == full && b.rows >= 2 * full && blocking_collides(b.column[1] - b.column[0], full);
+  if (side == full && LANES > 1 && b.columns >= 2 * full && !is_crowded) {
     cover(to, from, b, width, full, BESIDE);
   } else if (side == full) {
     cover(to, from, b, width, full, BELOW);
