@@ -30,7 +30,7 @@ static kerf_status infer_permute(call *c) {
   uint32_t seen = 0;
   for (int k = 0; k < x.rank; k++) {
     int axis = 0;
-    TRY(call_axis(c, &x, x.rank, attr_items(axes)[k], &axis));
+    TRY(spec_axis(c->context, &x, x.rank, attr_items(axes)[k], &axis));
     if (seen >> axis & 1)
       return fail(c->context, "axis %d of %S is named twice in %L", axis + 1, &x, attr_items(axes), axes->count);
     seen |= 1U << axis;
@@ -46,8 +46,8 @@ static kerf_status infer_transpose(call *c) {
   if (!c->attr[1].given && (x->rank == 0 || x->rank == 1))
     return fail(c->context, "%S has fewer than two axes to swap; unsqueeze adds one", x);
   int a = 0, b = 0;
-  TRY(call_axis(c, x, x->rank, attr_or(&c->attr[1], -2), &a));
-  TRY(call_axis(c, x, x->rank, attr_or(&c->attr[2], -1), &b));
+  TRY(spec_axis(c->context, x, x->rank, attr_or(&c->attr[1], -2), &a));
+  TRY(spec_axis(c->context, x, x->rank, attr_or(&c->attr[2], -1), &b));
   TRY(call_views(c, 1, x->rank));
   if (x->rank == UNRANKED) return KERF_OK;
   pick_axis(c, x, a, b);
@@ -73,7 +73,7 @@ static kerf_status infer_squeeze(call *c) {
 
 static kerf_status infer_unsqueeze(call *c) {
   const spec *x = call_input(c, 0);
-  TRY(call_axis(c, x, x->rank + 1, c->attr[1].first, &c->axis));
+  TRY(spec_axis(c->context, x, x->rank + 1, c->attr[1].first, &c->axis));
   if (x->rank == UNRANKED) return call_unranked(c, x->dtype);
   TRY(call_views(c, 1, x->rank + 1));
   for (int k = 0; k <= x->rank; k++) pick_axis(c, x, k, k == c->axis ? NEW_AXIS : k - (k > c->axis));

@@ -56,11 +56,11 @@ void call_drop_axis(call *c, int k) {
   }
 }
 
-kerf_status call_axis(call *c, const spec *s, int rank, int64_t given, int *axis) {
+kerf_status spec_axis(kerf_context *context, const spec *s, int rank, int64_t given, int *axis) {
   if (s->rank == UNRANKED) rank = KERF_MAX_RANK;
-  if (rank == 0) return fail(c->context, "%S has no axes, so it has no axis %I", s, given);
+  if (rank == 0) return fail(context, "%S has no axes, so it has no axis %I", s, given);
   if (given == 0 || given > rank || given < -rank)
-    return fail(c->context, "axis %I is out of range for %S: use 1 to %d, or -1 to -%d from the end", given, s, rank,
+    return fail(context, "axis %I is out of range for %S: use 1 to %d, or -1 to -%d from the end", given, s, rank,
                 rank);
   *axis = s->rank == UNRANKED ? UNKNOWN_AXIS : (int)(given > 0 ? given - 1 : rank + given);
   return KERF_OK;
@@ -71,7 +71,7 @@ kerf_status call_axes(call *c, const attr *a, uint32_t *mask) {
   *mask = 0;
   for (int64_t i = 0; i < a->count; i++) {
     int axis = 0;
-    TRY(call_axis(c, x, x->rank, attr_items(a)[i], &axis));
+    TRY(spec_axis(c->context, x, x->rank, attr_items(a)[i], &axis));
     if (axis == UNKNOWN_AXIS) continue;
     if (*mask >> axis & 1)
       return fail(c->context, "axis %d of %S is named twice in %L", axis + 1, x, attr_items(a), a->count);

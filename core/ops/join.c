@@ -39,7 +39,7 @@ static kerf_status infer_join(call *c) {
   bool stacks = c->op == &op_stack;
   const spec *model = NULL;
   TRY(find_model(c, &model));
-  TRY(call_axis(c, model, model->rank + stacks, attr_or(&c->attr[1], 1), &c->axis));
+  TRY(spec_axis(c->context, model, model->rank + stacks, attr_or(&c->attr[1], 1), &c->axis));
   if (model->rank == UNRANKED) return call_unranked(c, c->dtype);
   dim size[KERF_MAX_RANK], length = 0;
   for (int a = 0; a < model->rank; a++) size[a] = model->size[a];

@@ -157,9 +157,9 @@ kerf_status call_unranked(call *c, kerf_dtype dtype);
 void call_drop_axis(call *c, int k);
 
 /* From the caller's 1-based or negative axis among `rank`; UNKNOWN_AXIS if `s` has no rank. */
-kerf_status call_axis(call *c, const spec *s, int rank, int64_t given, int *axis);
+kerf_status spec_axis(kerf_context *context, const spec *s, int rank, int64_t given, int *axis);
 static inline kerf_status call_input_axis(call *c, const attr *a, int *axis) {
-  return call_axis(c, call_input(c, 0), call_input(c, 0)->rank, attr_or(a, 1), axis);
+  return spec_axis(c->context, call_input(c, 0), call_input(c, 0)->rank, attr_or(a, 1), axis);
 }
 /* One bit for each axis in the list, none twice. */
 kerf_status call_axes(call *c, const attr *a, uint32_t *mask);

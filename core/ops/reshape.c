@@ -48,8 +48,8 @@ static kerf_status infer_flatten(call *c) {
   bool whole = !c->attr[1].given && !c->attr[2].given;
   if (whole && x->rank <= 0) return call_output(c, (spec){&(dim){x->rank ? DIM_UNKNOWN : 1}, x->dtype, 1, false});
   int first = 0, last = 0;
-  TRY(call_axis(c, x, x->rank, attr_or(&c->attr[1], 1), &first));
-  TRY(call_axis(c, x, x->rank, attr_or(&c->attr[2], -1), &last));
+  TRY(spec_axis(c->context, x, x->rank, attr_or(&c->attr[1], 1), &first));
+  TRY(spec_axis(c->context, x, x->rank, attr_or(&c->attr[2], -1), &last));
   if (x->rank == UNRANKED) return call_unranked(c, x->dtype);
   if (first > last) return fail(c->context, "the first axis %d comes after the last %d, in %S", first + 1, last + 1, x);
   TRY(call_outputs(c, 1, x->dtype, x->rank - (last - first)));

@@ -14,7 +14,7 @@ typedef struct slice_item {
 enum { SLICE_FIELDS = sizeof(slice_item) / sizeof(int64_t), MAX_SLICE_ITEMS = 2 * KERF_MAX_RANK + 1 };
 
 /* Gives the value for the next `?`. */
-typedef kerf_status (*slice_argument)(void *user, dim *d);
+typedef kerf_status (*slice_argument)(void *user, bool is_step, dim *d);
 
 /* `item` has room for MAX_SLICE_ITEMS. `argument` is NULL where placeholders have no values. */
 kerf_status slice_parse(kerf_context *context, const char *source, slice_argument argument, void *user,

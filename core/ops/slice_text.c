@@ -26,7 +26,7 @@ static kerf_status parse_number(parser *p, bool is_step, dim *d, bool *given) {
   if (next == '?') {
     if (p->python) return unexpected(p);
     p->at++;
-    return p->argument ? p->argument(p->user, d)
+    return p->argument ? p->argument(p->user, is_step, d)
                        : fail(p->context, "%q has a ?, which needs t:slice(expression, values...)", p->source);
   }
   const char *start = p->at;

@@ -21,6 +21,7 @@ typedef enum reference {
   PIPELINE_METATABLE,
   METHODS,
   HOOKS, /* the Lua half's functions */
+  DELIVERER,
   REFERENCES,
 } reference;
 
@@ -32,16 +33,21 @@ typedef struct state {
   kerf_context *context; /* NULL once closed */
   claim *claims;
   int reference[REFERENCES];
+  struct delivery *delivery; /* on its way to the script */
   int64_t paced; /* how much of context->allocated the collector knows of */
   int64_t base; /* the least memory held since the last full collection */
 } state;
 
 /* Pushes the Lua state's kerf, making it if there is none. `allocator` may be NULL. Raises. */
 state *binding_open_state(lua_State *L, const kerf_allocator *allocator);
+/* Pushes it again, as an upvalue for a closure. */
+void binding_push_state(lua_State *L);
 /* That of the running function. Raises if it is closed. */
 state *binding_state(lua_State *L);
 /* Adds functions to the table on top of the stack. */
 void binding_add_functions(lua_State *L, const luaL_Reg *functions);
+/* The same for methods of tensors, or for one of the metatables. Those of tensors go to owners too. */
+void binding_add_to(lua_State *L, const state *s, reference table, const luaL_Reg *functions);
 static inline void binding_push(lua_State *L, const state *s, reference which) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, s->reference[which]);
 }
@@ -89,6 +95,7 @@ typedef struct handle {
     int64_t trace; /* of a stand-in */
   };
   int64_t offset; /* of a tensor; or a stand-in's id, or a size's dim */
+  uint16_t bytes; /* of the whole userdata */
   uint8_t kind, dtype;
   int8_t rank;
   bool weak, owner, known_distinct; /* the last: no two elements share memory */
@@ -98,7 +105,8 @@ typedef struct handle {
 /* NULL for any other value. */
 static inline handle *binding_handle(lua_State *L, const state *s, int index) {
   handle *h = lua_touserdata(L, index);
-  return h && lua_rawlen(L, index) >= sizeof *h && h->tag == (s->tag ^ (uintptr_t)h) ? h : NULL;
+  size_t bytes = h ? lua_rawlen(L, index) : 0;
+  return bytes >= sizeof *h && h->tag == (s->tag ^ (uintptr_t)h) && h->bytes == bytes ? h : NULL;
 }
 
 static inline spec handle_spec(const handle *h) { return (spec){h->axis, (kerf_dtype)h->dtype, h->rank, h->weak}; }
@@ -156,29 +164,39 @@ kerf_status read_dtype(lua_State *L, const state *s, int index, kerf_dtype *dtyp
 kerf_status read_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
 /* Known sizes that a tensor of shape->dtype can have. `size` has room for KERF_MAX_RANK. */
 kerf_status read_shape(lua_State *L, const state *s, int index, spec *shape, dim *size);
+/* A spec string, or the spec of a tensor, spec or stand-in. Its sizes may be in working memory. */
+kerf_status read_spec(lua_State *L, const state *s, int index, spec *shape);
 /* A tensor, spec or stand-in. */
 kerf_status read_tensor(lua_State *L, const state *s, int index, const char *what, value *v);
-/* An array of those, in working memory. It may also have names for them, as split gives. */
+/* The length of an array of those. It may also have names for them, as split gives. */
 kerf_status read_list_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
 /* A tensor, spec, stand-in, size, number, boolean or nested table. Literals go in working memory. */
 kerf_status read_operand(lua_State *L, const state *s, int index, const char *what, value *v);
 
+/* Checks that a table has only these keys (up to a NULL), and pushes their values. `index` may hold nil. */
+kerf_status read_options(lua_State *L, const state *s, int index, const char *const *names);
+
 /* ---- nested.c ---- */
+
+enum { MAX_TABLE_CELLS = 1 << 28 };
 
 /* The shape and default dtype of a number, boolean or nested table. `size` has room for KERF_MAX_RANK. */
 kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size);
-/* Stores its elements as shape->dtype. */
+/* Stores its elements as shape->dtype. No script may have run since it was checked. */
 kerf_status read_nested(lua_State *L, const state *s, int index, const spec *shape, char *to);
 
 /* ---- Each adds its part to the module's table, which is on top of the stack. ---- */
 
+void binding_open_run(lua_State *L, state *s);
 void binding_open_ops(lua_State *L, state *s);
 void binding_open_properties(lua_State *L, state *s);
 void binding_open_elements(lua_State *L, state *s);
-void binding_open_making(lua_State *L, state *s);
+void binding_open_export(lua_State *L, state *s);
+void binding_open_making(lua_State *L);
+void binding_open_describing(lua_State *L);
 void binding_open_sizes(lua_State *L, state *s);
 void binding_open_pipelines(lua_State *L, state *s);
-void binding_open_system(lua_State *L, state *s);
+void binding_open_system(lua_State *L);
 void binding_open_random(lua_State *L);
 void binding_open_files(lua_State *L);
 

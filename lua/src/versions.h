@@ -4,6 +4,7 @@
 
 #include <lauxlib.h>
 #include <lua.h>
+#include <stdint.h>
 
 /* An owner is at the top of the stack. Views will keep it alive. */
 static inline void anchor_owner(lua_State *L) {
@@ -16,5 +17,10 @@ static inline void anchor_view(lua_State *L, int source) {
   lua_getuservalue(L, source);
   lua_setuservalue(L, -2);
 }
+
+/* Of a number. */
+static inline int64_t whole_number_or_zero(lua_State *L, int index) { return lua_tointeger(L, index); }
+
+static inline int raw_get_type(lua_State *L, int index) { return lua_rawget(L, index); }
 
 #endif

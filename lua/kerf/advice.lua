@@ -1,0 +1,99 @@
+-- What to say when a script asks a tensor for a method that it lacks.
+local advice = {}
+
+-- kerf's equivalent, then the names that NumPy, PyTorch, TensorFlow and Torch7 have for it.
+local EQUIVALENTS = {
+  ["t:clone(), or t:assign(source) to copy into t"] = "copy",
+  ["t:clone()"] = "detach identity",
+  ["t:assign(source)"] = "copy_ copyto",
+  ["t:partition(n), or t:split(n) for equal pieces"] = "chunk array_split tensor_split",
+  ["t:split(n, axis)"] = "hsplit vsplit dsplit split_with_sizes",
+  ["t:unstack(axis)"] = "unbind",
+  ["t:cast(dtype)"] = "astype type type_as typeas to_dtype float double half int long short byte char bool",
+  ["t:permute(axes)"] = "moveaxis movedim rollaxis",
+  ["t:transpose()"] = "t mt swapaxes swapdims",
+  ["t:unsqueeze(axis)"] = "expand_dims expanddims newaxis",
+  ["t:broadcast(shape)"] = "expand expand_as expandas broadcast_to",
+  ["t:flatten()"] = "ravel flat",
+  ["t:reshape(shape)"] = "unflatten reshape_as view_as viewas",
+  ["t:flip(axis)"] = "reverse fliplr flipud",
+  ["t:tile(repeats)"] = "repeat repeattensor",
+  ["t:windows(size, step, axis)"] = "unfold sliding_window_view",
+  ["t:slice(expression)"] = "strided_slice",
+  ["t:take(indices, axis)"] = "index index_select gather",
+  ["t:put(indices, values, axis)"] = "scatter index_put index_copy indexcopy",
+  ["t:filter(mask, axis)"] = "compress masked_select maskedselect boolean_mask",
+  ["kerf.where(mask, a, b)"] = "where masked_fill maskedfill",
+  ["kerf.concat(list, axis)"] = "cat concat concatenate append hstack vstack",
+  ["kerf.stack(list, axis)"] = "stack",
+  ["kerf.save(path, t)"] = "save tofile dump",
+  ["t:rank()"] = "dim ndim ndimension",
+  ["t:count()"] = "numel nelement",
+  ["#t"] = "len length",
+  ["t:strides(), in bytes"] = "stride",
+  ["t:totable()"] = "tolist to_list numpy",
+  ["t:bytes()"] = "tobytes tostring data",
+  ["t:contiguous()"] = "ascontiguousarray",
+  ['t:to "cuda"'] = "cuda gpu",
+  ['t:to "cpu"'] = "cpu",
+  ["t:fill(0)"] = "zero zero_",
+  ["t:clamp(low, high)"] = "clip clip_by_value relu",
+  ["a:matmul(b)"] = "dot mm bmm mv",
+  ["a:mul(b)"] = "multiply cmul",
+  ["a:sub(b)"] = "subtract csub",
+  ["a:div(b)"] = "divide true_divide cdiv",
+  ["a:idiv(b)"] = "floor_divide",
+  ["a:mod(b)"] = "remainder fmod",
+  ["a:pow(b)"] = "power square cpow",
+  ["a:equals(b) for one answer, or a:eq(b) for a mask"] = "equal array_equal",
+  ["a:lt(b)"] = "less",
+  ["a:gt(b)"] = "greater",
+  ["t:sum(axes)"] = "reduce_sum",
+  ["t:mean(axes)"] = "reduce_mean average",
+  ["t:max(axes)"] = "reduce_max amax",
+  ["t:min(axes)"] = "reduce_min amin",
+  ["t:take(t:argsort())"] = "sort",
+  ["t:resize(sizes)"] = "interpolate",
+}
+
+--- The edits that turn one word into the other; swapping two neighbours is one.
+---@param a string
+---@param b string
+---@return integer
+local function distance(a, b)
+  local cost = {}
+  for i = 0, #a do
+    cost[i] = { [0] = i }
+    for k = 1, #b do
+      cost[i][k] = k
+      if i > 0 then
+        local changed = cost[i - 1][k - 1] + (a:byte(i) == b:byte(k) and 0 or 1)
+        local swapped = i > 1 and k > 1 and a:sub(i - 1, i) == b:sub(k - 1, k):reverse() and cost[i - 2][k - 2] + 1
+        cost[i][k] = math.min(cost[i - 1][k] + 1, cost[i][k - 1] + 1, changed, swapped or changed)
+      end
+    end
+  end
+  return cost[#a][#b]
+end
+
+--- The end of a message about an unknown method.
+---@param name string an identifier
+---@param methods string[]
+---@return string
+function advice.method(name, methods)
+  local word = name:sub(1, 40):lower()
+  for equivalent, foreign in pairs(EQUIVALENTS) do
+    if (" " .. foreign .. " "):find(" " .. word .. " ", 1, true) then return "; kerf's equivalent is " .. equivalent end
+  end
+  local nearest, least = nil, #word < 5 and 2 or 3
+  for _, method in ipairs(methods) do
+    if word == method .. "_" and method ~= "fill" then
+      return ("; use t:%s(...), with { out = t } to write in place"):format(method)
+    end
+    local edits = distance(word, method)
+    if edits < least then nearest, least = method, edits end
+  end
+  return nearest and ("; did you mean %s?"):format(nearest) or "; kerf.methods() lists them"
+end
+
+return advice

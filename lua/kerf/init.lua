@@ -1,0 +1,49 @@
+-- The public table. Whatever is written in Lua loads on first use, so that `require "kerf"` stays quick.
+local core = require "kerf.core"
+
+---@param module string
+---@param name string
+---@return function
+local function deferred(module, name)
+  return function(...) return require(module)[name](...) end
+end
+
+local kerf = {}
+
+for name in ([[tensor zeros ones full range linspace frombytes spec concat stack where random pipeline
+  cuda threads memory clock type version]]):gmatch "%S+" do
+  kerf[name] = core[name]
+end
+
+for name in ("load save inspect features writer decode encode"):gmatch "%S+" do
+  kerf[name] = deferred("kerf.io", name)
+end
+
+--- The names of all tensor methods, sorted.
+---@return string[]
+function kerf.methods()
+  local names = {}
+  for name in pairs(core.methods) do names[#names + 1] = name end
+  table.sort(names)
+  return names
+end
+
+core.methods.describe = deferred("kerf.format", "describe")
+core.hooks.show_tensor = deferred("kerf.format", "tensor")
+core.hooks.show_pieces = deferred("kerf.format", "pieces")
+core.hooks.flatten = deferred("kerf.results", "flatten")
+core.hooks.rebuild = deferred("kerf.results", "rebuild")
+
+---@param name string
+---@return string
+function core.hooks.advise(name) return require("kerf.advice").method(name, kerf.methods()) end
+
+---@param shape any[]
+---@return string
+function core.hooks.show_shape(shape)
+  local sizes = {}
+  for i, size in ipairs(shape) do sizes[i] = tostring(size) end
+  return "{" .. table.concat(sizes, ", ") .. "}"
+end
+
+return kerf

@@ -1,0 +1,27 @@
+/* Reading an op's arguments from the Lua stack, as its parameters describe them. */
+#ifndef KERF_LUA_ARGUMENTS_H
+#define KERF_LUA_ARGUMENTS_H
+
+#include "binding.h"
+#include "ops/op.h"
+
+typedef struct arguments {
+  lua_State *L;
+  const state *s;
+  call call;
+  arena_list inputs;
+  value few[4]; /* where `inputs` starts */
+  int last; /* the stack index of the last argument */
+  int options; /* that of the options table, or 0 */
+  bool has_names; /* for the pieces; they are left on top of the stack */
+  bool has_text_sizes; /* such as "?", which only specs take */
+} arguments;
+
+kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op *o);
+/* All arguments from `index` on. */
+kerf_status arguments_read_slice(const arguments *a, int index, attr *items);
+
+/* Runs the op on the stack's values, as its method does. Raises. */
+int binding_call_op(lua_State *L, state *s, const op *o);
+
+#endif

@@ -1,0 +1,49 @@
+/* Errors as scripts see them. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "binding.h"
+
+/* C functions such as pcall and ipairs have no line, so the search goes on past them. */
+script_line binding_line(lua_State *L) {
+  enum { LEVELS = 8 };
+  script_line line = {""};
+  lua_Debug frame;
+  for (int level = 1; level <= LEVELS && lua_getstack(L, level, &frame); level++) {
+    if (!lua_getinfo(L, "Sl", &frame) || frame.currentline <= 0) continue;
+    (void)snprintf(line.text, sizeof line.text, "%s:%d", frame.short_src, frame.currentline);
+    break;
+  }
+  return line;
+}
+
+_Noreturn void binding_raise(lua_State *L, const state *s, const char *name) {
+  kerf_error error = s->context->error; /* a finalizer may replace it */
+  script_line line = binding_line(L);
+  lua_settop(L, 0);
+  lua_pushfstring(L, "%s%s%s%s%s", line.text, *line.text ? ": " : "", name ? name : "", name ? ": " : "", error.text);
+  lua_error(L);
+  abort(); /* not reached, but Lua's header does not say so */
+}
+
+description binding_describe(lua_State *L, const state *s, int index) {
+  description d;
+  text t = text_open(s->context, d.text, sizeof d.text);
+  const handle *h = binding_handle(L, s, index);
+  number n;
+  if (h && h->kind == VALUE_SIZE) {
+    text_add(&t, "the unknown size %D", h->offset);
+  } else if (h) {
+    spec shape = handle_spec(h);
+    text_add(&t, "the %s %S", h->kind == VALUE_TENSOR ? "tensor" : h->kind == VALUE_SPEC ? "spec" : "stand-in", &shape);
+  } else if (read_number(L, index, &n)) {
+    text_add(&t, "%N", n);
+  } else if (lua_type(L, index) == LUA_TSTRING) {
+    size_t length;
+    const char *string = lua_tolstring(L, index, &length);
+    text_add(&t, "the string %Q", string, length);
+  } else {
+    text_add(&t, lua_isnoneornil(L, index) ? "nil" : "a %s", luaL_typename(L, index));
+  }
+  return d;
+}

@@ -1,0 +1,36 @@
+/* kerf.core, the C half of the module. lua/kerf/init.lua makes the public table from it. */
+#include "pipeline.h"
+
+static int type_of(lua_State *L) {
+  static const char *const KINDS[] = {
+      [VALUE_TENSOR] = "tensor", [VALUE_SIZE] = "size", [VALUE_SPEC] = "spec", [VALUE_STAND_IN] = "stand-in"};
+  const state *s = binding_state(L);
+  const handle *h = binding_handle(L, s, 1);
+  lua_settop(L, 1);
+  lua_pushstring(L, h                                     ? KINDS[h->kind]
+                    : binding_pipeline(L, s, 1)           ? "pipeline"
+                    : luaL_testudata(L, 1, "kerf.random") ? "random"
+                                                          : NULL);
+  return 1;
+}
+
+int luaopen_kerf_core(lua_State *L) {
+  state *s = binding_open_state(L, NULL);
+  lua_newtable(L);
+  binding_open_run(L, s);
+  binding_open_ops(L, s);
+  binding_open_sizes(L, s);
+  binding_open_properties(L, s);
+  binding_open_elements(L, s);
+  binding_open_export(L, s);
+  binding_open_making(L);
+  binding_open_describing(L);
+  binding_open_pipelines(L, s);
+  binding_open_system(L);
+  binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
+  binding_push(L, s, HOOKS);
+  lua_setfield(L, -2, "hooks");
+  lua_pushstring(L, KERF_VERSION);
+  lua_setfield(L, -2, "version");
+  return 1;
+}

@@ -1,0 +1,145 @@
+/* Every op as a method, function or operator. */
+#include "arguments.h"
+#include "graph/graph.h"
+
+typedef struct op_job {
+  const op *op;
+  int options; /* the stack index of the options table, or 0 */
+  bool has_out, has_names;
+} op_job;
+
+/* The names are on top of the stack. */
+static kerf_status check_names(const arguments *a) {
+  enum { COMPARED = 256 }; /* of the names before each, to keep this linear */
+  lua_State *L = a->L;
+  int64_t count;
+  const char *name;
+  TRY(read_length(L, a->s, -1, "names", &count));
+  if (count != a->call.outputs) return fail(a->s->context, "there are %I names for %I pieces", count, a->call.outputs);
+  for (int64_t i = 1; i <= count; i++) {
+    lua_rawgeti(L, -1, i);
+    TRY(read_text(L, a->s, -1, "each name", &name));
+    for (int64_t k = i > COMPARED ? i - COMPARED : 1; k < i; k++) {
+      lua_rawgeti(L, -2, k);
+      if (lua_rawequal(L, -1, -2)) return fail(a->s->context, "two pieces have the name %q", name);
+      lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+  }
+  return KERF_OK;
+}
+
+static kerf_status check_text_sizes(const call *c) {
+  for (int64_t i = 0; i < c->inputs; i++)
+    if (c->in[i].kind >= VALUE_SPEC) return KERF_OK;
+  return fail(c->context, "a tensor's sizes must be numbers, not strings; names and \"?\" are for specs");
+}
+
+static kerf_status run_op(lua_State *L, state *s, void *data, delivery *d) {
+  op_job *job = data;
+  arguments a;
+  call *c = &a.call;
+  kerf_status status = arguments_read(&a, L, s, job->op);
+  if (status == KERF_OK && a.has_text_sizes) status = check_text_sizes(c);
+  if (status != KERF_OK) return blame(s->context, status, job->op->name);
+  TRY(call_infer(c));
+  if (a.has_names) TRY(blame(s->context, check_names(&a), job->op->name));
+  TRY(call_dispatch(c, s->context->tracing ? binding_line(L).text : ""));
+  *job = (op_job){job->op, a.options, c->destination != NULL, a.has_names};
+  if (!job->has_out && !(job->op->traits & OP_UPDATES))
+    *d = (delivery){c->out, c->outputs, c->owns, job->op->traits & OP_PIECES};
+  return KERF_OK;
+}
+
+static void push_option(lua_State *L, int options, const char *name) {
+  lua_pushstring(L, name);
+  lua_rawget(L, options);
+}
+
+/* The pieces are on top of the stack. A finalizer may have changed any table since it was checked. */
+static void name_pieces(lua_State *L, int options) {
+  int pieces = lua_gettop(L);
+  push_option(L, options, "names");
+  for (int i = 1; lua_istable(L, pieces) && lua_istable(L, pieces + 1); i++) {
+    lua_rawgeti(L, pieces + 1, i);
+    if (lua_isnil(L, -1)) break;
+    lua_rawgeti(L, pieces, i);
+    lua_rawset(L, pieces);
+  }
+  lua_settop(L, pieces);
+}
+
+int binding_call_op(lua_State *L, state *s, const op *o) {
+  op_job job = {o};
+  binding_run(L, s, run_op, &job, NULL);
+  if (job.has_out) {
+    push_option(L, job.options, "out");
+  } else if (o->traits & OP_UPDATES) {
+    lua_settop(L, 1);
+  } else if (o->traits & OP_PIECES) {
+    binding_push(L, s, PIECES_METATABLE);
+    lua_setmetatable(L, -2);
+  }
+  if (job.has_names) name_pieces(L, job.options);
+  return 1;
+}
+
+static int call_method(lua_State *L) {
+  return binding_call_op(L, binding_state(L), lua_touserdata(L, lua_upvalueindex(2)));
+}
+
+/* Lua gives a unary operator its operand twice. */
+static int call_operator(lua_State *L) {
+  lua_settop(L, op_params(lua_touserdata(L, lua_upvalueindex(2))));
+  return call_method(L);
+}
+
+static void set_op(lua_State *L, const op *o, lua_CFunction function, const char *name) {
+  binding_push_state(L);
+  lua_pushlightuserdata(L, (void *)o);
+  lua_pushcclosure(L, function, 2);
+  lua_setfield(L, -2, name);
+}
+
+static void add_operators(lua_State *L, const state *s, reference metatable) {
+  static const struct {
+    const char *event;
+    const op *op;
+  } OPERATORS[] = {{"__add", &op_add},   {"__sub", &op_sub}, {"__mul", &op_mul},   {"__div", &op_div},
+                   {"__idiv", &op_idiv}, {"__mod", &op_mod}, {"__pow", &op_pow},   {"__unm", &op_neg},
+                   {"__band", &op_band}, {"__bor", &op_bor}, {"__bxor", &op_bxor}, {"__bnot", &op_bnot}};
+  binding_push(L, s, metatable);
+  for (size_t i = 0; i < sizeof OPERATORS / sizeof *OPERATORS; i++)
+    set_op(L, OPERATORS[i].op, call_operator, OPERATORS[i].event);
+  lua_pop(L, 1);
+}
+
+static int refuse_order(lua_State *L) {
+  const state *s = binding_state(L);
+  BINDING_ERROR(L, s, NULL, "Lua's < and <= can't give a tensor; use a:lt(b), a:le(b), a:gt(b) or a:ge(b)");
+}
+
+static int show_pieces(lua_State *L) {
+  lua_settop(L, 1);
+  binding_call_hook(L, binding_state(L), "show_pieces", 1, 1);
+  return 1;
+}
+
+void binding_open_ops(lua_State *L, state *s) {
+  int module = lua_gettop(L);
+  binding_push(L, s, METHODS);
+  lua_newtable(L);
+  for (const op *const *o = OPS; *o; o++) {
+    if (*o == &op_expect) continue;
+    lua_pushvalue(L, (*o)->traits & OP_FUNCTION ? module : (*o)->traits & OP_INTERNAL ? module + 2 : module + 1);
+    set_op(L, *o, call_method, (*o)->name);
+    lua_pop(L, 1);
+  }
+  lua_setfield(L, module, "ported");
+  lua_setfield(L, module, "methods");
+  add_operators(L, s, TENSOR_METATABLE);
+  add_operators(L, s, OWNER_METATABLE);
+  add_operators(L, s, SIZE_METATABLE);
+  binding_add_to(L, s, TENSOR_METATABLE, (const luaL_Reg[]){{"__lt", refuse_order}, {"__le", refuse_order}, {0}});
+  binding_add_to(L, s, PIECES_METATABLE, (const luaL_Reg[]){{"__tostring", show_pieces}, {0}});
+}

@@ -1,0 +1,105 @@
+/* The frame round each piece of work: the collector before it, and its results after. */
+#include <limits.h>
+
+#include "binding.h"
+#include "ops/launch.h"
+
+enum { PACE_BYTES = 64 << 10, SLACK_BYTES = 32 << 20, STACK_SLOTS = 3 * KERF_MAX_RANK };
+
+static int64_t held(const kerf_context *context) { return context->used + context->overhead; }
+
+/* Steps alone are not enough in generational mode, where only the Lua heap's growth brings on a major collection. */
+void binding_pace(lua_State *L, state *s) {
+  const kerf_context *context = s->context;
+  int64_t kilobytes = (context->allocated - s->paced) >> 10;
+  if (kilobytes < PACE_BYTES >> 10) return;
+  s->paced = context->allocated;
+  if (lua_gc(L, LUA_GCISRUNNING, 0) != 1) return;
+  lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+  if (held(context) < s->base) s->base = held(context);
+  if (held(context) <= 2 * s->base + ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) << 10) + SLACK_BYTES) return;
+  lua_gc(L, LUA_GCCOLLECT, 0);
+  s->base = held(context);
+}
+
+void binding_reclaim(lua_State *L, state *s) {
+  lua_gc(L, LUA_GCCOLLECT, 0);
+  context_trim(s->context);
+  s->paced = s->context->allocated;
+}
+
+/* Its argument is the work's first. Each new tensor's storage passes from the item to its owner. */
+static int push_items(lua_State *L) {
+  state *s = binding_state(L);
+  const delivery *d = s->delivery;
+  if (!d) return 0;
+  s->delivery = NULL;
+  if (d->text) lua_pushstring(L, d->text);
+  if (d->as_table) lua_createtable(L, (int)d->count, 0);
+  if (!d->as_table) luaL_checkstack(L, (int)d->count + LUA_MINSTACK, "too many results; return a table of them");
+  for (int64_t i = 0; i < d->count; i++) {
+    value *v = &d->item[i];
+    if (d->owns && v->kind == VALUE_TENSOR) {
+      box_give(binding_push_owner(L, s, &v->layout)->box, v->storage);
+      v->storage = NULL;
+    } else {
+      binding_push_value(L, s, v, 1);
+    }
+    if (d->as_table) lua_rawseti(L, -2, i + 1);
+  }
+  return lua_gettop(L) - 1;
+}
+
+/* Under protection, because new storages and the working memory must be let go whatever happens. */
+static int deliver(lua_State *L, state *s, delivery *d, arena_mark mark) {
+  int top = lua_gettop(L);
+  delivery *outer = s->delivery;
+  s->delivery = d;
+  binding_push(L, s, DELIVERER);
+  lua_pushvalue(L, 1); /* with no arguments this is the deliverer, and nothing is a view */
+  int status = lua_pcall(L, 1, LUA_MULTRET, 0);
+  s->delivery = outer;
+  if (d->owns) launch_drop(d->item, d->count);
+  arena_rewind(&s->context->work, mark);
+  return status == LUA_OK ? lua_gettop(L) - top : lua_error(L);
+}
+
+/* One view, spec or number owns nothing, so it needs only a copy of itself. */
+static int deliver_one(lua_State *L, state *s, value v, arena_mark mark) {
+  int64_t size[KERF_MAX_RANK], stride[KERF_MAX_RANK], element;
+  for (int a = 0; a < v.spec.rank; a++) {
+    size[a] = v.spec.size[a];
+    stride[a] = v.kind == VALUE_TENSOR ? v.layout.stride[a] : 0;
+  }
+  v.spec.size = size;
+  v.layout.stride = stride;
+  if (v.kind == VALUE_LITERAL) v.data = memcpy(&element, v.data, (size_t)dtype_width(v.spec.dtype));
+  arena_rewind(&s->context->work, mark);
+  binding_push_value(L, s, &v, 1);
+  return 1;
+}
+
+int binding_run(lua_State *L, state *s, binding_work work, void *job, const char *name) {
+  arena *memory = &s->context->work;
+  binding_pace(L, s);
+  int top = lua_gettop(L);
+  for (bool last = false;; last = true) {
+    if (!lua_checkstack(L, STACK_SLOTS)) BINDING_ERROR(L, s, name, "the Lua stack is full");
+    arena_mark mark = arena_now(memory);
+    delivery d = {0};
+    kerf_status status = work(L, s, job, &d);
+    lua_settop(L, top);
+    if (status == KERF_OK && d.count == 1 && !d.owns && !d.as_table) return deliver_one(L, s, *d.item, mark);
+    if (status == KERF_OK && (d.count || d.as_table || d.text)) return deliver(L, s, &d, mark);
+    arena_rewind(memory, mark);
+    if (status == KERF_OK) return 0;
+    if (status != KERF_NO_MEMORY || last) binding_raise(L, s, name);
+    binding_reclaim(L, s);
+  }
+}
+
+void binding_open_run(lua_State *L, state *s) {
+  binding_push_state(L);
+  lua_pushcclosure(L, push_items, 1);
+  lua_rawseti(L, LUA_REGISTRYINDEX, s->reference[DELIVERER]);
+}

@@ -1,0 +1,117 @@
+/* kerf's part of a Lua state, from its making to lua_close. */
+#include <sys/random.h>
+
+#include "binding.h"
+
+/* Claims are C memory: the userdata of a skipped finalizer is freed without notice. */
+struct claim {
+  claim *next, **link;
+  void *object;
+  void (*drop)(void *object);
+};
+
+static const char STATE_KEY[] = "kerf.state";
+
+static void release_claim(kerf_context *context, claim *c) {
+  *c->link = c->next;
+  if (c->next) c->next->link = c->link;
+  if (c->object) c->drop(c->object);
+  context_release(context, c, sizeof *c);
+}
+
+void box_open(lua_State *L, state *s, box *b, void (*drop)(void *object)) {
+  claim *c = context_allocate(s->context, sizeof *c);
+  if (!c) binding_raise(L, s, "kerf");
+  *c = (claim){s->claims, &s->claims, NULL, drop};
+  if (c->next) c->next->link = &c->next;
+  b->claim = s->claims = c;
+}
+
+void box_give(box *b, void *object) { b->object = b->claim->object = object; }
+
+void box_release(const state *s, box *b) {
+  claim *c = b->claim;
+  *b = (box){0};
+  if (c && s->context) release_claim(s->context, c);
+}
+
+/* The registry holds the state, so this runs in lua_close, after the finalizers of all that kerf has made. */
+static int close_state(lua_State *L) {
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
+  kerf_context *context = s->context;
+  if (!context) return 0;
+  s->context = NULL;
+  s->tag = ~s->tag;
+  while (s->claims) release_claim(context, s->claims);
+  context_close(context);
+  return 0;
+}
+
+static void make_tables(lua_State *L, state *s) {
+  static const char *const NAMES[REFERENCES] = {[TENSOR_METATABLE] = "kerf.tensor",
+                                                [OWNER_METATABLE] = "kerf.tensor",
+                                                [SIZE_METATABLE] = "kerf.size",
+                                                [PIPELINE_METATABLE] = "kerf.pipeline"};
+  for (int i = 0; i < REFERENCES; i++) {
+    lua_newtable(L);
+    if (NAMES[i]) {
+      lua_pushstring(L, NAMES[i]);
+      lua_setfield(L, -2, "__name");
+      lua_pushstring(L, NAMES[i]);
+      lua_setfield(L, -2, "__metatable");
+    }
+    s->reference[i] = luaL_ref(L, LUA_REGISTRYINDEX);
+  }
+}
+
+state *binding_open_state(lua_State *L, const kerf_allocator *allocator) {
+  binding_push_state(L);
+  state *s = lua_touserdata(L, -1);
+  if (s && !s->context) luaL_error(L, "kerf: this Lua state is closing");
+  if (s) return s;
+  lua_pop(L, 1);
+  s = lua_newuserdata(L, sizeof *s);
+  *s = (state){.tag = ~(uintptr_t)s};
+  /* A secret, so that a script can't forge a tensor from some other library's bytes. */
+  if (getentropy(&s->tag, sizeof s->tag) != 0) luaL_error(L, "kerf: the system gave no random bytes");
+  make_tables(L, s);
+  lua_newtable(L);
+  lua_pushvalue(L, -2);
+  lua_pushcclosure(L, close_state, 1);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  s->context = context_open(allocator);
+  if (!s->context) luaL_error(L, "kerf: out of memory");
+  lua_pushvalue(L, -1);
+  lua_setfield(L, LUA_REGISTRYINDEX, STATE_KEY);
+  return s;
+}
+
+state *binding_state(lua_State *L) {
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
+  if (!s->context) luaL_error(L, "kerf: this Lua state is closing");
+  return s;
+}
+
+void binding_push_state(lua_State *L) { lua_getfield(L, LUA_REGISTRYINDEX, STATE_KEY); }
+
+void binding_add_functions(lua_State *L, const luaL_Reg *functions) {
+  binding_push_state(L);
+  luaL_setfuncs(L, functions, 1);
+}
+
+void binding_add_to(lua_State *L, const state *s, reference table, const luaL_Reg *functions) {
+  binding_push(L, s, table);
+  binding_add_functions(L, functions);
+  lua_pop(L, 1);
+  if (table == TENSOR_METATABLE) binding_add_to(L, s, OWNER_METATABLE, functions);
+}
+
+void binding_call_hook(lua_State *L, const state *s, const char *name, int arguments, int results) {
+  binding_push(L, s, HOOKS);
+  lua_getfield(L, -1, name);
+  if (lua_isnil(L, -1)) BINDING_ERROR(L, s, "kerf", "its Lua half is not loaded; require \"kerf\", not \"kerf.core\"");
+  lua_remove(L, -2);
+  lua_insert(L, -1 - arguments);
+  lua_call(L, arguments, results);
+}
