@@ -153,7 +153,7 @@ void text_add(text *t, const char *format, ...) {
   va_end(arguments);
 }
 
-kerf_status fail(kerf_context *context, const char *format, ...) {
+void text_set_error(kerf_context *context, const char *format, ...) {
   kerf_error error;
   text t = text_open(context, error.text, sizeof error.text);
   va_list arguments;
@@ -161,5 +161,4 @@ kerf_status fail(kerf_context *context, const char *format, ...) {
   text_add_list(&t, format, arguments);
   va_end(arguments);
   context->error = error;
-  return KERF_INVALID;
 }

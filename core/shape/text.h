@@ -20,7 +20,10 @@ text text_open(const kerf_context *context, char *buffer, size_t capacity);
 void text_add(text *t, const char *format, ...);
 void text_add_list(text *t, const char *format, va_list arguments);
 
-/* Sets the context's error, and returns KERF_INVALID. An argument may be the last error. */
-kerf_status fail(kerf_context *context, const char *format, ...);
+/* An argument may be the last error. */
+void text_set_error(kerf_context *context, const char *format, ...);
+static inline kerf_status text_invalid(void) { return KERF_INVALID; }
+/* Sets the context's error, and gives KERF_INVALID in a way that compilers and analysers can see. */
+#define fail(...) (text_set_error(__VA_ARGS__), text_invalid())
 
 #endif

@@ -8,10 +8,10 @@ typedef struct placeholders {
 } placeholders;
 
 /* No size reaches DIM_LIMIT, so a longer step acts as that one does. */
-static kerf_status read_step(const arguments *a, int index, dim *step) {
-  if (binding_handle(a->L, a->s, index)) return read_dim(a->L, a->s, index, "the step", step);
-  TRY(read_integer(a->L, a->s, index, "the step", step));
-  if (!dim_known(*step)) *step = -DIM_LIMIT;
+static kerf_status read_step(const arguments *a, int index, dim *d) {
+  if (binding_handle(a->L, a->s, index)) return read_dim(a->L, a->s, index, "the step", d);
+  TRY(read_integer(a->L, a->s, index, "the step", d));
+  if (!dim_known(*d)) *d = -DIM_LIMIT;
   return KERF_OK;
 }
 
