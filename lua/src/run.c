@@ -23,7 +23,7 @@ void binding_pace(lua_State *L, state *s) {
 }
 
 void binding_reclaim(lua_State *L, state *s) {
-  lua_gc(L, LUA_GCCOLLECT, 0);
+  collect_garbage(L);
   context_trim(s->context);
   s->paced = s->context->allocated;
 }
