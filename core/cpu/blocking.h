@@ -6,7 +6,8 @@
 #include "cpu/tiling.h"
 
 enum {
-  ONE_TILE_BYTES = 16 << 10, /* a copy this small fits the first cache, whatever its order */
+  ONE_TILE_BYTES =
+      48 << 10, /* a copy this small stays in cache whatever its order, and tiles would cost more to plan */
   MAX_TILE_BYTES = 32 << 10,
   STAGE_BYTES = 2 * MAX_TILE_BYTES + LINE_BYTES, /* a tile whose runs each have a line before them */
   LONG_RUN_BYTES = 4 << 10, /* a longer run needs no stage, and is cut into parts of... */

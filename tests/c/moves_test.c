@@ -163,7 +163,7 @@ static void add_access(buffers *b, kerf_access *access, const kerf_nest *nest, i
   add_buffer(b, random_strides(nest, width, most, access->stride, &access->offset));
 }
 
-static int64_t random_bytes(void) { return PICK(100, 2000, 16000, 40000, 40000, 100000, 100000, 500000); }
+static int64_t random_bytes(void) { return PICK(100, 2000, 16000, 40000, 100000, 100000, 100000, 500000); }
 
 static void copies_match_the_naive_loop(void **state) {
   (void)state;

@@ -90,14 +90,16 @@ SPECIALISED void move_at(char *to, const char *from, const block *b, int64_t row
 }
 
 /* Work that would hang over an edge moves back and writes some elements again, here and below. */
-SPECIALISED void cover(char *to, const char *from, block b, int width, int side, pairing pair) {
+SPECIALISED void cover(char *to, const char *from, block b, int width, int side, pairing pair, int deep) {
   const int64_t below = pair == BELOW && side * width == LANE_BYTES && LANES > 1 ? cpu_min(side, b.rows - side) : 0;
-  const int64_t high = side + below, wide = pair == BESIDE ? 2 * side : side;
+  const int64_t high = deep * side + below, wide = pair == BESIDE ? 2 * side : side;
   const int64_t last_row = b.rows - high, last_column = b.columns - wide;
   for (int64_t layer = 0; layer < b.layers.size; layer++) {
+    char *t = to + layer * b.layers.to;
+    const char *f = from + layer * b.layers.from;
     for (int64_t column = 0;; column = cpu_min(column + wide, last_column)) {
       for (int64_t row = 0;; row = cpu_min(row + high, last_row)) {
-        move_at(to + layer * b.layers.to, from + layer * b.layers.from, &b, row, column, width, side, pair, below);
+        for (int i = 0; i < deep; i++) move_at(t, f, &b, row + i * side, column, width, side, pair, below);
         if (row == last_row) break;
       }
       if (column == last_column) break;
@@ -110,16 +112,18 @@ SPECIALISED void move_block(char *to, const char *from, block b, int width) {
   /* Two squares of bytes side by side read 32 lines, too many if they compete for one place in the cache. */
   bool is_crowded =
       width == 1 && side == full && b.rows >= 2 * full && blocking_collides(b.column[1] - b.column[0], full);
-  if (side == full && LANES > 1 && b.columns >= 2 * full && !is_crowded) {
-    cover(to, from, b, width, full, BESIDE);
+  if (full == 2 && LANES > 1 && b.rows >= 4 && b.columns >= 4) {
+    cover(to, from, b, width, full, BESIDE, 2); /* one pair of such small squares does not repay a turn of the loop */
+  } else if (side == full && LANES > 1 && b.columns >= 2 * full && !is_crowded) {
+    cover(to, from, b, width, full, BESIDE, 1);
   } else if (side == full) {
-    cover(to, from, b, width, full, BELOW);
+    cover(to, from, b, width, full, BELOW, 1);
   } else if (full > 8 && side == 8) {
-    cover(to, from, b, width, 8, BELOW);
+    cover(to, from, b, width, 8, BELOW, 1);
   } else if (full > 4 && side == 4) {
-    cover(to, from, b, width, 4, BELOW);
+    cover(to, from, b, width, 4, BELOW, 1);
   } else {
-    cover(to, from, b, width, 1, BELOW);
+    cover(to, from, b, width, 1, BELOW, 1);
   }
 }
 
