@@ -1,0 +1,140 @@
+local check = require "tests.support.check"
+local draw = require "tests.support.draw"
+local elements = require "tests.support.elements"
+local expect = require "tests.support.expect"
+local kerf = require "kerf"
+local reference = require "tests.support.reference"
+
+-- A tensor, an axis, and indices into it of any rank and integer dtype, some counted from the end.
+local function draw_picking(d)
+  local tensor, array = d:tensor(d:shape(1, 3, 1))
+  local axis, dtype = d:integer(1, #array.shape), d:pick(elements.INTEGERS)
+  local size = array.shape[axis]
+  local indices, listed = d:tensor(d:shape(0, 2), dtype, function()
+    return (select(elements.is_signed(dtype) and 2 or 1, d:position(size)))
+  end)
+  local positions = reference.build(array.shape, "i64", function(_, position) return position end)
+  local picked = reference.pick(positions, axis, reference.map(listed, function(i) return i < 0 and size + 1 + i or i end))
+  picked.shape = reference.removed(array.shape, axis)
+  for k, length in ipairs(listed.shape) do table.insert(picked.shape, axis + k - 1, length) end
+  return tensor, array, axis, indices, picked
+end
+
+describe("take, put and filter", function()
+  it("take by indices of any rank", function()
+    draw.property(300, function(d)
+      local tensor, array, axis, indices, picked = draw_picking(d)
+      local want = reference.build(picked.shape, array.dtype, function(_, i) return array[picked[i]] end)
+      check.new(d, want, { tensor, indices }, function(options, x, i) return x:take(i, axis, options) end)
+      if #picked > 0 then expect.array(want, tensor:take(indices:totable(), axis)) end
+    end)
+  end)
+
+  it("put in order, so that the last of equal indices wins", function()
+    draw.property(300, function(d)
+      local tensor, array, axis, indices, picked = draw_picking(d)
+      local values, given = d:tensor(d:narrower(picked.shape), array.dtype)
+      for i, value in ipairs(reference.gather(given, picked.shape, reference.with)) do array[picked[i]] = value end
+      assert(tensor:put(indices, values, axis) == tensor)
+      expect.array(array, tensor)
+    end)
+  end)
+
+  it("read indices and values before they write over them", function()
+    local t = kerf.tensor { 3, 1, 2 }
+    expect.values({ 2, 3, 1 }, t:take(t, 1, { out = t }))
+    expect.values({ 2, 1, 3 }, t:put(t, t:flip()))
+  end)
+
+  it("filter by a mask", function()
+    draw.property(200, function(d)
+      local tensor, array = d:tensor(d:shape(1))
+      local axis, written = d:position(#array.shape)
+      local mask, flags = d:tensor({ array.shape[axis] }, "bool")
+      local kept = {}
+      for i, flag in ipairs(flags) do kept[#kept + 1] = flag and i or nil end
+      expect.array(reference.pick(array, axis, kept), tensor:filter(mask, written))
+    end)
+  end)
+
+  it("check every index before anything changes", function()
+    local t = kerf.range(1, 3)
+    for _, index in ipairs { 0, 4, -4, math.mininteger } do
+      expect.refusal(tostring(index), function() t:take { 1, index } end)
+      expect.refusal("axis 1 of i64[3]", function() t:put(kerf.tensor { 1, index }, 9) end)
+    end
+    expect.refusal("take", function() t:take(kerf.tensor({ -1 }, "u64")) end)
+    expect.refusal("1.5", function() t:take { 1.5 } end)
+    expect.refusal("1.5", function() t:put({ 1, 2 }, { 7, 1.5 }) end)
+    expect.values({ 1, 2, 3 }, t)
+  end)
+
+  it("tell masks from indices", function()
+    local t = kerf.range(1, 3)
+    expect.refusal("use filter for a mask", function() t:take(t:gt(1)) end)
+    expect.refusal("use take for indices", function() t:filter(t) end)
+    expect.refusal("the mask has 2 elements", function() t:filter { true, false } end)
+  end)
+end)
+
+describe("onehot", function()
+  it("marks each label's class on a new last axis", function()
+    local rows = kerf.tensor({ 3, 1 }, "u8"):onehot(3, "f32")
+    expect.shaped("f32[2, 3]", rows)
+    expect.values({ { 0, 0, 1 }, { 1, 0, 0 } }, rows)
+  end)
+
+  it("refuses a label that is no class", function()
+    for _, label in ipairs { 0, -1, 4 } do
+      expect.refusal("the classes 1 to 3", function() kerf.tensor({ label }):onehot(3) end)
+    end
+  end)
+end)
+
+describe("assign and fill", function()
+  it("broadcast and cast", function()
+    draw.property(300, function(d)
+      local tensor, array = d:tensor()
+      local source, given = d:tensor(d:narrower(array.shape), nil, draw.wild)
+      assert(tensor:assign(source) == tensor)
+      expect.array(reference.build(array.shape, array.dtype, function(index)
+        return elements.cast(reference.at(given, index), given.dtype, array.dtype)
+      end), tensor)
+    end)
+  end)
+
+  it("act as if an overlapping source had been copied first", function()
+    draw.property(500, function(d)
+      local shape, room = { d:integer(1, 6), d:integer(1, 6) }, d:tensor({ 12, 12 }, d:pick(elements.NUMBERS))
+      local function draw_view()
+        local items = reference.map(shape, function(size)
+          local step = d:integer(1, 2)
+          local first = d:integer(1, 12 - (size - 1) * step)
+          local last = first + (size - 1) * step
+          return d:one_in(3) and { last, first, -step } or { first, last, step }
+        end)
+        local order = d:pick { { 1, 2 }, { 1, 2 }, { 2, 1 } }
+        return function(x) return x:permute(order):slice(items[1], items[2]) end
+      end
+      local to, from, other, apart = draw_view(), draw_view(), draw_view(), room:clone()
+      to(apart):assign(from(room))
+      to(room):assign(from(room))
+      assert(room:equals(apart), "assign")
+      from(room):add(other(room), { out = to(apart) })
+      from(room):add(other(room), { out = to(room) })
+      assert(room:equals(apart), "add")
+    end)
+  end)
+
+  it("fill with a number or a colour that the dtype can hold", function()
+    local image = kerf.zeros({ 2, 3 }, "u8")
+    expect.values({ { 7, 7, 7 }, { 7, 7, 7 } }, image:fill(7.0))
+    expect.values({ { 1, 2, 3 }, { 1, 2, 3 } }, image:fill { 1, 2, 3 })
+    for _, value in ipairs { 300, -1, 1.5, { 4, 5, 256 } } do
+      expect.refusal("u8", function() image:fill(value) end)
+      expect.refusal("u8", function() image[":"] = value end)
+    end
+    expect.refusal("can't broadcast", function() image:fill { 1, 2 } end)
+    expect.values({ { 1, 2, 3 }, { 1, 2, 3 } }, image)
+  end)
+end)

@@ -1,0 +1,188 @@
+local check = require "tests.support.check"
+local draw = require "tests.support.draw"
+local elements = require "tests.support.elements"
+local expect = require "tests.support.expect"
+local kerf = require "kerf"
+local reference = require "tests.support.reference"
+
+local function sum_dtype(dtype)
+  return elements.is_float(dtype) and dtype or dtype:sub(1, 1) == "u" and "u64" or "i64"
+end
+local function real_dtype(dtype) return elements.is_float(dtype) and dtype or "f64" end
+
+local function total(values, dtype, as)
+  local sum = elements.cast(0, "i64", as)
+  for _, value in ipairs(values) do sum = sum + elements.cast(value, dtype, as) end
+  return sum
+end
+
+local function mean(values, dtype) return total(values, dtype, "f64") / #values end
+
+local function variance(values, dtype)
+  local centre = mean(values, dtype)
+  return mean(reference.map(values, function(x) return (elements.cast(x, dtype, "f64") - centre) ^ 2 end), "f64")
+end
+
+-- The first NaN, or else the first of the best.
+local function best(values, dtype, largest)
+  local at = 1
+  for i, x in ipairs(values) do
+    if x ~= x then return i end
+    if largest and elements.less(values[at], x, dtype) or not largest and elements.less(x, values[at], dtype) then at = i end
+  end
+  return at
+end
+
+local function truths(values, dtype)
+  return total(reference.map(values, function(x) return elements.cast(x, dtype, "bool") end), "bool", "i64")
+end
+
+local function always(dtype) return function() return dtype end end
+local function same(dtype) return dtype end
+
+-- The result's dtype and the fold. Those that choose need elements, and those that round take only plain ones.
+local REDUCTIONS = {
+  sum = { sum_dtype, function(x, dtype) return total(x, dtype, elements.is_float(dtype) and "f64" or "i64") end, rounds = true },
+  mean = { real_dtype, mean, rounds = true },
+  var = { real_dtype, variance, rounds = true },
+  std = { real_dtype, function(x, dtype) return math.sqrt(variance(x, dtype)) end, rounds = true },
+  min = { same, function(x, dtype) return x[best(x, dtype, false)] end, chooses = true },
+  max = { same, function(x, dtype) return x[best(x, dtype, true)] end, chooses = true },
+  argmin = { always "i64", function(x, dtype) return best(x, dtype, false) end, chooses = true },
+  argmax = { always "i64", function(x, dtype) return best(x, dtype, true) end, chooses = true },
+  any = { always "bool", function(x, dtype) return truths(x, dtype) > 0 end },
+  all = { always "bool", function(x, dtype) return truths(x, dtype) == #x end },
+}
+
+-- Keeps the folded axes, with size 1.
+local function folded(array, axes, dtype, fold)
+  local shape = reference.with(array.shape)
+  for _, axis in ipairs(axes) do shape[axis] = 1 end
+  local groups = reference.build(shape, dtype, function() return {} end)
+  reference.build(array.shape, dtype, function(index, i) table.insert(reference.at(groups, index), array[i]) end)
+  return reference.build(shape, dtype, function(_, i) return fold(groups[i], array.dtype) end)
+end
+
+describe("reductions", function()
+  for name, rule in pairs(REDUCTIONS) do
+    it(name .. " folds any set of axes, or all of them to a Lua value", function()
+      draw.property(120, function(d)
+        local tensor, array = d:tensor(d:shape(0, 4, rule.chooses and 1 or 0), nil, not rule.rounds and draw.wild or nil)
+        local rank, dtype = #array.shape, rule[1](array.dtype)
+        local tolerance = rule.rounds and elements.is_float(dtype) and math.max(elements.epsilon(dtype), 1e-13) or nil
+        local axes, keepdims = { table.unpack(d:permutation(rank), 1, d:integer(0, rank)) }, d:one_in(2)
+        local want = folded(array, axes, dtype, rule[2])
+        for axis = rank, 1, -1 do
+          for _, named in ipairs(keepdims and {} or axes) do
+            if named == axis then table.remove(want.shape, axis) end
+          end
+        end
+        check.new(d, want, { tensor }, function(options, x)
+          options.keepdims = keepdims
+          return x[name](x, #axes == 1 and axes[1] - rank - 1 or axes, options)
+        end, tolerance)
+        local whole, got = rule[2](array, array.dtype), tensor[name](tensor)
+        assert(expect.close(whole, got, tolerance), ("got %s, want %s"):format(got, whole))
+      end)
+    end)
+  end
+
+  it("keep their accuracy along either axis", function()
+    local tenths = kerf.full({ 1 }, 0.1, "f32"):broadcast { 2000000, 2 }
+    assert.near(200000, tenths:sum(1)[1], 0.05)
+    assert.near(200000, tenths:transpose():sum(2)[1], 0.05)
+    assert.near(0.25, (kerf.range(1, 100000):cast "f32" % 2 + 1e6):var(), 1e-6)
+  end)
+
+  it("do not depend on the number of threads", function()
+    local before, x = kerf.threads(), kerf.random(1):normal({ 700, 900 }, "f32")
+    finally(function() kerf.threads(before) end)
+    local function results(threads)
+      kerf.threads(threads)
+      return { x:sum(), x:std(), x:sum(1):bytes(), x:mean(2):bytes(), x:cumsum():bytes() }
+    end
+    assert.same(results(1), results(5))
+  end)
+
+  it("refuse to choose from nothing, and to fold an axis twice", function()
+    expect.refusal("max: axis 2 of f64[2, 0] is empty", function() kerf.zeros({ 2, 0 }):max() end)
+    expect.refusal("named twice", function() kerf.zeros({ 2, 2 }):sum { 2, -1 } end)
+  end)
+end)
+
+describe("whole lines", function()
+  -- `element(line, i, dtype)` gives the result at position i of a line.
+  local function check_lines(name, result_dtype, dtypes, kind, element)
+    draw.property(150, function(d)
+      local tensor, array = d:tensor(d:shape(1, 3), d:pick(dtypes), kind)
+      local axis, written = d:position(#array.shape)
+      local want = reference.build(array.shape, result_dtype(array.dtype), function(index)
+        return element(reference.line(array, index, axis), index[axis], array.dtype)
+      end)
+      check.new(d, want, { tensor }, function(options, x) return x[name](x, written, options) end)
+    end)
+  end
+
+  it("cumsum keeps running totals", function()
+    check_lines("cumsum", sum_dtype, { "bool", "i8", "u8", "i64", "f32", "f64" }, nil, function(line, i, dtype)
+      return total({ table.unpack(line, 1, i) }, dtype, sum_dtype(dtype))
+    end)
+  end)
+
+  it("argsort is stable, and puts NaN last", function()
+    check_lines("argsort", always "i64", elements.DTYPES, draw.wild, function(line, i, dtype)
+      local function before(a, b) return elements.less(a, b, dtype) or (a == a and b ~= b) end
+      local order = reference.range(1, #line)
+      table.sort(order, function(a, b) return before(line[a], line[b]) or (a < b and not before(line[b], line[a])) end)
+      return order[i]
+    end)
+  end)
+end)
+
+describe("matmul", function()
+  it("multiplies broadcast stacks of matrices", function()
+    draw.property(150, function(d)
+      local batch, dtype = d:shape(0, 1), d:pick { "i32", "i64", "f32", "f64" }
+      local rows, inner, columns = d:integer(0, 5), d:integer(0, 7), d:integer(1, 9)
+      local function matrices(shape, height, width) return table.move({ height, width }, 1, 2, #shape + 1, reference.with(shape)) end
+      local a, left = d:tensor(matrices(batch, rows, inner), dtype)
+      local b, right = d:tensor(matrices(d:narrower(batch), inner, columns), dtype)
+      local want = reference.build(matrices(batch, rows, columns), dtype, function(index)
+        return total(d:list(inner, function(k)
+          return reference.at(left, reference.with(index, #index, k)) * reference.at(right, reference.with(index, #index - 1, k))
+        end), dtype, dtype)
+      end)
+      check.new(d, want, { a, b }, function(options, x, y) return x:matmul(y, options) end)
+    end)
+  end)
+
+  it("takes vectors on either side, and always gives a tensor", function()
+    local m, v = kerf.tensor { { 1, 2 }, { 3, 4 } }, kerf.tensor { 1, 10 }
+    expect.values({ { 21, 43 }, { 31, 42 }, 101 }, { m:matmul(v), v:matmul(m), v:matmul(v) })
+    expect.shaped("i64[]", v:matmul(v))
+    expect.refusal("the first has 2 columns and the second 3 rows", function() m:matmul(kerf.range(1, 3)) end)
+  end)
+end)
+
+describe("resize", function()
+  it("picks the nearest centre", function()
+    expect.values({ 1, 1, 2, 3, 3 }, kerf.range(1, 3):resize({ 5 }, { mode = "nearest" }))
+    expect.values({ 2, 5 }, kerf.range(1, 6):resize({ 2 }, { mode = "nearest" }))
+  end)
+
+  it("blends with a triangle that widens as the axis shrinks", function()
+    draw.property(100, function(d)
+      local tensor, array = d:tensor({ d:integer(1, 20), d:integer(1, 3) }, "f64")
+      local from, to = array.shape[1], d:integer(1, 20)
+      local want = reference.build(reference.with(array.shape, 1, to), "f64", function(index)
+        local centre, reach, sum, weights = (index[1] - 0.5) * from / to, math.max(from / to, 1), 0, 0
+        for i, value in ipairs(reference.line(array, index, 1)) do
+          local weight = math.max(1 - math.abs(i - 0.5 - centre) / reach, 0)
+          sum, weights = sum + weight * value, weights + weight
+        end
+        return sum / weights
+      end)
+      check.new(d, want, { tensor }, function(options, x) return x:resize({ to }, options) end, 1e-12)
+    end)
+  end)
+end)
