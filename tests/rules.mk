@@ -12,19 +12,23 @@ unexport LUA_PATH_5_4 LUA_CPATH_5_4 LUA_PATH_5_3 LUA_CPATH_5_3
 
 BUSTED = KERF_BUILD='$(abspath $(BUILD))' $(LUA_ENV) $(LUA) tests/busted.lua --ignore-lua
 
-.PHONY: test check test-lua test-build demo
+.PHONY: test check test-lua test-build test-rock demo
 test:
 	@tests/install-packages $(TEST_PACKAGES)
 	@$(MAKE) $(JOBS) --output-sync=target test-build
 	@$(MAKE) --no-print-directory check
 
-check: test-c test-lua
+check: test-c test-lua test-cuda
 
 # All that the tests need built. Other parts add to it.
 test-build: all
 
 test-lua: test-build
 	$(BUSTED) $(SPECS)
+
+# Builds the rock three times over, so it is not part of `make test`.
+test-rock:
+	$(BUSTED) --pattern=_check tests/project
 
 demo:
 	@tests/install-packages $(BUILD_PACKAGES)
@@ -49,4 +53,4 @@ $(SANITIZED)/bin/$(LUA):
 test-sanitized: $(SANITIZED)/bin/$(LUA)
 	@$(SANITIZED_MAKE) --silent test-build
 	@PATH='$(abspath $(<D))':"$$PATH" ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-	  $(SANITIZED_MAKE) -j1 check SPECS='--exclude-tags=unsanitized $(SPECS)'
+	  $(SANITIZED_MAKE) -j1 test-c test-lua SPECS='--exclude-tags=unsanitized $(SPECS)'

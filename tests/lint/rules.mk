@@ -1,7 +1,9 @@
 # `make lint` runs the formatters and linters on all code, and the type checkers on all but the tests.
 sources = $(shell find core cuda examples lua tests -type f \( $(foreach suffix,$(1),-name '*.$(suffix)' -o) -false \))
 FORMATTED = $(call sources,c h cu cuh)
-TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(call sources,c))
+# declarations.c includes the CUDA toolkit's header.
+CUDA_INCLUDE := $(wildcard $(dir $(realpath $(shell command -v $(NVCC))))../include)
+TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(if $(CUDA_INCLUDE),,%/declarations.c),$(call sources,c)))
 TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src $(LUA_CFLAGS) -std=c11 $(WARNINGS)
 
 .PHONY: lint lint-format lint-c lint-lua lint-python lint-types format
@@ -16,6 +18,7 @@ lint-format:
 
 lint-c: $(TIDIED)
 $(BUILD)/lint/core/cpu/isa/%: TIDY_FLAGS += -DKERF_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
+$(BUILD)/lint/tests/driver/declarations.c.ok: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
 $(TIDIED): $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
