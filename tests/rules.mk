@@ -38,7 +38,9 @@ demo:
 # The same tests, built by clang with warnings as errors, under AddressSanitizer and UndefinedBehaviorSanitizer.
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_MAKE = $(MAKE) $(JOBS) BUILD=$(SANITIZED) CC='$(CLANG)' CUDA=0 SANITIZE=address,undefined \
-  CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -Werror' KERNEL_FLAGS=
+  CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -Werror $(COVERAGE)' KERNEL_FLAGS=
+# The counters that guide `make fuzz`, so that one build serves both.
+COVERAGE := -fsanitize-coverage=inline-8bit-counters,pc-table
 CLANG ?= clang
 
 # The interpreter with the sanitizers' run time loaded first. LD_PRELOAD would also reach every program that it starts.

@@ -4,7 +4,12 @@
 
 #include "base/context.h"
 
-enum { FIRST_CHUNK_BYTES = 4 << 10, LARGEST_SPARE_BYTES = 1 << 20, SPARE_BYTES = 2 << 20 };
+/* Tests set this to 0. Each take is then an allocation, which they can fail and a sanitizer can watch. */
+#ifndef LARGEST_SPARE_BYTES
+#define LARGEST_SPARE_BYTES (1 << 20)
+#endif
+
+enum { FIRST_CHUNK_BYTES = 4 << 10, SPARE_BYTES = 2 << 20 };
 
 struct arena_chunk {
   _Alignas(16) arena_chunk *previous;

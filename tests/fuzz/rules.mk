@@ -1,0 +1,28 @@
+# `make fuzz` runs each target in tests/fuzz/targets.lua for FUZZ_SECONDS, under the sanitizers. It needs clang.
+# Corpora grow in build/fuzz, and an input that fails is left there; `make fuzz-TARGET FUZZ_FLAGS=FILE` repeats it.
+FUZZ_TARGETS := slice spec rearrange npy safetensors csv calls pipelines
+FUZZ_SECONDS ?= 300
+FUZZER := $(SANITIZED)/tests/fuzz/fuzzer
+FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS) $(BUILD)/fuzz/$*
+
+$(BUILD)/tests/fuzz/%.o: private KERF_CPPFLAGS += -Ilua/src $(LUA_CFLAGS)
+$(BUILD)/tests/fuzz/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(HOST_OBJECTS)
+	$(CC) -fsanitize=fuzzer -rdynamic $(LDFLAGS) $^ $(LUA_LIBS) $(KERF_LIBS) -o $@
+
+.PHONY: fuzz fuzzer test-fuzz $(FUZZ_TARGETS:%=fuzz-%)
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzzer:
+	@$(SANITIZED_MAKE) --silent all $(FUZZER)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
+	@mkdir -p $(BUILD)/fuzz/$*
+	@$(subst $(abspath $(BUILD)),$(abspath $(SANITIZED)),$(LUA_ENV)) KERF_FUZZ=$* KERF_FUZZ_FOLDER=$(BUILD)/fuzz \
+	  UBSAN_OPTIONS=print_stacktrace=1 $(FUZZER) -dict=$(BUILD)/fuzz/$*.words -artifact_prefix=$(BUILD)/fuzz/$*- \
+	  -max_len=512 -len_control=20 -timeout=20 $(FUZZ_FLAGS)
+
+# A short pass from the seeds alone.
+test-fuzz:
+	rm -rf $(BUILD)/fuzz-pass
+	@$(MAKE) --no-print-directory fuzz SANITIZED=$(SANITIZED) BUILD=$(BUILD)/fuzz-pass \
+	  FUZZ_FLAGS='-seed=1 -runs=2000 -verbosity=0 $$(BUILD)/fuzz/$$*'

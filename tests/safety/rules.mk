@@ -1,0 +1,14 @@
+# A Lua host whose allocations can be counted, capped and failed. In it, each use of working memory is an allocation.
+LUA_LIBS ?= $(shell pkg-config --libs $(LUA) 2>/dev/null || echo -l$(LUA))
+HOST_OBJECTS := $(BUILD)/tests/safety/host.o $(BUILD)/tests/safety/arena.o $(BINDING_OBJECTS) $(BUILD)/core.a
+
+$(BUILD)/tests/safety/%.o: private KERF_CPPFLAGS += -Ilua/src $(LUA_CFLAGS)
+
+$(BUILD)/tests/safety/arena.o: core/base/arena.c
+	@mkdir -p $(@D)
+	$(COMPILE) -DLARGEST_SPARE_BYTES=0 -c $< -o $@
+
+$(BUILD)/tests/safety/host: $(BUILD)/tests/safety/host_main.o $(HOST_OBJECTS)
+	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(KERF_LIBS) -o $@
+
+test-build: $(BUILD)/tests/safety/host

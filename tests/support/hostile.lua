@@ -1,0 +1,149 @@
+-- Random calls of everything in kerf but its files, with arguments that range from sensible to absurd.
+local attempt = require "tests.support.attempt"
+local compat = require "kerf.compat"
+local kerf = require "kerf"
+
+local NUMBERS = {
+  0, -1, -2, 7, 16, 17, 64, 255, 256, 1000, 1 << 31, 1 << 32, 1 << 61, (1 << 62) - 1, 1 << 62, -1 << 62, (-1 << 62) - 1,
+  math.maxinteger, math.mininteger, math.mininteger + 1, 0.5, -0.0, 2.0, 1e300, 1 / 0, -1 / 0, 0 / 0,
+}
+local TEXTS = {
+  "", "?", "N", "N-1", "2", "...", "new", ":", "::-1", "2:, ::2", "?:?", "1:0", "\0", "cpu", "cuda:99", "edge", "reflect",
+  "wrap", "nearest", "f32[N, 3]", "f32[*]", "number", "integer", "a b -> b a", "(a b) ... -> ... b a", "%s%n", "shape",
+}
+local DTYPES = require("tests.support.elements").DTYPES
+
+-- The kinds of a call's arguments after the first: axis, Axes, number, list, pairs, tensor, dtype, string, Tensors.
+local METHODS = {
+  [""] = [[clone contiguous free shape rank count dtype strides is_contiguous item totable bytes spec device neg abs
+           sqrt exp log sin cos tanh floor ceil round isnan bnot]],
+  a = "size unstack flip squeeze unsqueeze cumsum argsort",
+  A = "permute sum mean min max std var argmin argmax any all",
+  aa = "transpose flatten",
+  an = "select",
+  ann = "narrow",
+  d = "cast",
+  l = "view reshape broadcast tile resize slice",
+  la = "split partition take filter",
+  ll = "crop tiles slice",
+  lta = "put",
+  n = "fill get pow",
+  na = "split partition batches roll",
+  nd = "onehot",
+  nn = "clamp set get slice",
+  nna = "windows",
+  p = "pad",
+  s = "slice to rearrange",
+  snn = "slice",
+  t = "add sub mul div idiv mod pow minimum maximum eq lt ge band bxor matmul assign shares equals allclose",
+  ta = "take filter",
+}
+local OPTIONS = {
+  { "out", "t" }, { "out", "T" }, { "copy", "b" }, { "contiguous", "b" }, { "keepdims", "b" }, { "drop_last", "b" },
+  { "wrap", "b" }, { "mode", "s" }, { "value", "n" }, { "names", "l" }, { "ddof", "n" }, { "a", "n" }, { "step", "n" },
+}
+
+local CALLS = {
+  { "Ta", kerf.concat }, { "Ta", kerf.stack }, { "ttt", kerf.where }, { "ld", kerf.zeros }, { "ld", kerf.zeros },
+  { "lnd", kerf.full }, { "pd", kerf.tensor }, { "nnnd", kerf.range }, { "nnnd", kerf.linspace }, { "sld", kerf.frombytes },
+  { "s", kerf.spec }, { "ld", kerf.spec }, { "tla", compat.tf.split }, { "tlll", compat.xla.slice },
+  { "ts", compat.numpy.index }, { "t", tostring },
+  { "tn", function(t, i) return t[i] end }, { "tnt", function(t, i, x) t[i] = x end },
+  { "tst", function(t, text, x) t[text] = x end }, { "t", function(t) return #t end },
+  { "nn", function(a, b) return a * b - a // b end },
+  { "nld", function(seed, ...) return kerf.random(seed):normal(...) end },
+  { "nnl", function(...) return kerf.random(1):integers(...) end },
+  { "n", function(n) return kerf.random(1):permutation(n) end },
+}
+do
+  local methods, sample = {}, kerf.zeros {}
+  for kinds, names in pairs(METHODS) do
+    for name in names:gmatch "%S+" do methods[#methods + 1] = { "t" .. kinds, sample[name], name .. kinds } end
+  end
+  table.sort(methods, function(a, b) return a[3] < b[3] end)
+  table.move(methods, 1, #methods, #CALLS + 1, CALLS)
+end
+
+local Session = {}
+Session.__index = Session
+
+local KINDS = {}
+
+function KINDS.a(_, d) return d:pick { 1, 1, 2, -1, 3 } end
+function KINDS.A(_, d) return d:permutation(d:integer(0, 3)) end
+function KINDS.b(_, d) return d:one_in(2) end
+function KINDS.d(_, d) return d:pick(DTYPES) end
+function KINDS.s(_, d) return d:pick(TEXTS) end
+function KINDS.t(self, d) return self.tensors[#self.tensors + 1 - d:integer(1, #self.tensors)] end
+function KINDS.n(self, d) return d:one_in(3) and d:pick(d:one_in(4) and self.numbers or NUMBERS) or d:integer(1, 4) end
+function KINDS.l(self, d) return d:list(d:pick { 0, 1, 1, 2, 2, 2, 3, 17 }, function() return self:argument "n" end) end
+function KINDS.p(self, d) return d:list(d:integer(0, 3), function() return { self:argument "n", self:argument "n" } end) end
+function KINDS.T(self, d) return d:list(d:integer(0, 3), function() return self:argument "t" end) end
+function KINDS.o(self, d)
+  local name, kind = table.unpack(d:pick(OPTIONS))
+  return { [name] = self:argument(kind) }
+end
+function KINDS.x(_, d)
+  local cycle = {}
+  cycle[1] = cycle
+  local lying = setmetatable({}, { __len = function() return 1 << 40 end, __index = function() return 1 end })
+  return ({ cycle, lying, print, io.stdout, coroutine.running(), kerf.random(1), { 1, nil, 3 } })[d:integer(1, 8)]
+end
+
+function Session:argument(kind)
+  local d = self.d
+  return KINDS[d:one_in(24) and d:pick { "a", "b", "d", "l", "n", "o", "p", "s", "t", "x", "x" } or kind](self, d)
+end
+
+-- Work on a huge view is slow by right, so only small or empty results are used again.
+function Session:keep(value)
+  if type(value) == "table" then return self:keep(rawget(value, 1)), self:keep(rawget(value, 2)) end
+  if type(value) ~= "userdata" then return end
+  local is_tensor, count = pcall(function() return value:count() end)
+  if is_tensor and (math.type(count) == nil or count <= 4096) then table.insert(self.tensors, value) end
+  if not is_tensor then table.insert(self.numbers, value) end
+end
+
+function Session:call()
+  local d, arguments = self.d, {}
+  local kinds, call = table.unpack(d:pick(CALLS))
+  kinds = kinds .. (d:one_in(4) and "o" or "")
+  if d:one_in(8) then kinds = kinds:sub(1, -2) end
+  for i = 1, #kinds do arguments[i] = self:argument(kinds:sub(i, i)) end
+  local ok, result = attempt(call, table.unpack(arguments, 1, #kinds))
+  if ok then self:keep(result) end
+end
+
+-- Describes a few calls as a pipeline, then uses it.
+function Session:pipeline()
+  local d, x = self.d, self:argument "t"
+  local ok, p = attempt(function()
+    local named = d:one_in(2) and x:spec() or kerf.spec(d:list(x:rank(), function(i) return "N" .. i end), x:dtype())
+    return kerf.pipeline({ named, "integer", "number" }, function(input, ...)
+      table.insert(self.tensors, input)
+      table.move({ ... }, 1, 2, #self.numbers + 1, self.numbers)
+      for _ = 1, d:integer(1, 5) do self:call() end
+      return self.tensors[#self.tensors]
+    end)
+  end)
+  if not ok then return end
+  local index, number = self:argument "n", self:argument "n"
+  attempt(p.explain, p, x, index, number)
+  attempt(p.infer, p, self:argument "t", index, number)
+  attempt(p.into, p, { self:argument "t" }, x, index, number)
+  self:keep(select(2, attempt(p, x, index, number)))
+end
+
+local hostile = {}
+
+-- Makes `count` calls, each on the results of those before.
+function hostile.run(d, count)
+  local grid = kerf.range(1, 12, 1, "f32"):reshape { 3, 4 }
+  local tensors = { kerf.spec "f32[N, 4]", kerf.zeros { 0, 2 }, kerf.tensor { true, false, true }, kerf.tensor { 2, 1, 3 }, grid }
+  local session = setmetatable({ d = d, tensors = tensors, numbers = { tensors[1]:size(1) } }, Session)
+  for _ = 1, count do
+    session[d:one_in(12) and "pipeline" or "call"](session)
+  end
+end
+
+return hostile
