@@ -6,5 +6,6 @@ exclude_files = { "build/**" }
 -- The library also loads on Lua 5.3 and LuaJIT.
 files["lua"] = { std = "max" }
 files["tests"] = { std = "max+busted" }
+files["tests/safety"] = { read_globals = { "host" } }
 -- Definitions for the language server have no bodies.
 files["lua/kerf/api"] = { unused_args = false }

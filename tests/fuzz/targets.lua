@@ -2,6 +2,7 @@
 local attempt = require "tests.support.attempt"
 local compat = require "kerf.compat"
 local draw = require "tests.support.draw"
+local expect = require "tests.support.expect"
 local hostile = require "tests.support.hostile"
 local kerf = require "kerf"
 local random_pipeline = require "tests.support.random_pipeline"
@@ -97,8 +98,9 @@ targets.calls = { run = function(input) hostile.run(draw.steered(input), 4 + #in
 
 targets.pipelines = {
   run = function(input)
-    local d = draw.steered(input)
-    random_pipeline.check(random_pipeline.new(d, { steps = 4 + #input // 16 }), d)
+    local case = random_pipeline.new(draw.steered(input), { steps = 4 + #input // 16 })
+    local fused = { kerf.pipeline(case.specs, case.body)(table.unpack(case.arguments)) }
+    expect.identical({ case.body(table.unpack(case.arguments)) }, fused)
   end,
 }
 

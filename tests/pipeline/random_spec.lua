@@ -1,4 +1,5 @@
 local draw = require "tests.support.draw"
+local expect = require "tests.support.expect"
 local formula = require "tests.support.formula"
 local kerf = require "kerf"
 local random_pipeline = require "tests.support.random_pipeline"
@@ -6,21 +7,6 @@ local random_steps = require "tests.support.random_steps"
 local reference = require "tests.support.reference"
 
 local function is_tensor(value) return type(value) == "userdata" end
-
--- The dtype, shape and every bit.
-local function fingerprint(value)
-  if is_tensor(value) then return tostring(value:spec()) .. value:bytes() end
-  return math.type(value) == "float" and "float" .. string.pack("d", value) or tostring(value)
-end
-
-local function check_same(what, want, got)
-  assert(#got == #want, what .. " gives another number of results")
-  for i, value in ipairs(want) do
-    if fingerprint(got[i]) ~= fingerprint(value) then
-      error(("result %d of %s is\n%s\nand eagerly it is\n%s"):format(i, what, got[i], value))
-    end
-  end
-end
 
 -- `check(d, case, pipeline, eager results)`. A failure shows the pipeline's source.
 local function for_pipelines(count, options, check)
@@ -44,7 +30,7 @@ describe("random pipelines", function()
     local used = {}
     for_pipelines(3000, {}, function(_, case, pipeline, eager)
       local results = { pipeline(table.unpack(case.arguments)) }
-      check_same("a call", eager, results)
+      expect.identical(eager, results)
       for _, result in ipairs(tensors_of(results)) do assert(result:is_contiguous()) end
       for name in pairs(case.steps) do used[name] = true end
     end)
@@ -55,14 +41,14 @@ describe("random pipelines", function()
 
   it("equal them when too long for one kernel", function()
     for_pipelines(100, { steps = 120, groups = { "exact", "rounded" } }, function(_, case, pipeline, eager)
-      check_same("a call", eager, { pipeline(table.unpack(case.arguments)) })
+      expect.identical(eager, { pipeline(table.unpack(case.arguments)) })
     end)
   end)
 
   it("equal them when called by another pipeline", function()
     for_pipelines(500, {}, function(_, case, pipeline, eager)
       local outer = kerf.pipeline(case.specs, function(...) return pipeline(...) end)
-      check_same("a nested call", eager, { outer(table.unpack(case.arguments)) })
+      expect.identical(eager, { outer(table.unpack(case.arguments)) })
     end)
   end)
 
@@ -75,7 +61,7 @@ describe("random pipelines", function()
         return case.arguments[1]:flip(d:one_in(3) and 1 or {})
       end)
       pipeline:into(outputs, table.unpack(case.arguments))
-      check_same("into", want, outputs)
+      expect.identical(want, outputs)
     end)
   end)
 

@@ -47,6 +47,22 @@ function expect.values(want, got)
   if show(got) ~= show(want) then error(("got %s, want %s"):format(show(got), show(want)), 2) end
 end
 
+-- A value as text, with a tensor's dtype, shape and every bit.
+function expect.fingerprint(value)
+  if type(value) == "userdata" then return tostring(value:spec()) .. value:bytes() end
+  if type(value) == "table" then return table.concat(reference.map(value, expect.fingerprint), "|") end
+  return math.type(value) == "float" and "float" .. string.pack("d", value) or tostring(value)
+end
+
+-- Two lists of tensors and numbers are equal bit for bit.
+function expect.identical(want, got)
+  for i = 1, math.max(#want, #got) do
+    if expect.fingerprint(got[i]) ~= expect.fingerprint(want[i]) then
+      error(("result %d is\n%s\nwant\n%s"):format(i, got[i], want[i]), 2)
+    end
+  end
+end
+
 -- `call` raises an error that holds `text`, at a line of the spec that made the call. Gives the message.
 function expect.refusal(text, call)
   local ok, message = pcall(function() return (call()) end)

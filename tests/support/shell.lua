@@ -16,11 +16,15 @@ end
 
 shell.root = shell.run("pwd"):sub(1, -2)
 
--- The start of a command that runs Lua with this checkout's kerf, from any folder.
-shell.lua = ("LUA_PATH=%s LUA_CPATH=%s lua5.4"):format(
-  shell.quote((("ROOT/lua/?.lua;ROOT/lua/?/init.lua;ROOT/?.lua;;"):gsub("ROOT", function() return shell.root end))),
-  shell.quote((os.getenv "KERF_BUILD" or shell.root .. "/build") .. "/lua5.4/lib/?.so;;")
-):gsub("%%", "%%%%")
+local build = os.getenv "KERF_BUILD" or shell.root .. "/build"
+local paths = ("LUA_PATH=%s LUA_CPATH=%s "):format(
+  shell.quote(("%s/lua/?.lua;%s/lua/?/init.lua;%s/?.lua;;"):format(shell.root, shell.root, shell.root)),
+  shell.quote(build .. "/lua5.4/lib/?.so;;")
+)
+
+-- The starts of commands that run this checkout's kerf from any folder: in Lua, and in the host of tests/safety.
+shell.lua = (paths .. "lua5.4"):gsub("%%", "%%%%")
+shell.host = (paths .. shell.quote(build .. "/tests/safety/host")):gsub("%%", "%%%%")
 
 -- An empty folder, removed when its <close> variable goes.
 function shell.folder()
