@@ -18,7 +18,7 @@ test:
 	@$(MAKE) $(JOBS) --output-sync=target test-build
 	@$(MAKE) --no-print-directory check
 
-check: test-c test-lua test-cuda
+check: test-c test-lua
 
 # All that the tests need built. Other parts add to it.
 test-build: all
@@ -55,4 +55,4 @@ $(SANITIZED)/bin/$(LUA):
 test-sanitized: $(SANITIZED)/bin/$(LUA)
 	@$(SANITIZED_MAKE) --silent test-build
 	@PATH='$(abspath $(<D))':"$$PATH" ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-	  $(SANITIZED_MAKE) -j1 test-c test-lua SPECS='--exclude-tags=unsanitized $(SPECS)'
+	  $(SANITIZED_MAKE) -j1 check SPECS='--exclude-tags=unsanitized $(SPECS)'

@@ -12,3 +12,9 @@ $(BUILD)/tests/safety/host: $(BUILD)/tests/safety/host_main.o $(HOST_OBJECTS)
 	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(KERF_LIBS) -o $@
 
 test-build: $(BUILD)/tests/safety/host
+
+# Too long, or too dependent on the clock, for the tests: growth at ten times the size, and a million mixed calls.
+.PHONY: soak
+soak: all $(BUILD)/tests/safety/host
+	@$(LUA_ENV) $(BUILD)/tests/safety/host tests/safety/growth.lua 4
+	@$(LUA_ENV) $(BUILD)/tests/safety/host tests/safety/steady.lua 1000000
