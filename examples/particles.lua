@@ -23,5 +23,12 @@ end
 local seconds = kerf.clock() - started
 buffers = kerf.memory().allocations - buffers
 
-print(("%d particles, %d frames: %.3f ms a frame, %d buffers allocated"):format(count, frames, seconds / frames * 1000, buffers))
+print(
+  ("%d particles, %d frames: %.3f ms a frame, %d buffers allocated"):format(
+    count,
+    frames,
+    seconds / frames * 1000,
+    buffers
+  )
+)
 print(("mean height %.4f, all within [%g, %g]"):format(position[":, 2"]:mean(), position:min(), position:max()))

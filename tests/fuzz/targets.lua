@@ -57,7 +57,9 @@ targets.spec = {
     local ok, spec = attempt(kerf.spec, text)
     if not ok then return end
     attempt(kerf.spec, tostring(spec))
-    for _, name in ipairs { "flatten", "squeeze", "count" } do attempt(spec[name], spec) end
+    for _, name in ipairs { "flatten", "squeeze", "count" } do
+      attempt(spec[name], spec)
+    end
     attempt(function() return kerf.concat(spec["2:-2:3"]:split(2)):windows(2, 3) end)
     attempt(function()
       local p = kerf.pipeline({ spec }, function(x) return x:flatten() end)

@@ -53,7 +53,9 @@ describe("arguments", function()
     expect.refusal('unknown dtype "float"; use one of bool i8', function() t:cast "float" end)
   end)
 
-  it("notice a dot in place of a colon", function() expect.refusal(":", function() t.split(2) end) end)
+  it("notice a dot in place of a colon", function()
+    expect.refusal(":", function() t.split(2) end)
+  end)
 
   it("name kerf's method for a foreign or mistyped one", function()
     for foreign, own in pairs { copy = "clone", chunk = "partition", astype = "cast", reshpe = "reshape" } do

@@ -81,7 +81,10 @@ end
 
 describe("arithmetic", function()
   for name, operate in pairs(BINARY) do
-    it(name .. " promotes, broadcasts, wraps and rounds", function() check_binary(name, elements.NUMBERS, operate, {}) end)
+    it(
+      name .. " promotes, broadcasts, wraps and rounds",
+      function() check_binary(name, elements.NUMBERS, operate, {}) end
+    )
   end
 
   for name, operate in pairs(ON_INTEGERS) do
@@ -142,19 +145,26 @@ describe("arithmetic", function()
 
   it("lets Lua's numbers and tables take the tensor's dtype", function()
     local small, half = kerf.tensor({ 1, 2 }, "i8"), kerf.tensor({ 1, 2 }, "f16")
-    expect.shaped("i8[2] f64[2] f64[2] f16[2] f16[2, 2]", { small * 2, small * 2.0, small / 2, 0.5 - half, half + { { 1 }, { 2 } } })
+    expect.shaped(
+      "i8[2] f64[2] f64[2] f16[2] f16[2, 2]",
+      { small * 2, small * 2.0, small / 2, 0.5 - half, half + { { 1 }, { 2 } } }
+    )
     expect.shaped("i64[2] f16[2] f32[2]", { small:gt(1) + 1, small:sqrt(), small:cast("u16"):exp() })
     expect.refusal("300 does not fit in i8", function() return small + 300 end)
   end)
 
   it("has Lua's operators, with a number on either side", function()
     local t = kerf.tensor { 6, -4 }
-    expect.values({ { 7, -3 }, { -5, 5 }, { 12, -8 }, { 2, -3 }, { 1, -1 }, { 2, 0 }, { 36, 16 }, { -6, 4 } },
-      { 1 + t, 1 - t, 2 * t, 12 / t, t // 4, t % 4, t ^ 2, -t })
+    expect.values(
+      { { 7, -3 }, { -5, 5 }, { 12, -8 }, { 2, -3 }, { 1, -1 }, { 2, 0 }, { 36, 16 }, { -6, 4 } },
+      { 1 + t, 1 - t, 2 * t, 12 / t, t // 4, t % 4, t ^ 2, -t }
+    )
     expect.values({ { 2, 0 }, { 7, -3 }, { 5, -1 }, { -7, 3 } }, { t & 3, 1 | t, t ~ 3, ~t })
     local a, b = kerf.tensor { true, true, false }, kerf.tensor { true, false, false }
-    expect.values({ { true, false, false }, { true, true, false }, { false, true, false }, { false, false, true } },
-      { a & b, a | b, a ~ b, ~a })
+    expect.values(
+      { { true, false, false }, { true, true, false }, { false, true, false }, { false, false, true } },
+      { a & b, a | b, a ~ b, ~a }
+    )
   end)
 
   it("compares integers by value, whatever their dtypes", function()
@@ -175,7 +185,11 @@ describe("arithmetic", function()
     draw.property(800, function(d)
       local tensor, array = d:tensor(d:shape(0, 2), nil, draw.wild)
       local dtype = d:dtype()
-      local want = reference.build(array.shape, dtype, function(_, i) return elements.cast(array[i], array.dtype, dtype) end)
+      local want = reference.build(
+        array.shape,
+        dtype,
+        function(_, i) return elements.cast(array[i], array.dtype, dtype) end
+      )
       check.new(d, want, { tensor }, function(options, x) return x:cast(dtype, options) end)
     end)
     expect.values({ 44, 255 }, kerf.tensor({ 300, -1 }):cast("u8", { wrap = true }))
@@ -183,7 +197,10 @@ describe("arithmetic", function()
 
   it("clamps, with either bound or none", function()
     local t = kerf.tensor({ -5, 0.5, 5, 0 / 0 }, "f32")
-    expect.values({ { 0, 0.5, 1, 0 / 0 }, { -5, 0.5, 1, 0 / 0 }, { 0, 0.5, 5, 0 / 0 } }, { t:clamp(0, 1), t:clamp(nil, 1), t:clamp(0) })
+    expect.values(
+      { { 0, 0.5, 1, 0 / 0 }, { -5, 0.5, 1, 0 / 0 }, { 0, 0.5, 5, 0 / 0 } },
+      { t:clamp(0, 1), t:clamp(nil, 1), t:clamp(0) }
+    )
     assert.is_false(t:clamp():shares(t))
     expect.values({ 0, 255 }, kerf.tensor({ 0, 255 }, "u8"):clamp(-1, 300))
   end)
@@ -194,7 +211,11 @@ describe("arithmetic", function()
       local mask, flags = d:tensor(shape, "bool")
       local a, left = d:tensor(d:narrower(shape), dtype, draw.wild)
       local b, right = d:tensor(d:narrower(shape), dtype, draw.wild)
-      local want = reference.build(shape, dtype, function(index, i) return reference.at(flags[i] and left or right, index) end)
+      local want = reference.build(
+        shape,
+        dtype,
+        function(index, i) return reference.at(flags[i] and left or right, index) end
+      )
       check.new(d, want, { mask, a, b }, function(options, m, x, y) return kerf.where(m, x, y, options) end)
     end)
   end)

@@ -15,14 +15,17 @@ describe("compat", function()
       local sizes = d:parts(array.shape[axis], d:integer(1, 4))
       local pieces = compat.tf.split(tensor, reference.with(sizes, 1, -1), written > 0 and written - 1 or written)
       expect.arrays(reference.pieces(array, axis, sizes), pieces)
-      for _, piece in ipairs(pieces) do assert(piece:is_contiguous()) end
+      for _, piece in ipairs(pieces) do
+        assert(piece:is_contiguous())
+      end
     end)
   end)
 
   it("tf.split quotes the caller's axis, and takes an unknown one on a spec", function()
-    expect.refusal("can't split axis 1 of f32[4, 10] (size 10) into pieces of size {3, 4}", function()
-      compat.tf.split(t, { 3, 4 }, 1)
-    end)
+    expect.refusal(
+      "can't split axis 1 of f32[4, 10] (size 10) into pieces of size {3, 4}",
+      function() compat.tf.split(t, { 3, 4 }, 1) end
+    )
     expect.refusal("axis 2 is out of range", function() compat.tf.split(t, 2, 2) end)
     expect.shaped("f32[?, ?] f32[?, ?]", compat.tf.split(t:spec(), 2, "?"))
   end)
@@ -54,13 +57,16 @@ describe("compat", function()
   end)
 
   it("numpy.index clamps as Python does", function()
-    local function clamped(bound, size, low) return math.max(low, math.min(bound < 0 and bound + size or bound, size + low)) end
+    local function clamped(bound, size, low)
+      return math.max(low, math.min(bound < 0 and bound + size or bound, size + low))
+    end
     for size = 0, 3 do
       for _, step in ipairs { 1, 2, -1, -2 } do
         local low = step < 0 and -1 or 0
         for start = -5, 5 do
           for stop = -5, 5 do
-            local want = reference.range(clamped(start, size, low), clamped(stop, size, low) - (step < 0 and -1 or 1), step)
+            local want =
+              reference.range(clamped(start, size, low), clamped(stop, size, low) - (step < 0 and -1 or 1), step)
             expect.values(want, compat.numpy.index(kerf.range(0, size - 1), ("%d:%d:%d"):format(start, stop, step)))
           end
         end
@@ -74,9 +80,12 @@ describe("compat", function()
   end)
 
   it("works inside pipelines", function()
-    local p = kerf.pipeline({ "i64[N]" }, function(x)
-      return compat.tf.split(x, 2)[2], compat.xla.slice(x, { 1 }, { 4 }, { 2 }), compat.numpy.index(x, "-2:99")
-    end)
+    local p = kerf.pipeline(
+      { "i64[N]" },
+      function(x)
+        return compat.tf.split(x, 2)[2], compat.xla.slice(x, { 1 }, { 4 }, { 2 }), compat.numpy.index(x, "-2:99")
+      end
+    )
     expect.values({ { 4, 5, 6 }, { 2, 4 }, { 5, 6 } }, { p(kerf.range(1, 6)) })
   end)
 end)

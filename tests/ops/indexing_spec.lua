@@ -10,13 +10,18 @@ local function draw_picking(d)
   local tensor, array = d:tensor(d:shape(1, 3, 1))
   local axis, dtype = d:integer(1, #array.shape), d:pick(elements.INTEGERS)
   local size = array.shape[axis]
-  local indices, listed = d:tensor(d:shape(0, 2), dtype, function()
-    return (select(elements.is_signed(dtype) and 2 or 1, d:position(size)))
-  end)
+  local indices, listed = d:tensor(
+    d:shape(0, 2),
+    dtype,
+    function() return (select(elements.is_signed(dtype) and 2 or 1, d:position(size))) end
+  )
   local positions = reference.build(array.shape, "i64", function(_, position) return position end)
-  local picked = reference.pick(positions, axis, reference.map(listed, function(i) return i < 0 and size + 1 + i or i end))
+  local picked =
+    reference.pick(positions, axis, reference.map(listed, function(i) return i < 0 and size + 1 + i or i end))
   picked.shape = reference.removed(array.shape, axis)
-  for k, length in ipairs(listed.shape) do table.insert(picked.shape, axis + k - 1, length) end
+  for k, length in ipairs(listed.shape) do
+    table.insert(picked.shape, axis + k - 1, length)
+  end
   return tensor, array, axis, indices, picked
 end
 
@@ -34,7 +39,9 @@ describe("take, put and filter", function()
     draw.property(300, function(d)
       local tensor, array, axis, indices, picked = draw_picking(d)
       local values, given = d:tensor(d:narrower(picked.shape), array.dtype)
-      for i, value in ipairs(reference.gather(given, picked.shape, reference.with)) do array[picked[i]] = value end
+      for i, value in ipairs(reference.gather(given, picked.shape, reference.with)) do
+        array[picked[i]] = value
+      end
       assert(tensor:put(indices, values, axis) == tensor)
       expect.array(array, tensor)
     end)
@@ -52,7 +59,9 @@ describe("take, put and filter", function()
       local axis, written = d:position(#array.shape)
       local mask, flags = d:tensor({ array.shape[axis] }, "bool")
       local kept = {}
-      for i, flag in ipairs(flags) do kept[#kept + 1] = flag and i or nil end
+      for i, flag in ipairs(flags) do
+        kept[#kept + 1] = flag and i or nil
+      end
       expect.array(reference.pick(array, axis, kept), tensor:filter(mask, written))
     end)
   end)
@@ -97,9 +106,14 @@ describe("assign and fill", function()
       local tensor, array = d:tensor()
       local source, given = d:tensor(d:narrower(array.shape), nil, draw.wild)
       assert(tensor:assign(source) == tensor)
-      expect.array(reference.build(array.shape, array.dtype, function(index)
-        return elements.cast(reference.at(given, index), given.dtype, array.dtype)
-      end), tensor)
+      expect.array(
+        reference.build(
+          array.shape,
+          array.dtype,
+          function(index) return elements.cast(reference.at(given, index), given.dtype, array.dtype) end
+        ),
+        tensor
+      )
     end)
   end)
 

@@ -6,7 +6,9 @@ local reference = require "tests.support.reference"
 
 local function draw_join(d, shapes, dtype)
   local tensors, arrays = {}, {}
-  for i, shape in ipairs(shapes) do tensors[i], arrays[i] = d:tensor(shape, dtype) end
+  for i, shape in ipairs(shapes) do
+    tensors[i], arrays[i] = d:tensor(shape, dtype)
+  end
   return tensors, arrays
 end
 
@@ -16,7 +18,9 @@ local MODES = {
   edge = function(i, n) return math.max(1, math.min(i, n)) end,
   wrap = function(i, n) return (i - 1) % n + 1 end,
   reflect = function(i, n)
-    while n > 1 and (i < 1 or i > n) do i = i < 1 and 2 - i or 2 * n - i end
+    while n > 1 and (i < 1 or i > n) do
+      i = i < 1 and 2 - i or 2 * n - i
+    end
     return n > 1 and i or 1
   end,
 }
@@ -38,11 +42,15 @@ local function draw_extension(d)
   local tensor, array = d:tensor(d:shape(1, 3, mode == "constant" and 0 or 1))
   local fill, given = array.dtype ~= "bool" and kerf.zeros({}, array.dtype):item(), mode == "constant" and d:one_in(2)
   if given then fill = d:plain(array.dtype) end
-  return tensor, array, mode, fill, function(options)
-    options.mode = mode
-    if given then options.value = fill end
-    return options
-  end
+  return tensor,
+    array,
+    mode,
+    fill,
+    function(options)
+      options.mode = mode
+      if given then options.value = fill end
+      return options
+    end
 end
 
 describe("concat and stack", function()
@@ -62,9 +70,11 @@ describe("concat and stack", function()
       local shape, count = d:shape(0, 3), d:integer(1, 5)
       local axis, written = d:position(#shape + 1)
       local tensors, arrays = draw_join(d, d:list(count, function() return shape end), d:dtype())
-      local want = reference.build(reference.inserted(shape, axis, count), arrays[1].dtype, function(index)
-        return reference.at(arrays[index[axis]], reference.removed(index, axis))
-      end)
+      local want = reference.build(
+        reference.inserted(shape, axis, count),
+        arrays[1].dtype,
+        function(index) return reference.at(arrays[index[axis]], reference.removed(index, axis)) end
+      )
       check.new(d, want, tensors, function(options, ...) return kerf.stack({ ... }, written, options) end)
     end)
   end)
@@ -78,7 +88,10 @@ describe("concat and stack", function()
 
   it("name the item that differs", function()
     local a = kerf.zeros({ 2, 3 }, "f32")
-    expect.refusal("item 2 is f64[2, 3], but an earlier one is f32[2, 3]", function() kerf.concat { a, a:cast "f64" } end)
+    expect.refusal(
+      "item 2 is f64[2, 3], but an earlier one is f32[2, 3]",
+      function() kerf.concat { a, a:cast "f64" } end
+    )
     expect.refusal("item 3 is f32[3, 2], with size 2 on axis 2", function() kerf.concat { a, a, a:transpose() } end)
     expect.refusal("ranks differ", function() kerf.stack { a, a[1] } end)
     expect.refusal("the list is empty", function() kerf.stack {} end)
@@ -97,9 +110,12 @@ describe("pad, crop, tile and roll", function()
         origin[axis], sizes[axis] = 1 - before, before + array.shape[axis] + after
         return { before, after }
       end)
-      check.new(d, window(array, origin, sizes, mode, fill), { tensor }, function(options, x)
-        return x:pad(widths, add_mode(options))
-      end)
+      check.new(
+        d,
+        window(array, origin, sizes, mode, fill),
+        { tensor },
+        function(options, x) return x:pad(widths, add_mode(options)) end
+      )
     end)
   end)
 
@@ -108,9 +124,12 @@ describe("pad, crop, tile and roll", function()
       local tensor, array, mode, fill, add_mode = draw_extension(d)
       local origin = d:list(d:integer(0, #array.shape), function(axis) return d:integer(-9, array.shape[axis] + 6) end)
       local sizes = d:list(#origin, function() return d:integer(0, 8) end)
-      check.new(d, window(array, origin, sizes, mode, fill), { tensor }, function(options, x)
-        return x:crop(origin, sizes, add_mode(options))
-      end)
+      check.new(
+        d,
+        window(array, origin, sizes, mode, fill),
+        { tensor },
+        function(options, x) return x:crop(origin, sizes, add_mode(options)) end
+      )
     end)
   end)
 

@@ -6,9 +6,10 @@ local reference = require "tests.support.reference"
 
 describe("making tensors", function()
   it("infers the dtype and shape of nested tables", function()
-    local made = reference.map({ 1, 1.0, true, { 1, 2 }, { 1, 2.5 }, { { false } }, { {}, {} } }, function(data)
-      return kerf.tensor(data)
-    end)
+    local made = reference.map(
+      { 1, 1.0, true, { 1, 2 }, { 1, 2.5 }, { { false } }, { {}, {} } },
+      function(data) return kerf.tensor(data) end
+    )
     expect.shaped("i64[] f64[] bool[] i64[2] f64[2] bool[1, 1]", { table.unpack(made, 1, 6) })
     assert.equal("{2, 0}", tostring(made[7]:shape()))
   end)
@@ -38,15 +39,24 @@ describe("making tensors", function()
 
   it("fills with zeros, ones or a value, as f64 by default", function()
     expect.values({ { 0, 0 }, { 1, 1 }, { 7, 7 } }, { kerf.zeros { 2 }, kerf.ones { 2 }, kerf.full({ 2 }, 7) })
-    expect.shaped("f64[2] f32[0, 3] bool[]", { kerf.full({ 2 }, 7), kerf.zeros({ 0, 3 }, "float32"), kerf.ones({}, "bool") })
+    expect.shaped(
+      "f64[2] f32[0, 3] bool[]",
+      { kerf.full({ 2 }, 7), kerf.zeros({ 0, 3 }, "float32"), kerf.ones({}, "bool") }
+    )
     kerf.ones({ 1 << 18 }):free()
     assert.is_false(kerf.zeros({ 1 << 18 }):any())
   end)
 
   it("gives the values of a numeric for", function()
     for _, loop in ipairs {
-      { 1, 5 }, { 5, 1 }, { 10, 1, -3 }, { 0, 1, 0.25 }, { 1.5, 4 }, { 1, 0.0, -0.5 },
-      { math.maxinteger - 2, math.maxinteger }, { math.mininteger, math.maxinteger, math.maxinteger },
+      { 1, 5 },
+      { 5, 1 },
+      { 10, 1, -3 },
+      { 0, 1, 0.25 },
+      { 1.5, 4 },
+      { 1, 0.0, -0.5 },
+      { math.maxinteger - 2, math.maxinteger },
+      { math.mininteger, math.maxinteger, math.maxinteger },
     } do
       expect.values(reference.range(table.unpack(loop)), kerf.range(table.unpack(loop)))
     end
@@ -57,7 +67,10 @@ describe("making tensors", function()
   end)
 
   it("spaces values evenly, with both ends exact", function()
-    expect.values({ { 0, 0.25, 0.5, 0.75, 1 }, { 3 }, {} }, { kerf.linspace(0, 1, 5), kerf.linspace(3, 9, 1), kerf.linspace(0, 1, 0) })
+    expect.values(
+      { { 0, 0.25, 0.5, 0.75, 1 }, { 3 }, {} },
+      { kerf.linspace(0, 1, 5), kerf.linspace(3, 9, 1), kerf.linspace(0, 1, 0) }
+    )
     assert.equal(0.7, kerf.linspace(0.1, 0.7, 8)[-1])
   end)
 
@@ -77,7 +90,16 @@ describe("making tensors", function()
   it("refuses tables that are not regular arrays of numbers", function()
     local cycle = {}
     cycle[1] = cycle
-    for _, data in ipairs { { { 1, 2 }, { 3 } }, { 1, { 2 } }, { { 1 }, 2 }, { 1, "2" }, { 1, 2, x = 3 }, { 1, nil, 3 }, cycle, "1" } do
+    for _, data in ipairs {
+      { { 1, 2 }, { 3 } },
+      { 1, { 2 } },
+      { { 1 }, 2 },
+      { 1, "2" },
+      { 1, 2, x = 3 },
+      { 1, nil, 3 },
+      cycle,
+      "1",
+    } do
       expect.refusal("tensor: ", function() kerf.tensor(data) end)
     end
   end)
@@ -87,8 +109,10 @@ describe("reading tensors", function()
   local t = kerf.range(1, 24, 1, "i16"):reshape { 2, 3, 4 }
 
   it("tells the shape, dtype, strides and device", function()
-    assert.same({ "{2, 3, 4}", 3, 4, 2, 3, 24, "i16", "cpu" },
-      { tostring(t:shape()), t:size(2), t:size(-1), #t, t:rank(), t:count(), t:dtype(), t:device() })
+    assert.same(
+      { "{2, 3, 4}", 3, 4, 2, 3, 24, "i16", "cpu" },
+      { tostring(t:shape()), t:size(2), t:size(-1), #t, t:rank(), t:count(), t:dtype(), t:device() }
+    )
     expect.values({ { 24, 8, 2 }, { 0, -24, 4 } }, { t:strides(), t["::-1, 1, ::2"]:broadcast({ 5, 2, 2 }):strides() })
   end)
 

@@ -5,14 +5,14 @@ local expect = require "tests.support.expect"
 local kerf = require "kerf"
 local reference = require "tests.support.reference"
 
-local function sum_dtype(dtype)
-  return elements.is_float(dtype) and dtype or dtype:sub(1, 1) == "u" and "u64" or "i64"
-end
+local function sum_dtype(dtype) return elements.is_float(dtype) and dtype or dtype:sub(1, 1) == "u" and "u64" or "i64" end
 local function real_dtype(dtype) return elements.is_float(dtype) and dtype or "f64" end
 
 local function total(values, dtype, as)
   local sum = elements.cast(0, "i64", as)
-  for _, value in ipairs(values) do sum = sum + elements.cast(value, dtype, as) end
+  for _, value in ipairs(values) do
+    sum = sum + elements.cast(value, dtype, as)
+  end
   return sum
 end
 
@@ -28,7 +28,9 @@ local function best(values, dtype, largest)
   local at = 1
   for i, x in ipairs(values) do
     if x ~= x then return i end
-    if largest and elements.less(values[at], x, dtype) or not largest and elements.less(x, values[at], dtype) then at = i end
+    if largest and elements.less(values[at], x, dtype) or not largest and elements.less(x, values[at], dtype) then
+      at = i
+    end
   end
   return at
 end
@@ -37,12 +39,18 @@ local function truths(values, dtype)
   return total(reference.map(values, function(x) return elements.cast(x, dtype, "bool") end), "bool", "i64")
 end
 
-local function always(dtype) return function() return dtype end end
+local function always(dtype)
+  return function() return dtype end
+end
 local function same(dtype) return dtype end
 
 -- The result's dtype and the fold. Those that choose need elements, and those that round take only plain ones.
 local REDUCTIONS = {
-  sum = { sum_dtype, function(x, dtype) return total(x, dtype, elements.is_float(dtype) and "f64" or "i64") end, rounds = true },
+  sum = {
+    sum_dtype,
+    function(x, dtype) return total(x, dtype, elements.is_float(dtype) and "f64" or "i64") end,
+    rounds = true,
+  },
   mean = { real_dtype, mean, rounds = true },
   var = { real_dtype, variance, rounds = true },
   std = { real_dtype, function(x, dtype) return math.sqrt(variance(x, dtype)) end, rounds = true },
@@ -57,7 +65,9 @@ local REDUCTIONS = {
 -- Keeps the folded axes, with size 1.
 local function folded(array, axes, dtype, fold)
   local shape = reference.with(array.shape)
-  for _, axis in ipairs(axes) do shape[axis] = 1 end
+  for _, axis in ipairs(axes) do
+    shape[axis] = 1
+  end
   local groups = reference.build(shape, dtype, function() return {} end)
   reference.build(array.shape, dtype, function(index, i) table.insert(reference.at(groups, index), array[i]) end)
   return reference.build(shape, dtype, function(_, i) return fold(groups[i], array.dtype) end)
@@ -67,7 +77,8 @@ describe("reductions", function()
   for name, rule in pairs(REDUCTIONS) do
     it(name .. " folds any set of axes, or all of them to a Lua value", function()
       draw.property(120, function(d)
-        local tensor, array = d:tensor(d:shape(0, 4, rule.chooses and 1 or 0), nil, not rule.rounds and draw.wild or nil)
+        local tensor, array =
+          d:tensor(d:shape(0, 4, rule.chooses and 1 or 0), nil, not rule.rounds and draw.wild or nil)
         local rank, dtype = #array.shape, rule[1](array.dtype)
         local tolerance = rule.rounds and elements.is_float(dtype) and math.max(elements.epsilon(dtype), 1e-13) or nil
         local axes, keepdims = { table.unpack(d:permutation(rank), 1, d:integer(0, rank)) }, d:one_in(2)
@@ -116,17 +127,23 @@ describe("whole lines", function()
     draw.property(150, function(d)
       local tensor, array = d:tensor(d:shape(1, 3), d:pick(dtypes), kind)
       local axis, written = d:position(#array.shape)
-      local want = reference.build(array.shape, result_dtype(array.dtype), function(index)
-        return element(reference.line(array, index, axis), index[axis], array.dtype)
-      end)
+      local want = reference.build(
+        array.shape,
+        result_dtype(array.dtype),
+        function(index) return element(reference.line(array, index, axis), index[axis], array.dtype) end
+      )
       check.new(d, want, { tensor }, function(options, x) return x[name](x, written, options) end)
     end)
   end
 
   it("cumsum keeps running totals", function()
-    check_lines("cumsum", sum_dtype, { "bool", "i8", "u8", "i64", "f32", "f64" }, nil, function(line, i, dtype)
-      return total({ table.unpack(line, 1, i) }, dtype, sum_dtype(dtype))
-    end)
+    check_lines(
+      "cumsum",
+      sum_dtype,
+      { "bool", "i8", "u8", "i64", "f32", "f64" },
+      nil,
+      function(line, i, dtype) return total({ table.unpack(line, 1, i) }, dtype, sum_dtype(dtype)) end
+    )
   end)
 
   it("argsort is stable, and puts NaN last", function()
@@ -144,13 +161,23 @@ describe("matmul", function()
     draw.property(150, function(d)
       local batch, dtype = d:shape(0, 1), d:pick { "i32", "i64", "f32", "f64" }
       local rows, inner, columns = d:integer(0, 5), d:integer(0, 7), d:integer(1, 9)
-      local function matrices(shape, height, width) return table.move({ height, width }, 1, 2, #shape + 1, reference.with(shape)) end
+      local function matrices(shape, height, width)
+        return table.move({ height, width }, 1, 2, #shape + 1, reference.with(shape))
+      end
       local a, left = d:tensor(matrices(batch, rows, inner), dtype)
       local b, right = d:tensor(matrices(d:narrower(batch), inner, columns), dtype)
       local want = reference.build(matrices(batch, rows, columns), dtype, function(index)
-        return total(d:list(inner, function(k)
-          return reference.at(left, reference.with(index, #index, k)) * reference.at(right, reference.with(index, #index - 1, k))
-        end), dtype, dtype)
+        return total(
+          d:list(
+            inner,
+            function(k)
+              return reference.at(left, reference.with(index, #index, k))
+                * reference.at(right, reference.with(index, #index - 1, k))
+            end
+          ),
+          dtype,
+          dtype
+        )
       end)
       check.new(d, want, { a, b }, function(options, x, y) return x:matmul(y, options) end)
     end)

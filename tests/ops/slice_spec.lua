@@ -23,7 +23,9 @@ local function draw_items(d, array)
   local count = d:integer(0, rank)
   local ellipsis_before = d:one_in(3) and d:integer(1, count + 1)
   for i = 1, count + 1 do
-    if i == ellipsis_before then items[#items + 1], axis = "...", axis + rank - count end
+    if i == ellipsis_before then
+      items[#items + 1], axis = "...", axis + rank - count
+    end
     if d:one_in(8) then
       items[#items + 1], array = "new", reference.reshape(array, reference.inserted(array.shape, axis, 1))
       axis = axis + 1
@@ -41,10 +43,13 @@ local function draw_items(d, array)
 end
 
 local function as_text(items)
-  return table.concat(reference.map(items, function(item)
-    if type(item) ~= "table" then return item end
-    return ("%s:%s%s"):format(item[1] or "", item[2] or "", item[3] and ":" .. item[3] or "")
-  end), ", ")
+  return table.concat(
+    reference.map(items, function(item)
+      if type(item) ~= "table" then return item end
+      return ("%s:%s%s"):format(item[1] or "", item[2] or "", item[3] and ":" .. item[3] or "")
+    end),
+    ", "
+  )
 end
 
 describe("slice", function()
@@ -76,7 +81,9 @@ describe("slice", function()
       local source, values = d:tensor(positions.shape, array.dtype)
       if as_text(items) == "new" then return end
       tensor[as_text(items)] = source
-      for i, position in ipairs(positions) do array[position] = values[i] end
+      for i, position in ipairs(positions) do
+        array[position] = values[i]
+      end
       expect.array(array, tensor)
     end)
   end)
@@ -110,7 +117,7 @@ describe("slice", function()
     assert.equal(7, t[2][3])
     assert.equal(12, t[-1][-1])
     assert.is_nil(t[4])
-    expect.values({ 10, 26, 42 }, reference.map(t, t.sum))
+    expect.values({ 10, 26, 42 }, reference.map(t, function(row) return row:sum() end))
     local x = t:clone()
     x[1], x[2][2], x[-1] = 0, -6, { 1, 2, 3, 4 }
     expect.values({ { 0, 0, 0, 0 }, { 5, -6, 7, 8 }, { 1, 2, 3, 4 } }, x)

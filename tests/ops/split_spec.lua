@@ -3,21 +3,29 @@ local expect = require "tests.support.expect"
 local kerf = require "kerf"
 local reference = require "tests.support.reference"
 
-local function repeated(size, count) return reference.map(reference.range(1, count), function() return size end) end
+local function repeated(size, count)
+  return reference.map(reference.range(1, count), function() return size end)
+end
 
 -- Runs `cut(tensor, axis, options)` for views, for copies and into given tensors, and compares with `want`.
 local function check_cut(d, tensor, axis, want, cut)
   local views = cut(tensor, axis)
   expect.arrays(want, views)
-  for _, piece in ipairs(views) do assert(piece:shares(tensor)) end
+  for _, piece in ipairs(views) do
+    assert(piece:shares(tensor))
+  end
 
   local copies = cut(tensor, axis, { copy = true })
   expect.arrays(want, copies)
-  for _, piece in ipairs(copies) do assert(piece:is_contiguous() and not piece:shares(tensor)) end
+  for _, piece in ipairs(copies) do
+    assert(piece:is_contiguous() and not piece:shares(tensor))
+  end
 
   local packed = cut(tensor, axis, { contiguous = true })
   expect.arrays(want, packed)
-  for _, piece in ipairs(packed) do assert(piece:is_contiguous()) end
+  for _, piece in ipairs(packed) do
+    assert(piece:is_contiguous())
+  end
 
   local out = reference.map(want, function(array) return d:room(array.shape, array.dtype) end)
   cut(tensor, axis, { out = out })
@@ -31,9 +39,13 @@ local function cuts(name, choose)
     local tensor, array = d:tensor(d:shape(1))
     local axis, written = d:position(#array.shape)
     local how, sizes = choose(d, array.shape[axis])
-    check_cut(d, tensor, written, reference.pieces(array, axis, sizes), function(x, at, options)
-      return x[name](x, how, at, options)
-    end)
+    check_cut(
+      d,
+      tensor,
+      written,
+      reference.pieces(array, axis, sizes),
+      function(x, at, options) return x[name](x, how, at, options) end
+    )
   end)
 end
 
@@ -43,7 +55,9 @@ describe("split", function()
   it("cuts an axis into equal pieces", function()
     cuts("split", function(d, size)
       local count = d:integer(1, 6)
-      while size % count ~= 0 do count = count - 1 end
+      while size % count ~= 0 do
+        count = count - 1
+      end
       return count, repeated(size // count, count)
     end)
   end)
@@ -119,12 +133,13 @@ describe("partition", function()
     cuts("partition", function(d, size)
       local fractions = reference.map(d:parts(20, d:integer(1, 4)), function(part) return part / 20 end)
       local total, cut = 0, 0
-      return fractions, reference.map(fractions, function(fraction)
-        local start = cut
-        total = total + fraction
-        cut = math.floor(size * total + 0.5)
-        return cut - start
-      end)
+      return fractions,
+        reference.map(fractions, function(fraction)
+          local start = cut
+          total = total + fraction
+          cut = math.floor(size * total + 0.5)
+          return cut - start
+        end)
     end)
   end)
 

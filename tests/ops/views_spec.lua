@@ -7,7 +7,9 @@ local reference = require "tests.support.reference"
 local function permuted(array, order)
   return reference.gather(array, reference.map(order, function(axis) return array.shape[axis] end), function(index)
     local source = {}
-    for k, axis in ipairs(order) do source[axis] = index[k] end
+    for k, axis in ipairs(order) do
+      source[axis] = index[k]
+    end
     return source
   end)
 end
@@ -17,7 +19,9 @@ local function draw_reshaping(d, shape)
   local sizes, rest = {}, reference.count(shape)
   for _ = 1, d:integer(0, 3) do
     local size = d:integer(1, 6)
-    if rest % size == 0 then sizes[#sizes + 1], rest = size, rest // size end
+    if rest % size == 0 then
+      sizes[#sizes + 1], rest = size, rest // size
+    end
   end
   local open = d:integer(1, #sizes + 1)
   return reference.inserted(sizes, open, rest), reference.inserted(sizes, open, d:pick { -1, rest })
@@ -26,15 +30,22 @@ end
 -- Whether any strides could show the tensor's elements under `shape`.
 local function has_strides_for(tensor, shape)
   local strides = tensor:strides()
-  local offsets = reference.reshape(reference.build(tensor:shape(), "i64", function(index)
-    local offset = 0
-    for axis, i in ipairs(index) do offset = offset + (i - 1) * strides[axis] end
-    return offset
-  end), shape)
+  local offsets = reference.reshape(
+    reference.build(tensor:shape(), "i64", function(index)
+      local offset = 0
+      for axis, i in ipairs(index) do
+        offset = offset + (i - 1) * strides[axis]
+      end
+      return offset
+    end),
+    shape
+  )
   local ones, fits = reference.map(shape, function() return 1 end), true
   reference.build(shape, "i64", function(index, position)
     local offset = 0
-    for axis, i in ipairs(index) do offset = offset + (i - 1) * reference.at(offsets, reference.with(ones, axis, 2)) end
+    for axis, i in ipairs(index) do
+      offset = offset + (i - 1) * reference.at(offsets, reference.with(ones, axis, 2))
+    end
     fits = fits and offset == offsets[position]
   end)
   return fits
@@ -95,7 +106,10 @@ describe("views", function()
   end)
 
   it("flatten a run of axes", function()
-    expect.shaped("f32[24] f32[2, 12] f32[6, 4] f32[2, 3, 4]", { t:flatten(), t:flatten(2), t:flatten(1, -2), t:flatten(2, 2) })
+    expect.shaped(
+      "f32[24] f32[2, 12] f32[6, 4] f32[2, 3, 4]",
+      { t:flatten(), t:flatten(2), t:flatten(1, -2), t:flatten(2, 2) }
+    )
     expect.values({ 7 }, kerf.tensor(7):flatten())
     expect.values({ 1, 3, 2, 4 }, kerf.tensor({ { 1, 2 }, { 3, 4 } }):transpose():flatten())
   end)
@@ -106,9 +120,13 @@ describe("views", function()
       local axis, written = d:position(#array.shape)
       local size, step = d:integer(1, array.shape[axis]), d:integer(1, 4)
       local count = #reference.range(size, array.shape[axis], step)
-      local want = reference.gather(array, reference.inserted(reference.with(array.shape, axis, size), axis, count), function(index)
-        return reference.with(reference.removed(index, axis), axis, (index[axis] - 1) * step + index[axis + 1])
-      end)
+      local want = reference.gather(
+        array,
+        reference.inserted(reference.with(array.shape, axis, size), axis, count),
+        function(index)
+          return reference.with(reference.removed(index, axis), axis, (index[axis] - 1) * step + index[axis + 1])
+        end
+      )
       check.view(want, tensor, function(x) return x:windows(size, step, written) end)
     end)
   end)
@@ -120,9 +138,11 @@ describe("views", function()
       local sizes, given = { d:integer(1, height), d:integer(1, width) }, d:one_in(2) and { d:integer(1, 3), 2 } or nil
       local steps = given or sizes
       local rows, columns = #reference.range(sizes[1], height, steps[1]), #reference.range(sizes[2], width, steps[2])
-      local want = reference.gather(array, { rows, columns, sizes[1], sizes[2], channels }, function(i)
-        return { (i[1] - 1) * steps[1] + i[3], (i[2] - 1) * steps[2] + i[4], i[5] }
-      end)
+      local want = reference.gather(
+        array,
+        { rows, columns, sizes[1], sizes[2], channels },
+        function(i) return { (i[1] - 1) * steps[1] + i[3], (i[2] - 1) * steps[2] + i[4], i[5] } end
+      )
       check.view(want, tensor, function(x) return x:tiles(sizes, given) end)
     end)
   end)
@@ -189,7 +209,9 @@ describe("rearrange", function()
       local order, known = d:permutation(#parts), {}
       local left, from = draw_side(d, reference.range(1, #parts), parts)
       local right, to = draw_side(d, order, parts)
-      for axis in left:gmatch "%f[%w]a(%d) " do known["a" .. axis] = parts[tonumber(axis)] end
+      for axis in left:gmatch "%f[%w]a(%d) " do
+        known["a" .. axis] = parts[tonumber(axis)]
+      end
       local tensor, array = d:tensor(from)
       local want = reference.reshape(permuted(reference.reshape(array, parts), order), to)
       expect.array(want, tensor:rearrange(left .. " -> " .. right, known))

@@ -22,7 +22,10 @@ describe("describing a pipeline", function()
 
   it("raises a shape error there and then, at the body's line", function()
     local body = assert(load("local x = ...\nlocal pieces = x:split(3, 2)\nreturn pieces", "@body.lua"))
-    assert.matches("^body%.lua:2: split: ", expect.refusal("f32[B, 10]", function() kerf.pipeline({ "f32[B, 10]" }, body) end))
+    assert.matches(
+      "^body%.lua:2: split: ",
+      expect.refusal("f32[B, 10]", function() kerf.pipeline({ "f32[B, 10]" }, body) end)
+    )
     expect.values({ 2 }, kerf.ones { 1 } + 1)
   end)
 
@@ -38,14 +41,17 @@ describe("describing a pipeline", function()
     local pieces = p(kerf.range(1, 4))
     expect.values({ { 1, 2 }, { 3, 4 } }, pieces)
     expect.values({ 3, 4 }, pieces.high)
-    local named = kerf.pipeline({ "i64[N]" }, function(x) return { total = x:sum(), back = x:flip() } end)(kerf.range(1, 3))
+    local named = kerf.pipeline({ "i64[N]" }, function(x) return { total = x:sum(), back = x:flip() } end)(
+      kerf.range(1, 3)
+    )
     expect.values({ 6, { 3, 2, 1 } }, { named.total, named.back })
   end)
 
   it("computes with sizes", function()
-    local p = kerf.pipeline({ "f64[N, M]" }, function(x)
-      return x:reshape { x:size(2), #x } / x:count(), x:slice("?:", #x // 2 + 1), kerf.ones { #x + 1 }
-    end)
+    local p = kerf.pipeline(
+      { "f64[N, M]" },
+      function(x) return x:reshape { x:size(2), #x } / x:count(), x:slice("?:", #x // 2 + 1), kerf.ones { #x + 1 } end
+    )
     expect.values({ { { 1, 1 } }, { { 2 } }, { 1, 1, 1 } }, { p(kerf.full({ 2, 1 }, 2)) })
   end)
 
@@ -59,9 +65,13 @@ describe("describing a pipeline", function()
       function(x) return x:fill(0) end,
       function(x) return x:add(1, { out = x }) end,
     } do
-      expect.refusal("stand-in", function() kerf.pipeline({ "f64[1]" }, function(x) return (misuse(x)) end) end)
+      expect.refusal("stand-in", function()
+        kerf.pipeline({ "f64[1]" }, function(x) return (misuse(x)) end)
+      end)
     end
-    expect.refusal("into", function() kerf.pipeline({ "f64[1]" }, function(x) kerf.zeros({ 1 }):assign(x) end) end)
+    expect.refusal("into", function()
+      kerf.pipeline({ "f64[1]" }, function(x) kerf.zeros({ 1 }):assign(x) end)
+    end)
   end)
 
   it("refuses a stand-in outside its own trace", function()
@@ -71,15 +81,23 @@ describe("describing a pipeline", function()
       return x
     end)
     expect.refusal("stand-in", function() return leaked + 1 end)
-    expect.refusal("stand-in", function() kerf.pipeline({ "f64[2]" }, function(x) return x + leaked end) end)
-    expect.refusal("stand-in", function() kerf.pipeline({ "f64[2]" }, function() return leaked end) end)
+    expect.refusal("stand-in", function()
+      kerf.pipeline({ "f64[2]" }, function(x) return x + leaked end)
+    end)
+    expect.refusal("stand-in", function()
+      kerf.pipeline({ "f64[2]" }, function() return leaked end)
+    end)
   end)
 
   it("refuses inputs and results that make no sense", function()
     expect.refusal("pipeline", function() kerf.pipeline("f32[2]", print) end)
     expect.refusal("pipeline", function() kerf.pipeline { "f32[2]" } end)
-    expect.refusal("pipeline", function() kerf.pipeline({ "f32[2]" }, function() end) end)
-    expect.refusal("pipeline", function() kerf.pipeline({ "f32[2]" }, function() return "text" end) end)
+    expect.refusal("pipeline", function()
+      kerf.pipeline({ "f32[2]" }, function() end)
+    end)
+    expect.refusal("pipeline", function()
+      kerf.pipeline({ "f32[2]" }, function() return "text" end)
+    end)
     expect.refusal("declare it as an input", function()
       kerf.pipeline({ "f32[2]" }, function(x) return x + kerf.spec "f32[2]" end)
     end)
@@ -98,7 +116,9 @@ describe("pipelines in pipelines", function()
   end)
 
   it("keep the inner one's checks", function()
-    expect.refusal("f64[N, 2]", function() kerf.pipeline({ "f64[B, 3]" }, function(x) return double(x, 1) + 1 end) end)
+    expect.refusal("f64[N, 2]", function()
+      kerf.pipeline({ "f64[B, 3]" }, function(x) return double(x, 1) + 1 end)
+    end)
     local p = kerf.pipeline({ "f64[B, C]" }, function(x) return double(x, 1) end)
     expect.refusal("an inner pipeline takes f64[1, 2], not f64[1, 3]", function() p(kerf.ones { 1, 3 }) end)
   end)

@@ -12,16 +12,18 @@ local function is_tensor(value) return type(value) == "userdata" end
 local function for_pipelines(count, options, check)
   draw.property(count, function(d)
     local case = random_pipeline.new(d, options)
-    local ok, problem = pcall(function()
-      check(d, case, kerf.pipeline(case.specs, case.body), { case.body(table.unpack(case.arguments)) })
-    end)
+    local ok, problem = pcall(
+      function() check(d, case, kerf.pipeline(case.specs, case.body), { case.body(table.unpack(case.arguments)) }) end
+    )
     assert(ok, ("%s\n%s"):format(problem, case.source))
   end)
 end
 
 local function tensors_of(values)
   local tensors = {}
-  for _, value in ipairs(values) do tensors[#tensors + 1] = is_tensor(value) and value or nil end
+  for _, value in ipairs(values) do
+    tensors[#tensors + 1] = is_tensor(value) and value or nil
+  end
   return tensors
 end
 
@@ -31,18 +33,26 @@ describe("random pipelines", function()
     for_pipelines(3000, {}, function(_, case, pipeline, eager)
       local results = { pipeline(table.unpack(case.arguments)) }
       expect.identical(eager, results)
-      for _, result in ipairs(tensors_of(results)) do assert(result:is_contiguous()) end
-      for name in pairs(case.steps) do used[name] = true end
+      for _, result in ipairs(tensors_of(results)) do
+        assert(result:is_contiguous())
+      end
+      for name in pairs(case.steps) do
+        used[name] = true
+      end
     end)
     for _, steps in pairs(random_steps) do
-      for name in pairs(steps) do assert(used[name], name .. " never ran") end
+      for name in pairs(steps) do
+        assert(used[name], name .. " never ran")
+      end
     end
   end)
 
   it("equal them when too long for one kernel", function()
-    for_pipelines(100, { steps = 120, groups = { "exact", "rounded" } }, function(_, case, pipeline, eager)
-      expect.identical(eager, { pipeline(table.unpack(case.arguments)) })
-    end)
+    for_pipelines(
+      100,
+      { steps = 120, groups = { "exact", "rounded" } },
+      function(_, case, pipeline, eager) expect.identical(eager, { pipeline(table.unpack(case.arguments)) }) end
+    )
   end)
 
   it("equal them when called by another pipeline", function()

@@ -20,8 +20,8 @@ describe("calling a pipeline", function()
     expect.refusal("axis 2 has size 1", function() add(b, b) end)
     expect.refusal("axis 1 has size 1, but N is already 2", function() add(a, b["1:1"]) end)
     expect.refusal("argument 2 must be f32[N, 1], not 1", function() add(a, 1) end)
-    expect.refusal("2 arguments", function() add(a) end)
-    expect.refusal("2 arguments", function() add(a, b, b) end)
+    expect.refusal("it takes 2 inputs", function() add(a) end)
+    expect.refusal("it takes 2 inputs", function() add(a, b, b) end)
   end)
 
   it("solves a formula in an input for its name", function()
@@ -33,7 +33,10 @@ describe("calling a pipeline", function()
   it("names the step, and the line that described it, in a late error", function()
     local body = assert(load("local x = ...\nx = x:flip()\nx = x:split(2)[1]\nreturn x", "@body.lua"))
     local p = kerf.pipeline({ "f64[N]" }, body)
-    expect.refusal("step 2, described at body.lua:3: split: can't split axis 1 of f64[5]", function() p(kerf.zeros { 5 }) end)
+    expect.refusal(
+      "step 2, described at body.lua:3: split: can't split axis 1 of f64[5]",
+      function() p(kerf.zeros { 5 }) end
+    )
     expect.shaped("f64[3]", p(kerf.zeros { 6 }))
   end)
 
@@ -49,9 +52,10 @@ describe("calling a pipeline", function()
   end)
 
   it("takes numbers as Lua floats, and integers as positions", function()
-    local p = kerf.pipeline({ "i16[N]", "number", "integer" }, function(x, gain, at)
-      return x * gain, x * at, x:narrow(1, at + 1, 2), x:select(1, -at), x:crop({ at * 2 }, { 2 })
-    end)
+    local p = kerf.pipeline(
+      { "i16[N]", "number", "integer" },
+      function(x, gain, at) return x * gain, x * at, x:narrow(1, at + 1, 2), x:select(1, -at), x:crop({ at * 2 }, { 2 }) end
+    )
     local x = kerf.range(1, 4, 1, "i16")
     expect.shaped("f64[4] i16[4] i16[2] i16[] i16[2]", { p(x, 2, 1) })
     expect.values({ { 2, 3 }, 4, { 2, 3 } }, { select(3, p(x, 0, 1)) })
@@ -72,7 +76,9 @@ describe("calling a pipeline", function()
   it("stays right when more shapes come than plans are kept", function()
     local p = kerf.pipeline({ "i64[N]" }, function(x) return (x * 2):sum() end)
     for _ = 1, 2 do
-      for n = 0, 40 do assert.equal(n * (n + 1), p(kerf.range(1, n))) end
+      for n = 0, 40 do
+        assert.equal(n * (n + 1), p(kerf.range(1, n)))
+      end
     end
   end)
 end)
@@ -86,7 +92,9 @@ describe("into", function()
     local state = kerf.tensor({ { 0, 0, 1, 2 }, { 0, 0, 3, 4 } }, "f32")
     local outputs = { kerf.zeros({ 2, 2 }, "f32") }
     local function frames()
-      for frame = 1, 50 do p:into(outputs, state, frame / 2, frame % 2 + 1) end
+      for frame = 1, 50 do
+        p:into(outputs, state, frame / 2, frame % 2 + 1)
+      end
     end
     frames()
     assert.same({ 0, 0 }, { cost(frames) })

@@ -50,7 +50,9 @@ describe("the examples", function()
       for _ = 1, 100 do
         speed = speed - 9.81 / 60
         y = y + speed / 60
-        if y < 0 or y > 10 then y, speed = y < 0 and 0 or 10, speed * -0.8 end
+        if y < 0 or y > 10 then
+          y, speed = y < 0 and 0 or 10, speed * -0.8
+        end
       end
       total = total + y
     end

@@ -12,7 +12,8 @@ describe("the rock", function()
       local folder <close> = shell.folder()
       shell.run("git clone --quiet . %s", folder.path .. "/clone")
       -- Without optimisation or CUDA, a build takes seconds.
-      local settings = "export CUDA=0 KERNEL_FLAGS=; luarocks=\"luarocks --lua-version 5.4 --tree $PWD/tree CFLAGS=-O0\"; "
+      local settings =
+        'export CUDA=0 KERNEL_FLAGS=; luarocks="luarocks --lua-version 5.4 --tree $PWD/tree CFLAGS=-O0"; '
       shell.run(installed.CLEAN .. "cd %s; " .. settings .. "cd clone && " .. command, folder.path)
       shell.run("rm -rf %s", folder.path .. "/clone")
       installed.check(folder.path .. "/tree")

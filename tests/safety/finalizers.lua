@@ -33,10 +33,10 @@ end
 
 local function free_all(v)
   for _, value in pairs(v) do
-    if value == v.p then goto next end
     if type(value) == "userdata" then value:free() end
-    for key in pairs(type(value) == "table" and value or {}) do value[key] = nil end
-    ::next::
+    for key in pairs(type(value) == "table" and value or {}) do
+      value[key] = nil
+    end
   end
   use_kerf()
 end

@@ -5,7 +5,9 @@ local kerf = require "kerf"
 local function chain(step)
   return function(n)
     local p = kerf.pipeline({ "f64[N]" }, function(x)
-      for i = 1, n do x = step(x, i) end
+      for i = 1, n do
+        x = step(x, i)
+      end
       return x
     end)
     return p(kerf.ones { 8 }), p:infer(), p:explain()
@@ -15,7 +17,11 @@ end
 local function pieces_of(n) return kerf.ones({ 4, n }):split(n, 2) end
 
 local JOBS = {
-  { "elements", 100000, function(n) return (kerf.range(1, n):reshape({ 100, -1 }):transpose() * 2):argsort():sum() end },
+  {
+    "elements",
+    100000,
+    function(n) return (kerf.range(1, n):reshape({ 100, -1 }):transpose() * 2):argsort():sum() end,
+  },
   { "table cells", 20000, function(n) return kerf.tensor(kerf.ones({ n, 2 }):totable()) end },
   { "pieces", 2000, function(n) return kerf.ones({ 4, n }):split(n, 2, { copy = true }) end },
   { "pieces into out", 2000, function(n) return kerf.ones({ 4, n }):split(n, 2, { out = pieces_of(n) }) end },
@@ -24,7 +30,9 @@ local JOBS = {
     2000,
     function(n)
       local names = {}
-      for i = 1, n do names[i] = "piece " .. i end
+      for i = 1, n do
+        names[i] = "piece " .. i
+      end
       return kerf.ones({ n }):unstack(1, { names = names })
     end,
   },
@@ -58,7 +66,9 @@ local JOBS = {
     300,
     function(n)
       local named = {}
-      for i, piece in ipairs(pieces_of(n)) do named["t" .. i] = piece end
+      for i, piece in ipairs(pieces_of(n)) do
+        named["t" .. i] = piece
+      end
       return kerf.decode(kerf.encode(named, "safetensors"))
     end,
   },
@@ -79,5 +89,7 @@ for _, entry in ipairs(JOBS) do
   cost(job, n)
   local bytes, seconds = cost(job, n)
   local more_bytes, more_seconds = cost(job, 10 * n)
-  print(("%-22s %8d to %-9d memory x%-5.1f time x%.1f"):format(name, n, 10 * n, more_bytes / bytes, more_seconds / seconds))
+  print(
+    ("%-22s %8d to %-9d memory x%-5.1f time x%.1f"):format(name, n, 10 * n, more_bytes / bytes, more_seconds / seconds)
+  )
 end

@@ -4,13 +4,17 @@ local kerf = require "kerf"
 
 local function repeated(item, count)
   local list = {}
-  for i = 1, count do list[i] = item end
+  for i = 1, count do
+    list[i] = item
+  end
   return list
 end
 
 local function nested(depth, width)
   local value = 1
-  for _ = 1, depth do value = repeated(value, width) end
+  for _ = 1, depth do
+    value = repeated(value, width)
+  end
   return value
 end
 
@@ -93,13 +97,19 @@ local LIMITS = {
   },
   {
     "nest more than 16 deep",
-    function() return kerf.pipeline({}, function() return nested(16, 1) end) end,
-    function() return kerf.pipeline({}, function() return nested(17, 1) end) end,
+    function()
+      return kerf.pipeline({}, function() return nested(16, 1) end)
+    end,
+    function()
+      return kerf.pipeline({}, function() return nested(17, 1) end)
+    end,
   },
   {
     "results",
     identity,
-    function() return kerf.pipeline({}, function() return nested(10, 100) end) end,
+    function()
+      return kerf.pipeline({}, function() return nested(10, 100) end)
+    end,
   },
   {
     "from 1 to 1024",
@@ -111,7 +121,9 @@ local LIMITS = {
 host.cap(32 << 20)
 for _, limit in ipairs(LIMITS) do
   limit[2]()
-  for i = 3, #limit do expect.refusal(limit[1], function() return (limit[i]()) end) end
+  for i = 3, #limit do
+    expect.refusal(limit[1], function() return (limit[i]()) end)
+  end
 end
 
 -- No work is done for elements that are not there.
@@ -124,17 +136,23 @@ assert(#tostring(endless) < 1000)
 
 -- A formula that outgrows its limits becomes ?.
 local size = kerf.spec("f32[A+B+C]"):size(1)
-for _ = 1, 1000 do size = (size * size + 1) // 3 end
+for _ = 1, 1000 do
+  size = (size * size + 1) // 3
+end
 assert(tostring(size) == "?")
 
 host.cap(256 << 20)
 expect.refusal("at most 262144 steps", function()
   kerf.pipeline({ "f64[]" }, function(x)
-    while true do x = -x end
+    while true do
+      x = -x
+    end
   end)
 end)
 expect.refusal("the limit of 65535 names", function()
-  for i = 1, math.huge do kerf.spec("f32[N" .. i .. "]") end
+  for i = 1, math.huge do
+    kerf.spec("f32[N" .. i .. "]")
+  end
 end)
 assert(kerf.pipeline({ "f64[?]" }, function(x) return x["2:"]:sum() end)(kerf.ones { 3 }) == 2)
 print "done"

@@ -1,9 +1,10 @@
 local shell = require "tests.support.shell"
 
 describe("large input", function()
-  it("is refused at each limit, under a cap on memory and processor time", function()
-    assert.equal("done\n", shell.run("ulimit -t 60; " .. shell.host .. " tests/safety/limits.lua"))
-  end)
+  it(
+    "is refused at each limit, under a cap on memory and processor time",
+    function() assert.equal("done\n", shell.run("ulimit -t 60; " .. shell.host .. " tests/safety/limits.lua")) end
+  )
 
   it("takes memory in proportion to its size", function()
     local jobs = 0

@@ -47,7 +47,13 @@ describe("memory", function()
 
   it("is not released through a view", function()
     local t = kerf.ones { 4 }
-    for _, view in ipairs { t["2:"], t:contiguous(), t:reshape { 4 }, t:to "cpu", t:split(1, 1, { contiguous = true })[1] } do
+    for _, view in ipairs {
+      t["2:"],
+      t:contiguous(),
+      t:reshape { 4 },
+      t:to "cpu",
+      t:split(1, 1, { contiguous = true })[1],
+    } do
       view:free()
     end
     assert.equal(4, t:sum())
@@ -98,7 +104,9 @@ describe("memory", function()
   it("leaves a stopped collector stopped", function()
     collectgarbage "stop"
     local before = used()
-    for _ = 1, 10 do kerf.zeros({ 8 * MB }, "u8") end
+    for _ = 1, 10 do
+      kerf.zeros({ 8 * MB }, "u8")
+    end
     assert.is_false(collectgarbage "isrunning")
     assert.equal(before + 80 * MB, used())
   end)
@@ -106,7 +114,9 @@ describe("memory", function()
   it("is not touched by get and set", function()
     local t = kerf.zeros { 3, 3 }
     local function visit()
-      for i = 1, 3 do t:set(i, i, t:get(i, 1) + 1) end
+      for i = 1, 3 do
+        t:set(i, i, t:get(i, 1) + 1)
+      end
     end
     collectgarbage "stop"
     visit()

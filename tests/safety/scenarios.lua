@@ -13,18 +13,27 @@ end
 local scenarios = {}
 
 function scenarios.making(v)
-  return kerf.tensor(v.rows, "u8"), kerf.full({ 2, 6 }, v.rows), kerf.range(1, 3), kerf.linspace(0, 1, 3),
-    kerf.frombytes("ab", { 2 }, "u8"), kerf.random(1):normal { 3 }, kerf.random(1):permutation(4)
+  return kerf.tensor(v.rows, "u8"),
+    kerf.full({ 2, 6 }, v.rows),
+    kerf.range(1, 3),
+    kerf.linspace(0, 1, 3),
+    kerf.frombytes("ab", { 2 }, "u8"),
+    kerf.random(1):normal { 3 },
+    kerf.random(1):permutation(4)
 end
 function scenarios.reading(v)
   return v.a:transpose():totable(), v.a:flip():bytes(), v.a:shape(), v.a:strides(), v.a[2][3], v.a:equals(v.b)
 end
 function scenarios.printing(v) return tostring(v.a["1:2, 1:2"]) end
-function scenarios.views(v) return v.a:split(v.sizes, 2, { names = { "x", "y" } }), v.a:slice("?:, ::-1", 2), v.a:tiles { 2, 2 } end
+function scenarios.views(v)
+  return v.a:split(v.sizes, 2, { names = { "x", "y" } }), v.a:slice("?:, ::-1", 2), v.a:tiles { 2, 2 }
+end
 function scenarios.pieces(v) return v.a:unstack(2, { copy = true }), compat.tf.split(v.b, 3, 1) end
 function scenarios.reshaping(v) return v.a:transpose():flatten(), v.a:rearrange("(a b) c -> b (c a)", { a = 2 }) end
 function scenarios.joining(v) return kerf.concat(v.list, 2), kerf.stack(v.list) end
-function scenarios.extending(v) return v.a:pad({ { 9, 1 }, { 1, 2 } }, { mode = "reflect" }), v.a:crop({ 0, 4 }, { 3, 6 }, { value = v.rows }) end
+function scenarios.extending(v)
+  return v.a:pad({ { 9, 1 }, { 1, 2 } }, { mode = "reflect" }), v.a:crop({ 0, 4 }, { 3, 6 }, { value = v.rows })
+end
 function scenarios.picking(v) return v.a:take(v.index), v.a:filter(v.a[":, 1"]:gt(5)), v.index:onehot(3) end
 function scenarios.arithmetic(v) return kerf.where(v.a:lt(v.b), v.a * v.rows, 2):cast "f16", v.a:clamp(2, v.b) end
 function scenarios.reducing(v) return v.a:std(1), v.a:argmax(), v.a:cumsum(), v.b:argsort() end
@@ -38,7 +47,10 @@ function scenarios.calling(v) return v.p(v.a, 2) end
 function scenarios.into(v) return v.p:into(v.outputs, v.out, 2), v.out end
 function scenarios.explaining(v) return v.p:explain(), tostring(v.p:infer(v.a, 1)) end
 function scenarios.describing(v)
-  local p = kerf.pipeline({ "f32[?, 6]" }, function(x) return { v.p(x + v.b, 1):filter(x[":, 1"]:gt(2)), x:sum() * #x } end)
+  local p = kerf.pipeline(
+    { "f32[?, 6]" },
+    function(x) return { v.p(x + v.b, 1):filter(x[":, 1"]:gt(2)), x:sum() * #x } end
+  )
   return p(v.a)
 end
 
@@ -46,7 +58,8 @@ for _, format in ipairs { "npy", "safetensors", "npz", "csv", "png", "jpg", "wav
   local function round_trip(v)
     local t = (format == "png" or format == "jpg") and v.a:cast "u8" or v.a
     local named = format == "npz" or format == "safetensors"
-    local loaded = kerf.decode(kerf.encode(named and { t = t } or t, format, { rate = format == "wav" and 8000 or nil }), format)
+    local loaded =
+      kerf.decode(kerf.encode(named and { t = t } or t, format, { rate = format == "wav" and 8000 or nil }), format)
     return named and loaded.t or loaded
   end
   local built, problem = pcall(round_trip, inputs())

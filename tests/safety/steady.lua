@@ -6,7 +6,9 @@ local calls = assert(tonumber((...)))
 host.cap(16 << 20)
 
 local function held_after(first, last)
-  for seed = first, last do hostile.run(draw.new(seed), 50) end
+  for seed = first, last do
+    hostile.run(draw.new(seed), 50)
+  end
   collectgarbage()
   collectgarbage()
   local kerf_bytes, lua_bytes = host.memory()

@@ -107,7 +107,10 @@ describe("unknown sizes", function()
   local n, m = table.unpack(spec("u8[N, M]"):shape())
 
   it("simplify", function()
-    assert.same({ "N+1", "2*N", "N", "N//2" }, { tostring(1 + n), tostring(n + n), tostring(n * m // m), tostring(n // 2) })
+    assert.same(
+      { "N+1", "2*N", "N", "N//2" },
+      { tostring(1 + n), tostring(n + n), tostring(n * m // m), tostring(n // 2) }
+    )
     assert.equal(5, n + 5 - n)
     assert.equal(n + m, m + n)
   end)

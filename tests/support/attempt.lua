@@ -2,7 +2,7 @@
 local function check(ok, ...)
   if ok then return true, ... end
   local message = ...
-  if type(message) ~= "string" or message:find "^[^\n\"]*lua/kerf/[%w/_]+%.lua:%d+:" then error(message, 0) end
+  if type(message) ~= "string" or message:find '^[^\n"]*lua/kerf/[%w/_]+%.lua:%d+:' then error(message, 0) end
   return false, message
 end
 

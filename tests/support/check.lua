@@ -18,7 +18,9 @@ function check.new(d, want, inputs, apply, tolerance)
   local result = apply({}, table.unpack(inputs))
   expect.array(want, result, tolerance)
   assert(result:is_contiguous(), "not contiguous")
-  for _, input in ipairs(inputs) do assert(not result:shares(input), "aliases an input") end
+  for _, input in ipairs(inputs) do
+    assert(not result:shares(input), "aliases an input")
+  end
   local out = d:room(want.shape, want.dtype)
   assert(apply({ out = out }, table.unpack(inputs)) == out, "does not return out")
   expect.array(want, out, tolerance)

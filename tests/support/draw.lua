@@ -44,9 +44,7 @@ function Draw:one_in(n) return self:integer(1, n) == n end
 function Draw:pick(list) return list[self:integer(1, #list)] end
 function Draw:dtype() return self:pick(elements.DTYPES) end
 
-function Draw:list(length, item)
-  return reference.map(reference.range(1, length), item)
-end
+function Draw.list(_, length, item) return reference.map(reference.range(1, length), item) end
 
 function Draw:permutation(n)
   local list = reference.range(1, n)
@@ -65,9 +63,10 @@ end
 
 -- A few hundred elements at most. Some axes are empty, unless `smallest` says otherwise, and some are long.
 function Draw:shape(lowest_rank, highest_rank, smallest)
-  local shape = self:list(self:integer(lowest_rank or 0, highest_rank or 4), function()
-    return self:one_in(16) and (smallest or 0) or self:integer(1, 5)
-  end)
+  local shape = self:list(
+    self:integer(lowest_rank or 0, highest_rank or 4),
+    function() return self:one_in(16) and (smallest or 0) or self:integer(1, 5) end
+  )
   if #shape > 0 and reference.count(shape) <= 24 and self:one_in(3) then
     shape[self:integer(1, #shape)] = self:integer(6, 40)
   end
@@ -97,7 +96,8 @@ function Draw:plain(dtype)
   return elements.is_signed(dtype) and bits % 255 - 127 or bits % 128
 end
 
-local EXTREMES = { 0.0, -0.0, 0.5, -2.5, 1e-7, 1e-40, 300.0, 65520.0, 2 ^ 31, -2 ^ 63, 2 ^ 64, 3e38, 1 / 0, -1 / 0, 0 / 0 }
+local EXTREMES =
+  { 0.0, -0.0, 0.5, -2.5, 1e-7, 1e-40, 300.0, 65520.0, 2 ^ 31, -2 ^ 63, 2 ^ 64, 3e38, 1 / 0, -1 / 0, 0 / 0 }
 
 -- Any element: the dtype's limits, infinities and NaN among them.
 function Draw:wild(dtype)
@@ -106,12 +106,17 @@ function Draw:wild(dtype)
   if elements.is_float(dtype) then
     return elements.round(kind == 2 and EXTREMES[bits % #EXTREMES + 1] or bits / 2 ^ 58, dtype)
   end
-  return elements.wrap(kind == 2 and select(bits & 1 == 0 and 1 or 2, elements.limits(dtype)) + bits % 3 - 1 or bits, dtype)
+  return elements.wrap(
+    kind == 2 and select(bits & 1 == 0 and 1 or 2, elements.limits(dtype)) + bits % 3 - 1 or bits,
+    dtype
+  )
 end
 
 function Draw:array(shape, dtype, element)
   local array = { shape = shape, dtype = dtype }
-  for i = 1, reference.count(shape) do array[i] = (element or Draw.plain)(self, dtype) end
+  for i = 1, reference.count(shape) do
+    array[i] = (element or Draw.plain)(self, dtype)
+  end
   return array
 end
 

@@ -51,7 +51,9 @@ end
 local function integer_to_float(integer, unsigned, dtype)
   local negative = integer < 0 and not unsigned
   local size, scale = negative and -integer or integer, negative and -1.0 or 1.0
-  while size >> (dtype == "f64" and 62 or 52) ~= 0 do size, scale = size >> 1 | size & 1, scale * 2 end
+  while size >> (dtype == "f64" and 62 or 52) ~= 0 do
+    size, scale = size >> 1 | size & 1, scale * 2
+  end
   return elements.round(size * scale, dtype)
 end
 
@@ -64,7 +66,9 @@ local function float_to_integer(x, dtype)
 end
 
 function elements.cast(value, from, to)
-  if from == "bool" then value, from = value and 1 or 0, "u8" end
+  if from == "bool" then
+    value, from = value and 1 or 0, "u8"
+  end
   if to == "bool" then return value ~= 0 end
   if elements.is_float(from) then
     return elements.is_float(to) and elements.round(value, to) or float_to_integer(value, to)

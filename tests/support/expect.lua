@@ -17,7 +17,9 @@ end
 -- NaN equals NaN. `tolerance` is relative to the wanted value, or to 1 if that is smaller.
 function expect.close(want, got, tolerance)
   if got == want or (got ~= got and want ~= want) then return true end
-  return tolerance ~= nil and math.abs(want) < math.huge and math.abs(got - want) <= tolerance * math.max(math.abs(want), 1)
+  return tolerance ~= nil
+    and math.abs(want) < math.huge
+    and math.abs(got - want) <= tolerance * math.max(math.abs(want), 1)
 end
 
 -- A tensor has the dtype, shape and values of a reference array.
@@ -33,7 +35,9 @@ end
 
 function expect.arrays(want, tensors)
   if #tensors ~= #want then error(("got %d tensors, want %d"):format(#tensors, #want), 2) end
-  for i, array in ipairs(want) do expect.array(array, tensors[i]) end
+  for i, array in ipairs(want) do
+    expect.array(array, tensors[i])
+  end
 end
 
 local function show(value)

@@ -4,12 +4,62 @@ local compat = require "kerf.compat"
 local kerf = require "kerf"
 
 local NUMBERS = {
-  0, -1, -2, 7, 16, 17, 64, 255, 256, 1000, 1 << 31, 1 << 32, 1 << 61, (1 << 62) - 1, 1 << 62, -1 << 62, (-1 << 62) - 1,
-  math.maxinteger, math.mininteger, math.mininteger + 1, 0.5, -0.0, 2.0, 1e300, 1 / 0, -1 / 0, 0 / 0,
+  0,
+  -1,
+  -2,
+  7,
+  16,
+  17,
+  64,
+  255,
+  256,
+  1000,
+  1 << 31,
+  1 << 32,
+  1 << 61,
+  (1 << 62) - 1,
+  1 << 62,
+  -1 << 62,
+  (-1 << 62) - 1,
+  math.maxinteger,
+  math.mininteger,
+  math.mininteger + 1,
+  0.5,
+  -0.0,
+  2.0,
+  1e300,
+  1 / 0,
+  -1 / 0,
+  0 / 0,
 }
 local TEXTS = {
-  "", "?", "N", "N-1", "2", "...", "new", ":", "::-1", "2:, ::2", "?:?", "1:0", "\0", "cpu", "cuda:99", "edge", "reflect",
-  "wrap", "nearest", "f32[N, 3]", "f32[*]", "number", "integer", "a b -> b a", "(a b) ... -> ... b a", "%s%n", "shape",
+  "",
+  "?",
+  "N",
+  "N-1",
+  "2",
+  "...",
+  "new",
+  ":",
+  "::-1",
+  "2:, ::2",
+  "?:?",
+  "1:0",
+  "\0",
+  "cpu",
+  "cuda:99",
+  "edge",
+  "reflect",
+  "wrap",
+  "nearest",
+  "f32[N, 3]",
+  "f32[*]",
+  "number",
+  "integer",
+  "a b -> b a",
+  "(a b) ... -> ... b a",
+  "%s%n",
+  "shape",
 }
 local DTYPES = require("tests.support.elements").DTYPES
 
@@ -39,17 +89,42 @@ local METHODS = {
   ta = "take filter",
 }
 local OPTIONS = {
-  { "out", "t" }, { "out", "T" }, { "copy", "b" }, { "contiguous", "b" }, { "keepdims", "b" }, { "drop_last", "b" },
-  { "wrap", "b" }, { "mode", "s" }, { "value", "n" }, { "names", "l" }, { "ddof", "n" }, { "a", "n" }, { "step", "n" },
+  { "out", "t" },
+  { "out", "T" },
+  { "copy", "b" },
+  { "contiguous", "b" },
+  { "keepdims", "b" },
+  { "drop_last", "b" },
+  { "wrap", "b" },
+  { "mode", "s" },
+  { "value", "n" },
+  { "names", "l" },
+  { "ddof", "n" },
+  { "a", "n" },
+  { "step", "n" },
 }
 
 local CALLS = {
-  { "Ta", kerf.concat }, { "Ta", kerf.stack }, { "ttt", kerf.where }, { "ld", kerf.zeros }, { "ld", kerf.zeros },
-  { "lnd", kerf.full }, { "pd", kerf.tensor }, { "nnnd", kerf.range }, { "nnnd", kerf.linspace }, { "sld", kerf.frombytes },
-  { "s", kerf.spec }, { "ld", kerf.spec }, { "tla", compat.tf.split }, { "tlll", compat.xla.slice },
-  { "ts", compat.numpy.index }, { "t", tostring },
-  { "tn", function(t, i) return t[i] end }, { "tnt", function(t, i, x) t[i] = x end },
-  { "tst", function(t, text, x) t[text] = x end }, { "t", function(t) return #t end },
+  { "Ta", kerf.concat },
+  { "Ta", kerf.stack },
+  { "ttt", kerf.where },
+  { "ld", kerf.zeros },
+  { "ld", kerf.zeros },
+  { "lnd", kerf.full },
+  { "pd", kerf.tensor },
+  { "nnnd", kerf.range },
+  { "nnnd", kerf.linspace },
+  { "sld", kerf.frombytes },
+  { "s", kerf.spec },
+  { "ld", kerf.spec },
+  { "tla", compat.tf.split },
+  { "tlll", compat.xla.slice },
+  { "ts", compat.numpy.index },
+  { "t", tostring },
+  { "tn", function(t, i) return t[i] end },
+  { "tnt", function(t, i, x) t[i] = x end },
+  { "tst", function(t, text, x) t[text] = x end },
+  { "t", function(t) return #t end },
   { "nn", function(a, b) return a * b - a // b end },
   { "nld", function(seed, ...) return kerf.random(seed):normal(...) end },
   { "nnl", function(...) return kerf.random(1):integers(...) end },
@@ -58,7 +133,9 @@ local CALLS = {
 do
   local methods, sample = {}, kerf.zeros {}
   for kinds, names in pairs(METHODS) do
-    for name in names:gmatch "%S+" do methods[#methods + 1] = { "t" .. kinds, sample[name], name .. kinds } end
+    for name in names:gmatch "%S+" do
+      methods[#methods + 1] = { "t" .. kinds, sample[name], name .. kinds }
+    end
   end
   table.sort(methods, function(a, b) return a[3] < b[3] end)
   table.move(methods, 1, #methods, #CALLS + 1, CALLS)
@@ -76,9 +153,15 @@ function KINDS.d(_, d) return d:pick(DTYPES) end
 function KINDS.s(_, d) return d:pick(TEXTS) end
 function KINDS.t(self, d) return self.tensors[#self.tensors + 1 - d:integer(1, #self.tensors)] end
 function KINDS.n(self, d) return d:one_in(3) and d:pick(d:one_in(4) and self.numbers or NUMBERS) or d:integer(1, 4) end
-function KINDS.l(self, d) return d:list(d:pick { 0, 1, 1, 2, 2, 2, 3, 17 }, function() return self:argument "n" end) end
-function KINDS.p(self, d) return d:list(d:integer(0, 3), function() return { self:argument "n", self:argument "n" } end) end
-function KINDS.T(self, d) return d:list(d:integer(0, 3), function() return self:argument "t" end) end
+function KINDS.l(self, d)
+  return d:list(d:pick { 0, 1, 1, 2, 2, 2, 3, 17 }, function() return self:argument "n" end)
+end
+function KINDS.p(self, d)
+  return d:list(d:integer(0, 3), function() return { self:argument "n", self:argument "n" } end)
+end
+function KINDS.T(self, d)
+  return d:list(d:integer(0, 3), function() return self:argument "t" end)
+end
 function KINDS.o(self, d)
   local name, kind = table.unpack(d:pick(OPTIONS))
   return { [name] = self:argument(kind) }
@@ -109,7 +192,9 @@ function Session:call()
   local kinds, call = table.unpack(d:pick(CALLS))
   kinds = kinds .. (d:one_in(4) and "o" or "")
   if d:one_in(8) then kinds = kinds:sub(1, -2) end
-  for i = 1, #kinds do arguments[i] = self:argument(kinds:sub(i, i)) end
+  for i = 1, #kinds do
+    arguments[i] = self:argument(kinds:sub(i, i))
+  end
   local ok, result = attempt(call, table.unpack(arguments, 1, #kinds))
   if ok then self:keep(result) end
 end
@@ -122,7 +207,9 @@ function Session:pipeline()
     return kerf.pipeline({ named, "integer", "number" }, function(input, ...)
       table.insert(self.tensors, input)
       table.move({ ... }, 1, 2, #self.numbers + 1, self.numbers)
-      for _ = 1, d:integer(1, 5) do self:call() end
+      for _ = 1, d:integer(1, 5) do
+        self:call()
+      end
       return self.tensors[#self.tensors]
     end)
   end)
@@ -139,7 +226,8 @@ local hostile = {}
 -- Makes `count` calls, each on the results of those before.
 function hostile.run(d, count)
   local grid = kerf.range(1, 12, 1, "f32"):reshape { 3, 4 }
-  local tensors = { kerf.spec "f32[N, 4]", kerf.zeros { 0, 2 }, kerf.tensor { true, false, true }, kerf.tensor { 2, 1, 3 }, grid }
+  local tensors =
+    { kerf.spec "f32[N, 4]", kerf.zeros { 0, 2 }, kerf.tensor { true, false, true }, kerf.tensor { 2, 1, 3 }, grid }
   local session = setmetatable({ d = d, tensors = tensors, numbers = { tensors[1]:size(1) } }, Session)
   for _ = 1, count do
     session[d:one_in(12) and "pipeline" or "call"](session)

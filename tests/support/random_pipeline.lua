@@ -9,7 +9,9 @@ local MAX_ELEMENTS, MAX_RANK = 3000, 6
 local function sorted_steps(groups)
   local steps = {}
   for _, group in ipairs(groups) do
-    for name, write in pairs(random_steps[group]) do steps[#steps + 1] = { name = name, write = write } end
+    for name, write in pairs(random_steps[group]) do
+      steps[#steps + 1] = { name = name, write = write }
+    end
   end
   table.sort(steps, function(a, b) return a.name < b.name end)
   return steps
@@ -82,7 +84,9 @@ function Builder:try(step)
     shape = x:shape(),
     operand = function() return self:operand(x) end,
     integer = function(value) return d:one_in(3) and self:add_input("integer", value) or tostring(value) end,
-    twin = function() return self:find(function(y) return is_tensor(y) and tostring(y:spec()) == tostring(x:spec()) end) end,
+    twin = function()
+      return self:find(function(y) return is_tensor(y) and tostring(y:spec()) == tostring(x:spec()) end)
+    end,
   }
   if not expression then return end
   local ok, value = pcall(assert(load("return " .. expression, "=step", "t", self.scope)))
@@ -110,15 +114,22 @@ function random_pipeline.new(d, options)
   builder.wild = not options.finite and draw.wild or nil
   builder:add_tensor(d:shape(1, 4, d:one_in(8) and 0 or 1))
   local steps, arithmetic = sorted_steps(options.groups or random_pipeline.GROUPS), nil
-  for _, step in ipairs(steps) do arithmetic = step.name == "operator" and step or arithmetic end
-  for _ = 1, d:integer(1, options.steps or 10) do builder:try(d:one_in(5) and arithmetic or d:pick(steps)) end
+  for _, step in ipairs(steps) do
+    arithmetic = step.name == "operator" and step or arithmetic
+  end
+  for _ = 1, d:integer(1, options.steps or 10) do
+    builder:try(d:one_in(5) and arithmetic or d:pick(steps))
+  end
 
-  local results = d:list(d:pick { 1, 1, 2, 3 }, function(i)
-    return i == 1 and builder.names[#builder.names] or d:pick(builder.names)
-  end)
+  local results = d:list(
+    d:pick { 1, 1, 2, 3 },
+    function(i) return i == 1 and builder.names[#builder.names] or d:pick(builder.names) end
+  )
   local lines = { "local " .. table.concat(builder.parameters, ", ") .. " = ...", table.unpack(builder.lines) }
   lines[#lines + 1] = "return " .. table.concat(results, ", ")
-  for _, name in ipairs(builder.names) do scope[name] = nil end
+  for _, name in ipairs(builder.names) do
+    scope[name] = nil
+  end
   case.body = assert(load(table.concat(lines, "\n"), "=body", "t", scope))
   case.source = ("-- %s\n%s"):format(table.concat(case.specs, "; "), table.concat(lines, "\n"))
   return case

@@ -15,7 +15,9 @@ local function along(write)
 end
 
 local function leading(s, item) return list(s.d:list(s.d:integer(0, math.min(#s.shape, 2)), item)) end
-local function piece(s, count) return (s.d:one_in(3) and ", { copy = true })[%d]" or ")[%d]"):format(s.d:integer(1, count)) end
+local function piece(s, count)
+  return (s.d:one_in(3) and ", { copy = true })[%d]" or ")[%d]"):format(s.d:integer(1, count))
+end
 local function mode(s) return s.d:pick { "{}", '{ mode = "edge" }', '{ mode = "reflect" }', '{ mode = "wrap" }' } end
 
 local function divisor(d, size)
@@ -28,16 +30,20 @@ local function slice_item(d, size)
   local low, written = d:position(size)
   local high = d:integer(low, size)
   return d:pick {
-    tostring(written), written .. ":", ("%d:%d:2"):format(low, high), ("%d:%d:-1"):format(high - size - 1, written),
+    tostring(written),
+    written .. ":",
+    ("%d:%d:2"):format(low, high),
+    ("%d:%d:-1"):format(high - size - 1, written),
   }
 end
 
 local views, copies, exact, rounded, others = {}, {}, {}, {}, {}
 
 function views.slice(s)
-  return ('%s:slice "%s"'):format(s.name, table.concat(reference.map(s.shape, function(size)
-    return slice_item(s.d, size)
-  end), ", "))
+  return ('%s:slice "%s"'):format(
+    s.name,
+    table.concat(reference.map(s.shape, function(size) return slice_item(s.d, size) end), ", ")
+  )
 end
 function views.permute(s) return ("%s:permute %s"):format(s.name, list(s.d:permutation(#s.shape))) end
 function views.unsqueeze(s) return ("%s:unsqueeze(%d)"):format(s.name, s.d:integer(1, #s.shape + 1)) end
@@ -56,28 +62,36 @@ end
 views.flip = along(function(s, axis) return ("%s:flip(%d)"):format(s.name, axis) end)
 views.flatten = along(function(s, axis) return ("%s:flatten(%d)"):format(s.name, axis) end)
 views.squeeze = along(function(s, axis, size) return size == 1 and ("%s:squeeze(%d)"):format(s.name, axis) end)
-views.select = along(function(s, axis, size)
-  return size > 0 and ("%s:select(%d, %s)"):format(s.name, axis, s.integer(s.d:integer(1, size)))
-end)
+views.select = along(
+  function(s, axis, size)
+    return size > 0 and ("%s:select(%d, %s)"):format(s.name, axis, s.integer(s.d:integer(1, size)))
+  end
+)
 views.narrow = along(function(s, axis, size)
   local length = s.d:integer(size // 2, size)
   return ("%s:narrow(%d, %s, %d)"):format(s.name, axis, s.integer(s.d:integer(1, size - length + 1)), length)
 end)
-views.windows = along(function(s, axis, size)
-  return ("%s:windows(%d, %d, %d)"):format(s.name, s.d:integer(1, size // 2 + 1), s.d:integer(1, 3), axis)
-end)
+views.windows = along(
+  function(s, axis, size)
+    return ("%s:windows(%d, %d, %d)"):format(s.name, s.d:integer(1, size // 2 + 1), s.d:integer(1, 3), axis)
+  end
+)
 views.split = along(function(s, axis, size)
   local count = divisor(s.d, size)
   if s.d:one_in(2) then return ("%s:split(%d, %d%s"):format(s.name, count, axis, piece(s, count)) end
   return ("%s:split({ %d, -1 }, %d%s"):format(s.name, s.d:integer(size // 3, size - size // 3), axis, piece(s, 2))
 end)
-views.partition = along(function(s, axis)
-  return ("%s:partition(%s, %d%s"):format(s.name, s.d:pick { "2", "3", "{ 0.7, 0.3 }" }, axis, piece(s, 2))
-end)
+views.partition = along(
+  function(s, axis)
+    return ("%s:partition(%s, %d%s"):format(s.name, s.d:pick { "2", "3", "{ 0.7, 0.3 }" }, axis, piece(s, 2))
+  end
+)
 
 function copies.clone(s) return s.name .. s.d:pick { ":clone()", ":contiguous()" } end
 function copies.stack(s) return ("kerf.stack({ %s, %s }, %d)"):format(s.name, s.twin(), s.d:integer(1, #s.shape + 1)) end
-function copies.tile(s) return ("%s:tile %s"):format(s.name, list(s.d:list(#s.shape, function() return s.d:integer(1, 2) end))) end
+function copies.tile(s)
+  return ("%s:tile %s"):format(s.name, list(s.d:list(#s.shape, function() return s.d:integer(1, 2) end)))
+end
 function copies.pad(s)
   local widths = leading(s, function() return list { s.d:integer(0, 3), s.d:integer(0, 3) } end)
   return ("%s:pad(%s, %s)"):format(s.name, widths, s.d:one_in(5) and "{ value = " .. s.integer(1) .. " }" or mode(s))
@@ -91,9 +105,7 @@ function copies.crop(s)
   return ("%s:crop(%s, %s, %s)"):format(s.name, origin, list(sizes), mode(s))
 end
 copies.concat = along(function(s, axis) return ("kerf.concat({ %s, %s }, %d)"):format(s.name, s.twin(), axis) end)
-copies.regroup = along(function(s, axis)
-  return ("kerf.concat(%s:partition(3, %d), %d)"):format(s.name, axis, axis)
-end)
+copies.regroup = along(function(s, axis) return ("kerf.concat(%s:partition(3, %d), %d)"):format(s.name, axis, axis) end)
 copies.roll = along(function(s, axis) return ("%s:roll(%d, %d)"):format(s.name, s.d:integer(-7, 7), axis) end)
 copies.take = along(function(s, axis, size)
   local indices = size > 0 and s.d:list(s.d:integer(1, 5), function() return select(2, s.d:position(size)) end)
@@ -129,9 +141,9 @@ rounded.pow = method({ "pow" }, true)
 rounded.total = reduction { "sum", "sum", "mean", "std", "var" }
 
 others.line = along(function(s, axis) return ("%s:%s(%d)"):format(s.name, s.d:pick { "cumsum", "argsort" }, axis) end)
-others.onehot = along(function(s, axis, _, number)
-  return ("%s:argmax(%d):onehot(%s:size(%d))"):format(s.name, axis, s.name, number)
-end)
+others.onehot = along(
+  function(s, axis, _, number) return ("%s:argmax(%d):onehot(%s:size(%d))"):format(s.name, axis, s.name, number) end
+)
 function others.matmul(s) return #s.shape > 1 and ("%s:matmul(%s:transpose())"):format(s.name, s.twin()) end
 function others.filter(s)
   return #s.shape > 0 and ("%s:filter(%s:unsqueeze(-1):flatten(2):gt(3):any(2))"):format(s.name, s.name)

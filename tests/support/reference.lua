@@ -3,7 +3,9 @@ local reference = {}
 
 function reference.count(shape)
   local count = 1
-  for _, size in ipairs(shape) do count = count * size end
+  for _, size in ipairs(shape) do
+    count = count * size
+  end
   return count
 end
 
@@ -28,7 +30,9 @@ end
 
 function reference.map(list, transform)
   local result = {}
-  for i, item in ipairs(list) do result[i] = transform(item, i) end
+  for i, item in ipairs(list) do
+    result[i] = transform(item, i)
+  end
   return result
 end
 
@@ -65,14 +69,18 @@ end
 
 -- The elements at `positions` along one axis.
 function reference.pick(source, axis, positions)
-  return reference.gather(source, reference.with(source.shape, axis, #positions), function(index)
-    return reference.with(index, axis, positions[index[axis]])
-  end)
+  return reference.gather(
+    source,
+    reference.with(source.shape, axis, #positions),
+    function(index) return reference.with(index, axis, positions[index[axis]]) end
+  )
 end
 
 function reference.range(first, last, step)
   local list = {}
-  for i = first, last, step or 1 do list[#list + 1] = i end
+  for i = first, last, step or 1 do
+    list[#list + 1] = i
+  end
   return list
 end
 
@@ -95,13 +103,16 @@ end
 
 -- The elements of the line along `axis` that passes through `index`.
 function reference.line(source, index, axis)
-  return reference.map(reference.range(1, source.shape[axis]), function(i)
-    return reference.at(source, reference.with(index, axis, i))
-  end)
+  return reference.map(
+    reference.range(1, source.shape[axis]),
+    function(i) return reference.at(source, reference.with(index, axis, i)) end
+  )
 end
 
 function reference.broadcast_shape(a, b)
-  if #a < #b then a, b = b, a end
+  if #a < #b then
+    a, b = b, a
+  end
   return reference.map(a, function(size, axis) return size == 1 and b[axis - #a + #b] or size end)
 end
 
@@ -112,7 +123,9 @@ function reference.flatten(nested, list)
     list[#list + 1] = nested
     return list
   end
-  for _, item in ipairs(nested) do reference.flatten(item, list) end
+  for _, item in ipairs(nested) do
+    reference.flatten(item, list)
+  end
   return list
 end
 

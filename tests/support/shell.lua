@@ -6,7 +6,9 @@ function shell.quote(text) return "'" .. text:gsub("'", "'\\''") .. "'" end
 -- Gives what a command prints, and raises that if it fails. Each %s takes an argument, quoted.
 function shell.run(command, ...)
   local words = { ... }
-  for i, word in ipairs(words) do words[i] = shell.quote(word) end
+  for i, word in ipairs(words) do
+    words[i] = shell.quote(word)
+  end
   local pipe = assert(io.popen(("exec 2>&1 </dev/null; " .. command):format(table.unpack(words))))
   local output = pipe:read "a"
   local ok, how, code = pipe:close()
