@@ -71,13 +71,23 @@ static bool all_known(const explainer *x) {
   return true;
 }
 
+static bool sizes_depend_on_data(const graph *g) {
+  for (int64_t k = 0; k < g->nodes.count; k++)
+    if (graph_node(g, k)->op && graph_node(g, k)->op->measure) return true;
+  return false;
+}
+
 /* Plans need numbers, so unknown sizes are tried with a few that divide in many ways. */
 static kerf_status find_plan(explainer *x, const value *argument) {
   static const int64_t SAMPLES[] = {64, 240, 1024, 6720, 1, 3};
   const value *first = NULL;
   TRY(launch_check_devices(x->graph->context, argument, x->graph->inputs, &first));
   int device = first ? first->storage->device : DEVICE_CPU;
-  if (all_known(x)) return bind_sample(x, argument, device);
+  if (all_known(x)) {
+    /* The plan supposes that a filter keeps everything, which later steps may refuse. */
+    kerf_status status = bind_sample(x, argument, device);
+    return status == KERF_INVALID && sizes_depend_on_data(x->graph) ? KERF_OK : status;
+  }
   for (size_t i = 0; i < sizeof SAMPLES / sizeof *SAMPLES && !x->bound; i++) {
     x->sample = SAMPLES[i];
     if (bind_sample(x, argument, device) == KERF_NO_MEMORY) return KERF_NO_MEMORY;
@@ -188,7 +198,8 @@ static void add_bytes(text *t, const char *before, double bytes) {
 
 static void add_summary(const explainer *x, text *t) {
   if (!x->bound) {
-    text_add(t, "Give tensors, or specs with known sizes, to see the passes and the bytes moved.");
+    text_add(t, all_known(x) ? "The passes and the bytes moved depend on how much each filter keeps."
+                             : "Give tensors, or specs with known sizes, to see the passes and the bytes moved.");
     return;
   }
   const schedule *s = &x->bound->schedule;

@@ -1,4 +1,4 @@
--- Writes the chosen target's seeds and dictionary for libFuzzer. Gives its function, and whether Lua code is under test.
+-- Writes the chosen target's seeds and dictionary for libFuzzer. Gives its function, and whether it tests Lua code.
 local name, folder = os.getenv "KERF_FUZZ", os.getenv "KERF_FUZZ_FOLDER"
 local target = require("tests.fuzz.targets")[name]
 

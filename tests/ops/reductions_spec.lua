@@ -5,7 +5,7 @@ local expect = require "tests.support.expect"
 local kerf = require "kerf"
 local reference = require "tests.support.reference"
 
-local function sum_dtype(dtype) return elements.is_float(dtype) and dtype or dtype:sub(1, 1) == "u" and "u64" or "i64" end
+local function sum_dtype(dtype) return elements.is_float(dtype) and dtype or dtype:find "^u" and "u64" or "i64" end
 local function real_dtype(dtype) return elements.is_float(dtype) and dtype or "f64" end
 
 local function total(values, dtype, as)

@@ -138,5 +138,10 @@ describe("explain", function()
     assert.matches("1 pass on cpu; bytes moved: 120 bytes read, 480 bytes written; scratch memory: 0 bytes", text)
   end)
 
+  it("does not refuse steps that suit only what a filter will keep", function()
+    local pairs_of = kerf.pipeline({ "f64[N]" }, function(x) return x:filter(x:gt(0)):split(2) end)
+    assert.matches("depend on how much each filter keeps", pairs_of:explain "f64[5]")
+  end)
+
   it("keeps the names when it has no sizes", function() assert.matches("f32[B, 3, 4]", p:explain(), 1, true) end)
 end)

@@ -47,8 +47,8 @@ describe("calling a pipeline", function()
   end)
 
   it("gives a Lua value for a reduction without axes", function()
-    local p = kerf.pipeline({ "i32[N]" }, function(x) return x:sum(), x:mean() * 2, x:any(), x - x:min() end)
-    expect.values({ 6, 4, true, { 0, 1, 2 } }, { p(kerf.range(1, 3, 1, "i32")) })
+    local p = kerf.pipeline({ "i32[N]" }, function(x) return x:mean() * 3, x:any(), x - x:min() end)
+    expect.values({ 6, true, { 0, 1, 2 } }, { p(kerf.range(1, 3, 1, "i32")) })
   end)
 
   it("takes numbers as Lua floats, and integers as positions", function()

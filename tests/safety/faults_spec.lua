@@ -34,7 +34,8 @@ describe("a host survives", function()
           shell.lua .. " -e %s",
           [[
       local kerf, t
-      first = setmetatable({}, { __gc = function() print(pcall(t.sum, t)); pcall(kerf.ones, { 1 << 20 }); print "closed" end })
+      local function late() print("closed", pcall(function() return t:sum() end), pcall(kerf.ones, { 1 << 20 })) end
+      first = setmetatable({}, { __gc = late })
       kerf = require "kerf"
       t = kerf.ones { 1 << 20 }
       last = setmetatable({}, { __gc = function() kept = t:flip() + 1 end })
