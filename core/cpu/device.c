@@ -31,7 +31,7 @@ void cpu_parallel(const cpu_device *cpu, int64_t count, kerf_task task, void *jo
 }
 
 static kerf_status out_of_memory(int64_t bytes, kerf_error *error) {
-  snprintf(error->text, sizeof error->text, "not enough memory for %lld bytes", (long long)bytes);
+  snprintf(error->text, sizeof error->text, "out of memory: can't get %lld bytes", (long long)bytes);
   return KERF_NO_MEMORY;
 }
 

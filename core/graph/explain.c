@@ -71,12 +71,6 @@ static bool all_known(const explainer *x) {
   return true;
 }
 
-static bool sizes_depend_on_data(const graph *g) {
-  for (int64_t k = 0; k < g->nodes.count; k++)
-    if (graph_node(g, k)->op && graph_node(g, k)->op->measure) return true;
-  return false;
-}
-
 /* Plans need numbers, so unknown sizes are tried with a few that divide in many ways. */
 static kerf_status find_plan(explainer *x, const value *argument) {
   static const int64_t SAMPLES[] = {64, 240, 1024, 6720, 1, 3};
@@ -86,7 +80,7 @@ static kerf_status find_plan(explainer *x, const value *argument) {
   if (all_known(x)) {
     /* The plan supposes that a filter keeps everything, which later steps may refuse. */
     kerf_status status = bind_sample(x, argument, device);
-    return status == KERF_INVALID && sizes_depend_on_data(x->graph) ? KERF_OK : status;
+    return status == KERF_INVALID && x->graph->measures ? KERF_OK : status;
   }
   for (size_t i = 0; i < sizeof SAMPLES / sizeof *SAMPLES && !x->bound; i++) {
     x->sample = SAMPLES[i];

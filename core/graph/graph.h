@@ -5,7 +5,7 @@
 
 #include "ops/op.h"
 
-enum { MAX_STEPS = 1 << 18, MAX_TRACE_DEPTH = 32, CACHED_PLANS = 16 };
+enum { MAX_STEPS = 1 << 18, MAX_MEASURES = 256, MAX_TRACE_DEPTH = 32, CACHED_PLANS = 16 };
 
 /* The bytes that define a node, so that a repeated call or constant is recorded once. */
 typedef struct node_key {
@@ -41,6 +41,7 @@ struct graph {
   arena_list nodes, values; /* the inputs come first in both */
   int64_t inputs, steps, results;
   const int64_t *result;
+  int measures; /* steps whose size depends on the data; each plans all before it again */
 
   /* While it is being described. */
   int64_t trace, placeholders;

@@ -71,9 +71,12 @@ static kerf_status intern(graph *g, node n, const value *made, arena_mark mark, 
   } else {
     if (g->nodes.count >= INT32_MAX || (n.op && g->steps == MAX_STEPS))
       return fail(g->context, "a pipeline has at most %d steps", MAX_STEPS);
+    if (n.op && n.op->measure && g->measures == MAX_MEASURES)
+      return fail(g->context, "a pipeline has at most %d filters", MAX_MEASURES);
     n.step = g->steps + 1;
     TRY(add_node(g, n, made));
     g->steps += n.op != NULL;
+    g->measures += n.op && n.op->measure;
     *bucket = (int32_t)g->nodes.count;
   }
   *first = graph_node(g, *bucket - 1)->first;

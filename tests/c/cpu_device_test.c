@@ -225,7 +225,7 @@ static void buffers_of_every_size_are_aligned_and_whole(void **state) {
   }
   kerf_error error;
   assert_int_equal(h.device->allocate(h.device, INT64_MAX, &(void *){0}, &error), KERF_NO_MEMORY);
-  assert_string_equal(error.text, "not enough memory for 9223372036854775807 bytes");
+  assert_string_equal(error.text, "out of memory: can't get 9223372036854775807 bytes");
   h.device->close(h.device);
 }
 

@@ -52,7 +52,6 @@ local JOBS = {
   { "copying steps", 1000, chain(function(x) return x:roll(1) end) },
   { "joining steps", 1000, chain(function(x) return kerf.concat { x["2:"], x["1:1"] } end) },
   { "reducing steps", 1000, chain(function(x) return x - x:mean() end) },
-  { "filtering steps", 30, chain(function(x) return x:filter(x:gt(0)) end) },
   {
     "pipeline results",
     1000,

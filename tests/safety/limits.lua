@@ -24,6 +24,15 @@ local function describe_within(depth)
   return kerf.pipeline({ "f64[]" }, function(x) return depth == 1 and x or describe_within(depth - 1)(x) end)
 end
 
+local function filters(count)
+  return kerf.pipeline({ "f64[N]" }, function(x)
+    for _ = 1, count do
+      x = x:filter(x:lt(1))
+    end
+    return x
+  end)
+end
+
 local one, empty = kerf.zeros { 1 }, kerf.zeros { 1 << 40, 0 }
 local endless = one:broadcast { 1 << 40 }
 
@@ -95,6 +104,7 @@ local LIMITS = {
     function() return kerf.pipeline(repeated("number", 4096), identity) end,
     function() return kerf.pipeline(repeated("number", 4097), identity) end,
   },
+  { "at most 256 filters", function() return filters(256)(one) end, function() return filters(257) end },
   {
     "nest more than 16 deep",
     function()

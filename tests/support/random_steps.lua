@@ -88,7 +88,7 @@ views.partition = along(
 )
 
 function copies.clone(s) return s.name .. s.d:pick { ":clone()", ":contiguous()" } end
-function copies.stack(s) return ("kerf.stack({ %s, %s }, %d)"):format(s.name, s.twin(), s.d:integer(1, #s.shape + 1)) end
+function copies.stack(s) return ("kerf.stack({ %s, %s }, %d)"):format(s.name, s.twin(), s.d:position(#s.shape + 1)) end
 function copies.tile(s)
   return ("%s:tile %s"):format(s.name, list(s.d:list(#s.shape, function() return s.d:integer(1, 2) end)))
 end
