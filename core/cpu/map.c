@@ -22,6 +22,9 @@ typedef struct map_job {
   int stores;
   map_store store[KERF_MAX_OPERANDS];
   bool in_place, streams;
+  /* Streaming stores have a ceiling of their own, which such a job reaches, so half of its tasks go through the cache.
+   */
+  bool only_widens;
   bool is_large; /* its operands cannot all be in the cache */
   bool writes_through; /* the last step may write straight to the only destination */
   int order[KERF_MAX_RANK]; /* of the loops over tiles, outermost first */
@@ -91,18 +94,18 @@ static int64_t shape_tiles(map_job *job, bool transposes) {
   return tiles;
 }
 
-static void store_tile(const map_job *job, const kerf_access *operand, char *to, const char *from, int64_t rows,
-                       int64_t columns) {
-  const tile_program *program = &job->program;
+static void store_tile(const tile_machine *machine, const kerf_access *operand, char *to, const char *from,
+                       int64_t rows, int64_t columns) {
+  const tile_program *program = machine->program;
   int64_t width = dtype_width(operand->dtype), row_bytes = columns * width;
   int64_t row_stride = axis_stride(operand, program->row_axis),
           column_stride = axis_stride(operand, program->column_axis);
   if (tile_is_dense(program, operand, rows, columns)) {
-    if (job->streams)
+    if (machine->streams)
       program->moves->stream(to, from, rows * row_bytes);
     else
       memcpy(to, from, (size_t)(rows * row_bytes));
-  } else if (job->streams && column_stride == width &&
+  } else if (machine->streams && column_stride == width &&
              ((uintptr_t)to | (uint64_t)(row_stride | row_bytes)) % CACHE_LINE_BYTES == 0) {
     for (int64_t row = 0; row < rows; row++)
       program->moves->stream(to + row * row_stride, from + row * row_bytes, row_bytes);
@@ -135,7 +138,7 @@ static void map_tile(const map_job *job, tile_machine *machine, const int64_t *i
   for (int i = 0; !direct && i < job->stores; i++) {
     const map_store *store = &job->store[i];
     char *to = point_address(program->frame, store->operand, program->rank, index);
-    store_tile(job, store->operand, to, machine->value[store->step].at, rows, columns);
+    store_tile(machine, store->operand, to, machine->value[store->step].at, rows, columns);
   }
 }
 
@@ -144,7 +147,7 @@ static void map_task(void *argument, int64_t task) {
   const kerf_nest *nest = job->nest;
   tile_machine machine;
   tile_start(&machine, &job->program);
-  machine.streams = job->streams;
+  machine.streams = job->streams && !(job->only_widens && task % 2);
   if (job->is_large && job->program.row_axis != NO_AXIS) machine.rows_ahead = job->extent[job->program.row_axis];
   int64_t index[KERF_MAX_RANK], first = share_first(job->share, task), end = share_first(job->share, task + 1);
   for (int64_t loop = nest->rank - 1, rest = first; loop >= 0; loop--) {
@@ -198,6 +201,8 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
   double points = (double)axes_points(nest, 0, nest->rank);
   job.is_large = points >= LEAST_LARGE_POINTS && footprint(plan, points) >= (double)cpu->streaming_bytes;
   job.streams = job.is_large && !job.in_place;
+  job.only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
+                    dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job.store[0].operand->dtype);
   job.writes_through &= !job.streams || job.program.step[job.program.steps - 1].work == TILE_CHAIN;
   job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
   cpu_parallel(cpu, job.share.tasks, map_task, &job);
