@@ -27,6 +27,7 @@ int luaopen_kerf_core(lua_State *L) {
   binding_open_describing(L);
   binding_open_pipelines(L, s);
   binding_open_system(L);
+  binding_open_random(L);
   binding_open_files(L);
   binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
   binding_push(L, s, HOOKS);
