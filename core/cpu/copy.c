@@ -3,7 +3,6 @@
 #include "cpu/copy.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "cpu/route.h"
 
@@ -184,6 +183,10 @@ static void move_in_tiles(const cpu_device *cpu, char *to, const char *from, cop
 }
 
 static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, const copy_shape *shape) {
+  if (shape->rank == 0) {
+    ISA_CHOOSE(cpu, move_kernels)->move(to, from, &(move_plane){shape->width, {1, 0, 0}, {1, 0, 0}, NULL});
+    return;
+  }
   int64_t extent[TILING_MAX_RANK + 1];
   for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
   extent[shape->rank] = 1;
@@ -203,10 +206,8 @@ static void move_nest(const cpu_device *cpu, const kerf_nest *nest, int64_t widt
   for (int i = 0; i < nest->rank; i++) shape.axis[i] = (copy_axis){nest->size[i], to_stride[i], from_stride[i]};
   if (count_points(&shape) * width > ONE_TILE_BYTES) {
     move_in_tiles(cpu, to, from, &shape);
-  } else if (nest->rank > 0) {
-    move_as_one_tile(cpu, to, from, &shape);
   } else {
-    memcpy(to, from, (size_t)width);
+    move_as_one_tile(cpu, to, from, &shape);
   }
 }
 

@@ -5,6 +5,7 @@
 
 enum {
   FEW_MOVES = 256, /* planning tiles for fewer takes longer than making them */
+  FEW_ROWS = 4,
   PIECE_WORK = 512, /* visiting a piece takes as long as copying this many bytes */
   LONG_AXIS = 16,
 };
@@ -225,7 +226,7 @@ void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_
     if (rows < LONG_AXIS && nest->size[axis] > rows) job->row_axis = axis, rows = nest->size[axis];
   }
   int64_t bytes = records * job->row_bytes;
-  if (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && (records < LONG_AXIS || records * plan->count <= FEW_MOVES)) {
+  if (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && (records < FEW_ROWS || records * plan->count <= FEW_MOVES)) {
     move_piece_by_piece(job);
     return;
   }

@@ -27,7 +27,7 @@ static void move_directly(const pieces_job *job, char *to, const char *from, int
 static int64_t list_columns(transpose_starts *starts, const pieces_job *job, const pieces_tile *at,
                             const kerf_piece *first, const piece_part *part, int64_t most) {
   int64_t width = first->bytes, count = 0;
-  if (!transpose_takes(width)) return 0;
+  if (!transpose_takes(width) || transpose_square(width, TRANSPOSE_LISTED, job->block_rows) == 1) return 0;
   for (most = cpu_min(cpu_min(most, TRANSPOSE_LISTED), at->end - first); count < most; count++) {
     if (first[count].bytes != width || first[count].position != first->position + count * width) break;
     piece_part next = pieces_part(job, at, first + count);

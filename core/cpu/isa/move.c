@@ -2,7 +2,9 @@
 #include "cpu/isa/lanes.h"
 
 enum {
-  LIBRARY_RUN_BYTES = 2048, /* from here up, the C library's string instructions beat a vector loop */
+  /* From here up, the C library's string instructions may beat a vector loop, if both sides are aligned alike.
+     Otherwise they can be ten times slower. */
+  LIBRARY_RUN_BYTES = 2048,
   ROUNDED_POINTS = 16,
 };
 
@@ -22,12 +24,12 @@ typedef enum fit {
 } fit;
 
 SPECIALISED void move_point(char *to, const char *from, int64_t width, int unit, fit how) {
-  if (how == CALL) {
+  if (how == CALL && ((uintptr_t)to - (uintptr_t)from) % LINE_BYTES == 0) {
     memcpy(to, from, (size_t)width);
     return;
   }
   move_bytes(to, from, unit);
-  if (how == LOOP) {
+  if (how == LOOP || how == CALL) {
     /* Stores that straddle cache lines cost double, so the middle ones are aligned. */
     for (int64_t i = unit - (int64_t)((uintptr_t)to % sizeof(lanes)); i < width - unit; i += unit) {
       move_bytes(to + i, from + i, unit);

@@ -5,6 +5,9 @@
 
 #ifdef LANES_LOOK_UP
 
+/* Each lane makes a pass of its own, so a long row goes in parts that stay in the first cache. */
+enum { PASS_GROUPS = 128 };
+
 /* A loop over rows, or over groups of records: one of `rows_from` and `records` is 0. */
 typedef struct loop {
   int64_t size, to, rows_from, records;
@@ -76,7 +79,10 @@ static void shuffle_groups(const shuffle_table *table, char *to, const char *con
 
 /* A last, partial group moves back to end with the row. */
 static void shuffle(const shuffle_table *table, char *to, const char *const *from, copy_axis rows, int64_t records) {
-  shuffle_groups(table, to, from, rows, 0, records >> __builtin_ctz((unsigned)table->group));
+  int64_t groups = records >> __builtin_ctz((unsigned)table->group), most = table->lanes > 1 ? PASS_GROUPS : groups;
+  for (int64_t done = 0; done < groups; done += most) {
+    shuffle_groups(table, to, from, rows, done * table->group, cpu_min(most, groups - done));
+  }
   if (records & (table->group - 1)) shuffle_groups(table, to, from, rows, records - table->group, 1);
 }
 
