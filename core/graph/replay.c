@@ -66,7 +66,7 @@ static kerf_status check_sizes(replay *r, int64_t i, const value *argument) {
     refuse_argument(r->graph, i, argument);
     if (dim_known(d)) return fail(context, "%s: axis %d has size %D", context->error.text, a + 1, given.size[a]);
     return fail(context, "%s: axis %d has size %D, but %D %s %D", context->error.text, a + 1, given.size[a], d,
-                dim_is_name(context, d) ? "is already" : "would be", now);
+                dim_is_name(context, d) ? "is already" : "comes to", now);
   }
   spec merged = {wanted->rank == UNRANKED ? given.size : size, wanted->dtype, given.rank, wanted->weak};
   r->value[i] = (value){VALUE_SPEC, .spec = merged};

@@ -114,8 +114,8 @@ static kerf_status resolve_position(kerf_context *context, const spec *x, int ax
   if (!dim_always_less(context, at, 1) && !dim_always_negative(context, room) &&
       !dim_always_less(context, room, *start))
     return KERF_OK;
-  return fail(context, "%D elements from index %D do not fit axis %d of %S (size %D)%s", length, first, axis + 1, x,
-              size, first == 0 ? "; indices start at 1" : "");
+  return fail(context, "a length of %D from index %D does not fit axis %d of %S (size %D)%s", length, first, axis + 1,
+              x, size, first == 0 ? "; indices start at 1" : "");
 }
 
 static kerf_status infer_position(call *c) {

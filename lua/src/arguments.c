@@ -32,8 +32,8 @@ static kerf_status read_items(arguments *a, int index, const char *what, item_re
                               int64_t *item) {
   for (int64_t i = 0; i < count; i++) {
     lua_rawgeti(a->L, index, i + 1);
-    if (read(a, -1, "it", &item[i]) != KERF_OK)
-      return fail(a->s->context, "item %I of %s: %s", i + 1, what, a->s->context->error.text);
+    if (read(a, -1, "", &item[i]) != KERF_OK)
+      return fail(a->s->context, "item %I of %s%s", i + 1, what, a->s->context->error.text);
     lua_pop(a->L, 1);
   }
   return KERF_OK;
@@ -209,7 +209,8 @@ static kerf_status read_op_options(arguments *a, int index, int first) {
   bool has_options = count && lua_type(a->L, index) == LUA_TTABLE;
   if (a->last >= index + has_options)
     return fail(a->s->context, "there is no use for %s, after the last argument%s",
-                binding_describe(a->L, a->s, a->last).text, count ? "; options go in one table" : "");
+                binding_describe(a->L, a->s, a->last).text,
+                count && lua_type(a->L, a->last) != LUA_TNUMBER ? "; options go in one table" : "");
   a->options = index;
   TRY(read_options(a->L, a->s, index, names));
   for (int i = first; i < params; i++) TRY(read_param(a, top + 1 + i - first, i));

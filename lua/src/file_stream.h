@@ -3,11 +3,9 @@
 #ifndef KERF_FILE_STREAM_H
 #define KERF_FILE_STREAM_H
 
-#include <lauxlib.h>
-#include <lua.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
+
+#include "versions.h"
 
 #define STREAM_METATABLE "kerf.stream"
 #define STREAM_ELEMENTS_KEY "kerf.stream.elements"

@@ -38,7 +38,7 @@ static kerf_status survey_level(survey *v, int depth) {
   int64_t length;
   if (read_length(v->L, v->s, -1, "the row", &length) != KERF_OK) return refuse_at(v, depth, NULL);
   if (length != v->shape->size[depth]) {
-    fail(v->s->context, "the row has %I items, but the first has %I", length, v->shape->size[depth]);
+    fail(v->s->context, "the row's length is %I, but the first one's is %I", length, v->shape->size[depth]);
     return refuse_at(v, depth, NULL);
   }
   for (v->path[depth] = 1; v->path[depth] <= length; v->path[depth]++) {

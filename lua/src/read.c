@@ -61,9 +61,9 @@ static kerf_status count_items(lua_State *L, const state *s, int index, const ch
     if (key > last) last = key;
     *length += key > 0;
     if (key > 0 || (may_name && lua_type(L, -2) == LUA_TSTRING && binding_handle(L, s, -1))) continue;
-    return fail(s->context, "%s has a stray key, %s", what, binding_describe(L, s, -2).text);
+    return fail(s->context, "there is a stray key in %s: %s", what, binding_describe(L, s, -2).text);
   }
-  return last == *length ? KERF_OK : fail(s->context, "%s has a nil before item %I", what, last);
+  return last == *length ? KERF_OK : fail(s->context, "there is a nil before item %I of %s", last, what);
 }
 
 kerf_status read_length(lua_State *L, const state *s, int index, const char *what, int64_t *length) {

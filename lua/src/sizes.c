@@ -17,7 +17,8 @@ static int compute(lua_State *L, const op *o, dim (*formula)(kerf_context *conte
   state *s = binding_state(L);
   dim a, b;
   lua_settop(L, 2);
-  if (!read_size(L, s, 1, &a) || !read_size(L, s, 2, &b)) return binding_call_op(L, s, o);
+  bool has_size = size_at(L, s, 1) || size_at(L, s, 2);
+  if (!has_size || !read_size(L, s, 1, &a) || !read_size(L, s, 2, &b)) return binding_call_op(L, s, o);
   if (b == 0 && (o == &op_idiv || o == &op_mod)) BINDING_ERROR(L, s, o->name, "can't divide the size %D by zero", a);
   s->context->starved = false;
   dim result = formula(s->context, a, b);
@@ -51,7 +52,7 @@ static int equal(lua_State *L) {
 
 static int refuse_order(lua_State *L) {
   const state *s = binding_state(L);
-  BINDING_ERROR(L, s, NULL, "can't compare %s with %s; declare a number for the size if the script must branch on it",
+  BINDING_ERROR(L, s, NULL, "can't compare %s with %s; give the spec a known size if the script must branch on it",
                 binding_describe(L, s, 1).text, binding_describe(L, s, 2).text);
 }
 
@@ -86,4 +87,5 @@ void binding_open_sizes(lua_State *L, state *s) {
                                     {"__eq", equal},      {"__lt", refuse_order}, {"__le", refuse_order},
                                     {"__tostring", show}, {"__concat", join},     {0}};
   binding_add_to(L, s, SIZE_METATABLE, EVENTS);
+  binding_add_functions(L, (const luaL_Reg[]){{"idiv", divide}, {0}}); /* LuaJIT has no // */
 }
