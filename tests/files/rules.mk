@@ -1,0 +1,10 @@
+# Both need NumPy; `check-interop` also needs safetensors, Pillow and SciPy.
+PYTHON ?= python3
+
+.PHONY: check-interop bench-files bench
+check-interop: all
+	$(LUA_ENV) LUA=$(LUA) $(PYTHON) -B tests/files/interop.py
+
+bench: bench-files
+bench-files: all
+	$(LUA_ENV) LUA=$(LUA) $(PYTHON) -B tests/files/bench.py
