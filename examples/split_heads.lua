@@ -2,12 +2,12 @@
 --- Splits a fused attention weight, [inputs, 3 * heads * size], into q, k and v, each [heads, inputs, size].
 local kerf = require "kerf"
 
-local USAGE = [[
+local USAGE = [=[
 usage: split_heads.lua [FILE [FOLDER [HEADS [LAYER]]]]
   FILE    a .npy of the weight, or GPT-2's model.safetensors; without one, a weight is made up
   FOLDER  where q.npy, k.npy and v.npy go (default: .)
   HEADS   the number of heads (default: 12)
-  LAYER   a layer of the model, counted from 0, or a tensor's name (default: 0)]]
+  LAYER   a layer of the model, counted from 0, or a tensor's name (default: 0)]=]
 
 --- The file is mapped, so only the pages of this one weight are ever read.
 ---@param path string?

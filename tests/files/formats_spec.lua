@@ -78,7 +78,8 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
       for at = 1, math.min(#bytes, 400) do
         local damaged = bytes:sub(1, at - 1) .. string.char(bytes:byte(at) ~ 1 << at % 8) .. bytes:sub(at + 1)
         local ok, message = pcall(kerf.decode, damaged, format)
-        assert.is_true(ok or message:find "^decode: " and not message:find "attempt to" and not message:find "#", message)
+        local is_slip = not ok and (message:find "attempt to" or message:find "bad argument")
+        assert.is_true(ok or message:find "^decode: " and not is_slip, message)
       end
     end)
 
@@ -95,7 +96,8 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
       local other = format == "npy" and "png" or "npy"
       local path = support.write("a." .. other, encoded())
       refuses(('not %s; rename it, or pass { format = "%s" }'):format(other, format), kerf.load, path)
-      support.assert_equal(only(kerf.load(path, { format = format })), only(kerf.load(support.write("a.bin", encoded()))))
+      local unnamed = support.write("a.bin", encoded())
+      support.assert_equal(only(kerf.load(path, { format = format })), only(kerf.load(unnamed)))
     end)
   end)
 end

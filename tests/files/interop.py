@@ -18,6 +18,7 @@ from scipy.io import wavfile
 Array = NDArray[Any]
 DTYPES = ["bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 LUA = os.environ.get("LUA", "lua5.4")
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "split_heads.lua"
 RANDOM = np.random.default_rng(6)
 
 
@@ -73,7 +74,7 @@ class Interop(unittest.TestCase):
     def test_writer(self) -> None:
         array = noise((1001, 3), "f4")
         np.save("a.npy", array)
-        lua("local w <close> = kerf.writer 'b.npy' for _, b in ipairs(kerf.load('a.npy'):batches(8)) do w:append(b) end")
+        lua("local w <close> = kerf.writer 'b.npy' for _, b in ipairs(kerf.load'a.npy':batches(8)) do w:append(b) end")
         self.same(np.load("b.npy", mmap_mode="r"), array)
 
     def test_npz(self) -> None:
@@ -112,7 +113,8 @@ class Interop(unittest.TestCase):
             exif[0x0112] = orientation
             Image.fromarray(pixels).save("a.jpg", exif=exif, progressive=orientation > 4, subsampling=orientation % 3)
             with Image.open("a.jpg") as image:
-                np.testing.assert_allclose(read_by_kerf("a.jpg"), np.asarray(ImageOps.exif_transpose(image), int), atol=2)
+                upright = np.asarray(ImageOps.exif_transpose(image), int)
+            np.testing.assert_allclose(read_by_kerf("a.jpg"), upright, atol=2)
         with Image.open(write_by_kerf("b.jpg", pixels, "quality = 100")) as image:
             np.testing.assert_allclose(np.asarray(image, int), pixels, atol=4)
 
@@ -146,8 +148,6 @@ class Interop(unittest.TestCase):
         for name, piece in zip("qkv", np.split(weight, 3, 1), strict=True):
             self.same(np.load(f"{name}.npy"), piece.reshape(768, 12, 64).transpose(1, 0, 2))
 
-
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "split_heads.lua"
 
 if __name__ == "__main__":
     result = unittest.main(exit=False).result

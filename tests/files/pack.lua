@@ -56,7 +56,7 @@ end
 
 -- `image` has width, height, bits, color, the rows with their filter bytes, and maybe chunks and interlace.
 function pack.png(image)
-  local header = string.pack(">I4I4BBBBB", image.width, image.height, image.bits, image.color, 0, 0, image.interlace or 0)
+  local header = (">I4I4BBxxB"):pack(image.width, image.height, image.bits, image.color, image.interlace or 0)
   local start = "\x89PNG\r\n\x1A\n" .. pack.png_chunk("IHDR", header) .. (image.chunks or "")
   return start .. pack.png_chunk("IDAT", zlib(image.rows)) .. pack.png_chunk("IEND", "")
 end

@@ -33,6 +33,7 @@ support.describe("examples/split_heads.lua", "safetensors", function()
     kerf.save(support.path "model.safetensors", model)
     run "model.safetensors . 4 1"
     assert_heads(weight, 4)
-    assert.same({ "model.safetensors has no tensor h.2.attn.c_attn.weight\n", false }, { run "model.safetensors . 4 2" })
+    local refusal = "model.safetensors has no tensor h.2.attn.c_attn.weight\n"
+    assert.same({ refusal, false }, { run "model.safetensors . 4 2" })
   end)
 end)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXACT_DIGITS = 19, LARGEST_EXACT_POWER = 22, HUGE_EXPONENT = 100000000 };
+enum { EXACT_DIGITS = 19, LARGEST_EXACT_POWER = 22, LARGEST_POWER_OF_FIVE = 27, HUGE_EXPONENT = 100000000 };
 
 static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -131,12 +131,26 @@ static size_t format_integer(bool negative, uint64_t magnitude, char *text) {
   return length;
 }
 
+/* 10^n is 5^n * 2^n, and 5^27 still fits 64 bits. A quotient has at least 63 bits, and its last one records any
+   remainder, so converting it is the only rounding. */
+static double scale_exactly(uint64_t mantissa, int exponent) {
+  uint64_t fives = 1;
+  for (int i = abs(exponent); i > 0; i--) fives *= 5;
+  if (exponent >= 0) return ldexp((double)((unsigned __int128)mantissa * fives), exponent);
+  int shift = 63 + __builtin_clzll(mantissa) - __builtin_clzll(fives);
+  unsigned __int128 scaled = (unsigned __int128)mantissa << shift;
+  uint64_t quotient = (uint64_t)(scaled / fives);
+  return ldexp((double)(quotient | ((unsigned __int128)quotient * fives != scaled)), exponent - shift);
+}
+
 static double magnitude_of(number *value) {
   if (!value->count) return 0;
   int64_t power = llabs(value->exponent);
   /* One operation on two exact doubles rounds correctly. */
   if (value->count <= EXACT_DIGITS && value->mantissa <= UINT64_C(1) << DBL_MANT_DIG && power <= LARGEST_EXACT_POWER)
     return value->exponent < 0 ? (double)value->mantissa / POWERS[power] : (double)value->mantissa * POWERS[power];
+  if (value->count <= EXACT_DIGITS && power <= LARGEST_POWER_OF_FIVE)
+    return scale_exactly(value->mantissa, (int)value->exponent);
   /* With no decimal mark in the text, strtod has no use for the locale. */
   char *end = value->digits + value->count;
   *end++ = 'e';
