@@ -67,7 +67,7 @@ local function report(plan, problem, culprit)
     place = locate(plan, culprit),
     text = check.quote(culprit.text),
     advice = problem == "text" and advice_on_text(plan, culprit),
-    dtype = plan.stored,
+    dtype = plan.final_dtype,
     thousands = culprit.text:find "[.,]%d%d%d$" and "; if the mark separates thousands, pass `decimal`" or "",
   }
   error((PROBLEMS[problem]:gsub("%$(%a+)", facts)), 0)
@@ -159,7 +159,7 @@ end
 ---@param wide string
 local function set_dtype(plan, dtype, wide)
   plan.dtype = HALF_OVERFLOWS[dtype] and wide or dtype
-  plan.width, plan.stored, plan.overflow = check.WIDTH[plan.dtype], dtype, HALF_OVERFLOWS[dtype]
+  plan.width, plan.final_dtype, plan.overflow = check.WIDTH[plan.dtype], dtype, HALF_OVERFLOWS[dtype]
 end
 
 --- Counting the rows would mean reading the whole file, so their number is unknown.

@@ -20,6 +20,11 @@ local SAMPLE_ROWS = 200
 ---@field columns integer
 ---@field widest integer the most columns that the table may turn out to have
 ---@field names string[]?
+---@field decimal string? either mark is taken without it
+---@field dtype string that the codec stores
+---@field final_dtype string
+---@field problem string? that left nothing to plan from
+---@field problem_line integer?
 
 --- The position of the row's last cell that is not empty.
 ---@param row kerf.io.Row
