@@ -132,7 +132,7 @@ end
 --- Opens a .npy file to append batches to.
 ---@param path string
 ---@param options table?
----@return kerf.Writer
+---@return kerf.io.Writer
 function io.writer(path, options)
   return call.run("writer", path, function() return require("kerf.io.writer").open(path, call.options(options)) end)
 end

@@ -5,7 +5,7 @@ local check = require "kerf.io.check"
 local formats = require "kerf.io.formats"
 local npy = require "kerf.io.npy"
 
----@class kerf.Writer
+---@class kerf.io.Writer
 ---@field private path string
 ---@field private progress function?
 ---@field private sink kerf.io.Stream? nil once it is closed
@@ -18,7 +18,7 @@ Writer.__index = Writer
 --- Must be called inside call.run.
 ---@param path string
 ---@param options table
----@return kerf.Writer
+---@return kerf.io.Writer
 function Writer.open(path, options)
   local files = call.files(path)
   if formats.to_write(options.format, path) ~= "npy" then check.fail "a writer makes only .npy files" end
@@ -62,7 +62,7 @@ end
 
 --- Adds a batch along the first axis. A refused batch changes nothing; a failed write ends the writer.
 ---@param batch kerf.Tensor
----@return kerf.Writer
+---@return kerf.io.Writer
 function Writer:append(batch)
   return run_method(self, "append", function(own)
     local sink, shape = self.sink, grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
