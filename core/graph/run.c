@@ -66,6 +66,7 @@ static kerf_status execute(calling *c, execution *e) {
   }
   const step *failed = NULL;
   kerf_status status = schedule_run(&c->bound->schedule, e, c->address, &g->scratch, &failed);
+  TRY(value_check_read(g->context, c->occasion.argument, g->inputs));
   const node *n = failed ? graph_node(g, failed->origin) : NULL;
   return n && n->op ? replay_blame(g, n, blame(g->context, status, n->op->name)) : status;
 }

@@ -57,6 +57,7 @@ static kerf_status run(job *j, const lazy *result, number *n) {
   storage *scratch = NULL;
   kerf_status status = schedule_prepare(j->c->context, &j->schedule, &e);
   if (status == KERF_OK) status = schedule_run(&j->schedule, &e, j->address, &scratch, &(const step *){NULL});
+  if (value_check_read(j->c->context, j->c->in, j->c->inputs) != KERF_OK) status = KERF_INVALID;
   if (status == KERF_OK && result) *n = number_load(&e.scalar[result->scalar], result->spec.dtype);
   storage_drop(scratch);
   schedule_close(&j->schedule);

@@ -53,6 +53,7 @@ static kerf_status fill(kerf_context *context, const value *tensor, const value 
 kerf_status transfer(kerf_context *context, const value *tensor, int device, value *result) {
   TRY(value_create(context, device, tensor->spec, result));
   kerf_status status = fill(context, tensor, result);
+  if (status == KERF_OK) status = value_check_read(context, tensor, 1);
   if (status != KERF_OK) storage_drop(result->storage);
   return status;
 }

@@ -4,6 +4,8 @@
 
 #include "base/context.h"
 
+#define STORAGE_LOST "the mapped file was truncated or can't be read"
+
 typedef struct storage {
   _Atomic int64_t references;
   kerf_context *context; /* the one that made it; others may hold it too */
@@ -13,6 +15,7 @@ typedef struct storage {
   bool read_only;
   bool borrowed; /* the host may revoke, move or resize it, so each use checks that the view still fits */
   bool revoked;
+  const atomic_bool *lost; /* for a mapped file: set once a read has met a hole in it, and been given zeros */
   void (*release)(void *user);
   void *user;
 } storage;

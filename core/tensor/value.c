@@ -27,9 +27,18 @@ kerf_status value_check_alive(kerf_context *context, const value *v) {
   const storage *s = v->storage;
   if (!s->borrowed) return KERF_OK;
   if (s->revoked) return fail(context, "the host has taken back the memory of this %S", &v->spec);
-  if (layout_within(&v->layout, s->bytes)) return KERF_OK;
+  if (layout_within(&v->layout, s->bytes)) return value_check_read(context, v, 1);
   return fail(context, "the host has shrunk the memory of this %S to %I bytes, so it no longer fits", &v->spec,
               s->bytes);
+}
+
+kerf_status value_check_read(kerf_context *context, const value *v, int64_t count) {
+  /* The flag is set by a signal handler, which the compiler doesn't expect of a read. */
+  atomic_signal_fence(memory_order_seq_cst);
+  for (const value *next = v; next < v + count; next++)
+    if (next->kind == VALUE_TENSOR && next->storage->lost && *next->storage->lost)
+      return fail(context, "this %S has lost its elements: " STORAGE_LOST, &next->spec);
+  return KERF_OK;
 }
 
 kerf_status value_check_writable(kerf_context *context, const value *v) {

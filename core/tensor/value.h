@@ -40,6 +40,8 @@ kerf_status value_create(kerf_context *context, int device, spec s, value *resul
 
 /* Refuses a tensor whose memory the host has taken back. */
 kerf_status value_check_alive(kerf_context *context, const value *v);
+/* For after values were read: refuses if one is of a mapped file that failed meanwhile. */
+kerf_status value_check_read(kerf_context *context, const value *v, int64_t count);
 kerf_status value_check_writable(kerf_context *context, const value *v);
 
 #endif

@@ -49,6 +49,7 @@ static inline int push_element(lua_State *L, const state *s, const value *v, cha
   uint64_t element;
   if (v->storage->device != DEVICE_CPU) transfer_element(L, s, v, address, &element, false);
   binding_push_number(L, number_load(v->storage->device == DEVICE_CPU ? address : (char *)&element, v->spec.dtype));
+  if (v->storage->lost) BINDING_CHECK(L, s, "get", value_check_read(s->context, v, 1));
   return 1;
 }
 

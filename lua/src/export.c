@@ -75,6 +75,7 @@ static int to_table(lua_State *L) {
   } else {
     push_level(L, s, &v.layout, 0, v.layout.offset);
   }
+  binding_check_tensor(L, s, 1, "totable"); /* A mapped file may have been truncated meanwhile. */
   return 1;
 }
 

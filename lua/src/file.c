@@ -101,7 +101,9 @@ static int write_elements(lua_State *L) {
   size_t from = (size_t)check_offset(L, 4), count = (size_t)check_offset(L, 5);
   luaL_argcheck(L, from <= source.bytes && count <= source.bytes - from, 5, "past the tensor's end");
   const char *failure = stream_write(stream_check(L, 1), check_offset(L, 2), source.data + from, count);
-  check_elements(L, 3, STREAM_TO_READ); /* A mapped file may have been truncated meanwhile. */
+  /* A mapped file may have been truncated meanwhile. Only a read of its own tells this process so. */
+  if (failure && count) (void)*(volatile uint8_t *)(source.data + from + count - 1);
+  check_elements(L, 3, STREAM_TO_READ);
   return finish(L, failure, 0);
 }
 
@@ -144,6 +146,7 @@ static int map_tensor(lua_State *L) {
   if (map->references == 1) s->context->allocated += CHARGE_BYTES;
   file_map_retain(map);
   memory->read_only = true;
+  memory->lost = &map->lost;
   box_give(h->box, memory);
   return 1;
 }

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tensor/storage.h"
+
 enum { MOST_LINKS = 40, NAME_ATTEMPTS = 100, LARGEST_TRANSFER = 1 << 30 };
 
 #ifndef O_PATH /* which lets a folder be written to without being listed */
@@ -88,7 +90,7 @@ static const char *output_write(stream *base, int64_t offset, const void *from, 
     ssize_t count = pwrite(((output *)base)->file, next, bytes < LARGEST_TRANSFER ? bytes : LARGEST_TRANSFER, offset);
     if (count < 0 && errno == EINTR) continue;
     /* The kernel meets a hole in a mapped source as a bad address, with no signal. */
-    if (count < 0 && errno == EFAULT) return FILE_MAP_LOST;
+    if (count < 0 && errno == EFAULT) return STORAGE_LOST;
     if (count <= 0) return strerror(count ? errno : ENOSPC);
     next += count, offset += count, bytes -= (size_t)count;
   }

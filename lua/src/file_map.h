@@ -7,8 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FILE_MAP_LOST "the mapped file was truncated or can't be read"
-
 /* Records are reused but never freed, so that a signal handler can walk them without a lock. */
 typedef struct file_map {
   uint8_t *_Atomic data; /* NULL while the record is spare */

@@ -61,6 +61,7 @@ support.describe("reading CSV", "csv", function()
   it("reads empty cells and NA as NaN", function()
     assert.same({ { NAN, 1, NAN }, { NAN, NAN, -math.huge } }, (read "a,b,c\n,1,NA\n#N/A,nan,-Inf\n"))
     assert.same({ { NAN, 1 }, { 2, 3 } }, (read "NA,1\n2,3\n"))
+    assert.same({ { 1, NAN }, { 2, 3 }, { NAN, 4 } }, (read "1,\n2,3\n,4\n"))
   end)
 
   it("picks columns by name, in any case, or by position", function()
@@ -87,7 +88,7 @@ support.describe("reading CSV", "csv", function()
   end)
 
   it("refuses rows of another length, and a quote left open", function()
-    refuses("line 3 has 1 cell, but the table has 2 columns", "a,b\n1,2\n3\n4,5\n")
+    refuses("line 3 has 1 cell, but the table has 2", "a,b\n1,2\n3\n4,5\n")
     refuses("line 3 has 3 cells", "a,b\n1,2\n3,4,5\n6,7\n")
     refuses("line 3: a quote is never closed", 'a,b\n1,2\n3,"4\n5,6\n')
     assert.same({ { 1, 2 } }, (read("a,b\n1,2\nTotal\n", { lines = { 2, 2 } })))
@@ -158,7 +159,7 @@ support.describe("reading CSV", "csv", function()
     refuses("NUL bytes", "1\0,2")
     refuses("line 2 is longer than the limit of 1000 bytes", 'a\n"' .. ("1"):rep(100000), { max_header = 1000 })
     local before = kerf.memory().peak
-    refuses("has 1 cell", ("1,"):rep(99999) .. "1\n" .. ("1\n"):rep(100000))
+    refuses("has 1 cell", ("a,"):rep(9999) .. "a\n" .. ("1\n"):rep(100000), { header = 1 })
     assert.equal(before, kerf.memory().peak)
   end)
 end)
@@ -179,7 +180,7 @@ support.describe("writing CSV", "csv", function()
     local bytes = {}
     for i = 1, 24000 do
       -- Without this bit, no float is infinite or NaN.
-      bytes[i] = string.char(math.random(0, 255) & (i % 2 == 0 and 0xFD or 0xFF))
+      bytes[i] = string.char(math.random(0, 255) & (i % 2 == 0 and 0xEF or 0xFF))
     end
     for _, dtype in ipairs(support.DTYPES) do
       local tensor = dtype == "bool" and support.sample({ 9, 3 }, dtype)

@@ -59,7 +59,7 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
     it("leaves the old file whole when the disk has no room", function()
       support.write("a." .. format, "old")
       local code = [[
-        local noise = kerf.random(1):integers(0, 255, { 1000, 64 }):cast "u8"
+        local noise = (kerf.range(1, 64000) ^ 3 %% 65521 %% 256):cast("u8"):view { 1000, 64 }
         print(pcall(kerf.save, "a.%s", %s, { %s }))]]
       code = code:format(format, has_names and "{ a = noise }" or "noise", format == "wav" and "rate = 8000" or "")
       assert.matches("^false\tsave: .*: File too large\n$", (support.run(code, "trap '' XFSZ; ulimit -f 2;")))

@@ -1,5 +1,4 @@
-# Both need NumPy; `check-interop` also needs safetensors, Pillow and SciPy.
-PYTHON ?= python3
+# PYTHON must have NumPy; `check-interop` also needs safetensors, Pillow and SciPy.
 
 .PHONY: check-interop bench-files bench
 check-interop: all

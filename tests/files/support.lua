@@ -9,7 +9,7 @@ support.DTYPES = { "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64",
 
 -- Returns what the command printed, and whether it succeeded.
 function support.shell(command)
-  local pipe = assert(io.popen("(" .. command .. ") 2>&1"))
+  local pipe = assert(io.popen("exec 2>&1; " .. command))
   local output = pipe:read "a"
   return output, pipe:close() == true
 end

@@ -70,7 +70,8 @@ local function score(rows, limit)
   local numeric, cells = 0, 0
   for _, row in ipairs(rows) do
     if row.line > limit then break end
-    for column in row.kinds:gmatch "()n" do
+    -- With the empty cells beside numbers, or "1," would do better as one number with a decimal comma.
+    for column in row.kinds:gmatch(row.kinds:find "n" and "()[ne]" or "()n") do
       numeric = numeric + #row.cells[column] + 1
     end
     cells = cells + #row.cells
@@ -92,7 +93,8 @@ local function choose_delimiter(codec, source, plan, delimiters, least_line)
     limit = math.min(limit, samples[i][1] and samples[i][#samples[i]].line or limit)
   end
   for i, rows in ipairs(samples) do
-    local value = score(rows, limit)
+    -- A file of nothing but delimiters is empty, not text.
+    local value = (rows[1] or rows.problem) and score(rows, limit) or math.huge
     -- In a .tsv file of one column, 1,5 is one number.
     if delimiters[1] == "\t" and i == 1 and value >= 1 then value = math.floor(value) + 0.9999999 end
     if value > best_score then
