@@ -9,7 +9,7 @@ LUA_CFLAGS ?= $(shell pkg-config --cflags $(LUA) 2>/dev/null || echo -I/usr/incl
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 KERF_CPPFLAGS := -D_GNU_SOURCE -Icore -Icore/include
 # Results must not depend on the user's CFLAGS, so these come after them.
-KERF_CFLAGS := -std=c11 -fPIC -pthread -fvisibility=hidden -fno-fast-math -ffp-contract=off -fno-math-errno \
+KERF_CFLAGS := -std=c11 -fPIC -fno-plt -pthread -fvisibility=hidden -fno-fast-math -ffp-contract=off -fno-math-errno \
   -fno-trapping-math $(WARNINGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 KERF_LIBS := -pthread -lm -ldl $(if $(SANITIZE),-fsanitize=$(SANITIZE))
 COMPILE = $(CC) $(KERF_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(KERF_CFLAGS) -MMD -MP

@@ -185,6 +185,13 @@ static kerf_status apply(call *c) {
     make_views(c);
     return KERF_OK;
   }
+  if (!c->destination && c->op->traits & OP_RESHAPES && call_check_real(c) == KERF_OK) {
+    layout where;
+    if (layout_reshape(&c->in[0].layout, c->out[0].spec, (int64_t *)c->out[0].layout.stride, &where)) {
+      share(c, 0, where);
+      return KERF_OK;
+    }
+  }
   bool moves = c->op->traits & OP_INDEXED && c->in[0].storage->device != DEVICE_CPU && c->in[1].kind == VALUE_TENSOR &&
                c->in[1].storage->device == DEVICE_CPU;
   return moves ? compute_with_moved_indices(c) : compute(c);

@@ -86,6 +86,7 @@ enum op_traits {
   OP_COSTLY = 32, /* worth storing rather than computing twice */
   OP_INDEXED = 64, /* its second input may be on the CPU when the first is not */
   OP_INTERNAL = 128, /* scripts reach it under another name, or not at all */
+  OP_RESHAPES = 256, /* keeps the order of the elements */
 };
 
 typedef struct call call;

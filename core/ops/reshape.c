@@ -63,11 +63,13 @@ static lazy *lower_as_output(lowering *l, const call *c, lazy *const *in) {
   return lower_reshape(l, in[0], c->out[0].spec);
 }
 
-const op op_view = {"view", {SELF, {"shape", PARAM_SIZES}}, infer_reshape, lower_as_output, .sharing = SHARES_OR_FAILS};
-const op op_reshape = {
-    "reshape", {SELF, {"shape", PARAM_SIZES}}, infer_reshape, lower_as_output, .sharing = SHARES_IF_ABLE};
+const op op_view = {"view",          {SELF, {"shape", PARAM_SIZES}}, infer_reshape,
+                    lower_as_output, .sharing = SHARES_OR_FAILS,     .traits = OP_RESHAPES};
+const op op_reshape = {"reshape",       {SELF, {"shape", PARAM_SIZES}}, infer_reshape,
+                       lower_as_output, .sharing = SHARES_IF_ABLE,      .traits = OP_RESHAPES};
 const op op_flatten = {"flatten",
                        {SELF, {"first axis", PARAM_INTEGER, OPTIONAL}, {"last axis", PARAM_INTEGER, OPTIONAL}},
                        infer_flatten,
                        lower_as_output,
-                       .sharing = SHARES_IF_ABLE};
+                       .sharing = SHARES_IF_ABLE,
+                       .traits = OP_RESHAPES};

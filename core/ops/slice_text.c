@@ -19,10 +19,7 @@ static kerf_status unexpected(parser *p) {
 }
 
 /* No size reaches DIM_LIMIT, so wherever a longer number is allowed, it acts as DIM_LIMIT does. */
-static kerf_status parse_number(parser *p, bool is_step, dim *d, bool *given) {
-  char next = scan_peek(&p->at);
-  *given = next == '?' || next == '-' || next == '+' || scan_is_digit(next);
-  if (!*given) return KERF_OK;
+static kerf_status parse_given(parser *p, char next, bool is_step, dim *d) {
   if (next == '?') {
     if (p->python) return unexpected(p);
     p->at++;
@@ -30,8 +27,10 @@ static kerf_status parse_number(parser *p, bool is_step, dim *d, bool *given) {
                        : fail(p->context, "%q has a ?, which needs t:slice(expression, values...)", p->source);
   }
   const char *start = p->at;
-  if (!scan_is_digit(next)) p->at++;
-  if (!scan_is_digit(scan_peek(&p->at))) return unexpected(p);
+  if (!scan_is_digit(next)) {
+    p->at++;
+    if (!scan_is_digit(scan_peek(&p->at))) return unexpected(p);
+  }
   scan_digits(&p->at, d);
   if (*d > DIM_LIMIT && !is_step && !p->python)
     return fail(p->context, "%Q is out of range", start, (size_t)(p->at - start));
@@ -40,6 +39,12 @@ static kerf_status parse_number(parser *p, bool is_step, dim *d, bool *given) {
   /* Lua writes (4 / 2) .. ":5" as "2.0:5". */
   if (!p->python && p->at[0] == '.' && p->at[1] == '0') p->at += 1 + strspn(p->at + 1, "0");
   return KERF_OK;
+}
+
+static inline kerf_status parse_number(parser *p, bool is_step, dim *d, bool *given) {
+  char next = scan_peek(&p->at);
+  *given = scan_is_digit(next) || next == '?' || next == '-' || next == '+';
+  return *given ? parse_given(p, next, is_step, d) : KERF_OK;
 }
 
 static kerf_status parse_item(parser *p, slice_item *item) {

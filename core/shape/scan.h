@@ -11,8 +11,10 @@ static inline bool scan_is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) 
 
 /* Skips spaces, and gives the next character. */
 static inline char scan_peek(const char **at) {
-  while (**at == ' ' || (**at >= '\t' && **at <= '\r')) ++*at;
-  return **at;
+  const char *next = *at;
+  while (*next <= ' ' && (*next == ' ' || (*next >= '\t' && *next <= '\r'))) next++;
+  *at = next;
+  return *next;
 }
 
 static inline bool scan_token(const char **at, const char *token) {
@@ -30,10 +32,13 @@ static inline size_t scan_name_length(const char *at) {
 
 /* Reads a run of digits. When it is too large, gives false and INT64_MAX. */
 static inline bool scan_digits(const char **at, int64_t *result) {
+  const char *next = *at;
+  int64_t sum = 0;
   bool fits = true;
-  for (*result = 0; scan_is_digit(**at); ++*at)
-    fits = fits && !__builtin_mul_overflow(*result, 10, result) && !__builtin_add_overflow(*result, **at - '0', result);
-  if (!fits) *result = INT64_MAX;
+  for (; scan_is_digit(*next); next++)
+    fits = fits && !__builtin_mul_overflow(sum, 10, &sum) && !__builtin_add_overflow(sum, *next - '0', &sum);
+  *at = next;
+  *result = fits ? sum : INT64_MAX;
   return fits;
 }
 

@@ -130,7 +130,7 @@ void binding_open_ops(lua_State *L, state *s) {
   binding_push(L, s, METHODS);
   lua_newtable(L);
   for (const op *const *o = OPS; *o; o++) {
-    if (*o == &op_expect) continue;
+    if (*o == &op_expect || *o == &op_slice) continue;
     lua_pushvalue(L, (*o)->traits & OP_FUNCTION ? module : (*o)->traits & OP_INTERNAL ? module + 2 : module + 1);
     set_op(L, *o, call_method, (*o)->name);
     lua_pop(L, 1);
