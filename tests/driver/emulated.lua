@@ -28,7 +28,7 @@ end
 function emulated.lua(arguments, settings)
   local module = ("LUA_CPATH='%s/tests/cuda/lib/?.so;%s' "):format(emulated.build, package.cpath)
   local sources = "LUA_PATH='lua/?.lua;lua/?/init.lua;;' "
-  return emulated.run(("'%s' %s"):format(arg[-1], arguments), module .. sources .. (settings or ""))
+  return emulated.run("lua5.4 " .. arguments, module .. sources .. (settings or ""))
 end
 
 return emulated
