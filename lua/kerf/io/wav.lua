@@ -2,13 +2,14 @@
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
 local files = require("kerf.core").files
+local kerf = require "kerf"
 local need = require "kerf.need"
 local streams = require("kerf.core").streams
 
 local wav = { load_options = { "mmap" }, save_options = { "rate", "bits" } }
 
 local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
-local MOST_CHANNELS, MOST_CHUNKS = 1024, 10000
+local MOST_CHANNELS, MOST_CHUNKS, LARGEST_SIZE = 1024, 10000, 0xFFFFFFFF
 
 --- libsndfile may pass these to a decoder that prints its complaints.
 local MPEG_TAGS = { [0x50] = true, [0x55] = true }
@@ -69,11 +70,40 @@ function wav.load(source, options)
   return samples, details
 end
 
+---@param name string
+---@param body string
+---@return string
+local function chunk_of(name, body) return name .. check.little_endian(#body, 4) .. body end
+
+--- Written here because libsndfile adds a chunk to float files that SciPy warns of.
+---@param frames integer
+---@param channels integer
+---@param rate integer
+---@param bits integer
+---@param is_float boolean
+---@return string
+local function format_header(frames, channels, rate, bits, is_float)
+  local number, frame_bytes = check.little_endian, channels * bits / 8
+  if rate * frame_bytes > LARGEST_SIZE then check.fail("a rate of %.0f is more than WAV can hold", rate) end
+  local data_bytes = frames * frame_bytes
+  local format = number(is_float and 3 or 1, 2) .. number(channels, 2) .. number(rate, 4)
+  format = format .. number(rate * frame_bytes, 4) .. number(frame_bytes, 2) .. number(bits, 2)
+  local chunks = chunk_of("fmt ", format .. (is_float and "\0\0" or ""))
+  if is_float then chunks = chunks .. chunk_of("fact", number(math.min(frames, LARGEST_SIZE), 4)) end
+  local size = #"WAVE" + #chunks + 8 + data_bytes + data_bytes % 2
+  if size < LARGEST_SIZE then
+    return "RIFF" .. number(size, 4) .. "WAVE" .. chunks .. "data" .. number(data_bytes, 4)
+  end
+  -- RF64 keeps the real sizes in a chunk of their own, which takes 36 bytes.
+  local sizes = chunk_of("ds64", number(size + 36, 8) .. number(data_bytes, 8) .. number(frames, 8) .. number(0, 4))
+  return "RF64" .. number(LARGEST_SIZE, 4) .. "WAVE" .. sizes .. chunks .. "data" .. number(LARGEST_SIZE, 4)
+end
+
 ---@param sink kerf.io.Stream
 ---@param value any
 ---@param options table
 function wav.save(sink, value, options)
-  local codec, tensor = need.part("wav", "writing WAV"), check.tensor(value)
+  local tensor = check.tensor(value)
   check.dtype(tensor, "u8, i16, i32, f32 or f64", "WAV")
   local shape, dtype = tensor:shape(), tensor:dtype()
   local channels, bits = shape[2] or 1, options.bits or 8 * check.WIDTH[dtype]
@@ -86,9 +116,16 @@ function wav.save(sink, value, options)
   if bits ~= 8 * check.WIDTH[dtype] and not (bits == 24 and dtype == "i32") then
     check.fail("%s samples can't be saved in %d bits; only i32 can be cut, to its top 24", dtype, bits)
   end
-  blocks.feed({ tensor }, blocks.meter({ tensor }, options.progress), function(next_string)
-    codec.encode(sink, shape[1], channels, options.rate, dtype, bits, next_string)
-  end)
+  sink:write(0, format_header(shape[1], channels, options.rate, bits, dtype:find "^f" ~= nil))
+  local meter = blocks.meter({ tensor }, options.progress)
+  if bits == 24 then
+    for bytes in blocks.strings({ tensor }, meter) do
+      sink:write(sink:size(), kerf.frombytes(bytes, { #bytes / 4, 4 }, "u8"):narrow(2, 2, 3):bytes())
+    end
+  else
+    blocks.write(sink, tensor, meter)
+  end
+  if sink:size() % 2 == 1 then sink:write(sink:size(), "\0") end
 end
 
 return wav

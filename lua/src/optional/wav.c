@@ -1,4 +1,4 @@
-/* WAV through libsndfile. It opens many other formats, so lua/kerf/io/wav.lua checks the chunks first. */
+/* Reads WAV through libsndfile. It opens many other formats, so lua/kerf/io/wav.lua checks the chunks first. */
 #include <sndfile.h>
 
 #include "codec.h"
@@ -14,7 +14,7 @@ static const encoding ENCODINGS[] = {
     {SF_FORMAT_PCM_U8, "u8", 1, 8},  {SF_FORMAT_PCM_24, "i32", 4, 24}, {SF_FORMAT_PCM_32, "i32", 4, 32},
     {SF_FORMAT_FLOAT, "f32", 4, 32}, {SF_FORMAT_DOUBLE, "f64", 8, 64}, {SF_FORMAT_PCM_16, "i16", 2, 16},
 };
-enum { ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS, MOST_CHANNELS = 1024, BLOCK_BYTES = 1 << 15 };
+enum { ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS };
 
 static sf_count_t on_length(void *cursor) { return ((codec_cursor *)cursor)->stream->size; }
 static sf_count_t on_tell(void *cursor) { return ((codec_cursor *)cursor)->position; }
@@ -27,13 +27,9 @@ static sf_count_t on_read(void *into, sf_count_t bytes, void *cursor) {
   return bytes < 0 ? 0 : (sf_count_t)cursor_read_some(cursor, into, (size_t)bytes);
 }
 
-static sf_count_t on_write(const void *from, sf_count_t bytes, void *cursor) {
-  return cursor_write(cursor, from, (size_t)bytes) ? bytes : 0;
-}
-
-static SNDFILE *open_sound(lua_State *L, codec_cursor *cursor, int mode, SF_INFO *info) {
-  SF_VIRTUAL_IO callbacks = {on_length, on_seek, on_read, on_write, on_tell};
-  SNDFILE *sound = sf_open_virtual(&callbacks, mode, info, cursor);
+static SNDFILE *open_sound(lua_State *L, codec_cursor *cursor, SF_INFO *info) {
+  SF_VIRTUAL_IO callbacks = {on_length, on_seek, on_read, NULL, on_tell};
+  SNDFILE *sound = sf_open_virtual(&callbacks, SFM_READ, info, cursor);
   if (sound) return sound;
   codec_finish(L, cursor->failure, 0);
   lua_pushfstring(L, "libsndfile: %s", sf_strerror(NULL));
@@ -53,7 +49,7 @@ static int header(lua_State *L) {
   codec_failure failure = {0};
   codec_cursor cursor = {stream_check(L, 1), 0, &failure};
   SF_INFO info = {0};
-  sf_close(open_sound(L, &cursor, SFM_READ, &info));
+  sf_close(open_sound(L, &cursor, &info));
   const encoding *stored = encoding_of(&info);
   lua_newtable(L);
   codec_set_integer(L, "frames", info.frames);
@@ -77,23 +73,13 @@ static sf_count_t read_samples(SNDFILE *sound, int subtype, void *into, sf_count
   }
 }
 
-static sf_count_t write_samples(SNDFILE *sound, int subtype, const void *from, sf_count_t count) {
-  switch (subtype) {
-    case SF_FORMAT_PCM_U8: return sf_write_raw(sound, from, count);
-    case SF_FORMAT_PCM_16: return sf_write_short(sound, from, count);
-    case SF_FORMAT_FLOAT: return sf_write_float(sound, from, count);
-    case SF_FORMAT_DOUBLE: return sf_write_double(sound, from, count);
-    default: return sf_write_int(sound, from, count);
-  }
-}
-
 /* decode(source, tensor) */
 static int decode(lua_State *L) {
   codec_failure failure = {0};
   codec_cursor cursor = {stream_check(L, 1), 0, &failure};
   stream_elements samples = stream_check_elements(L, 2, STREAM_TO_WRITE);
   SF_INFO info = {0};
-  SNDFILE *sound = open_sound(L, &cursor, SFM_READ, &info);
+  SNDFILE *sound = open_sound(L, &cursor, &info);
   const encoding *stored = encoding_of(&info);
   sf_count_t count = (sf_count_t)samples.bytes / stored->width;
   if (count / info.channels != info.frames || (uintptr_t)samples.data % (uintptr_t)stored->width)
@@ -104,45 +90,9 @@ static int decode(lua_State *L) {
   return codec_finish(L, &failure, 0);
 }
 
-static const encoding *check_encoding(lua_State *L, int index) {
-  const char *dtype = luaL_checkstring(L, index);
-  lua_Integer bits = luaL_checkinteger(L, index + 1);
-  for (int i = 0; i < ENCODING_COUNT; i++)
-    if (strcmp(ENCODINGS[i].dtype, dtype) == 0 && ENCODINGS[i].bits == bits) return &ENCODINGS[i];
-  luaL_argerror(L, index, "no such encoding");
-  return NULL;
-}
-
-/* encode(sink, frames, channels, rate, dtype, bits, next_block) */
-static int encode(lua_State *L) {
-  codec_failure failure = {0};
-  codec_cursor cursor = {stream_check(L, 1), 0, &failure};
-  int64_t frames = luaL_checkinteger(L, 2);
-  SF_INFO info = {.channels = codec_check_range(L, 3, 1, MOST_CHANNELS),
-                  .samplerate = codec_check_range(L, 4, 1, INT32_MAX)};
-  const encoding *stored = check_encoding(L, 5);
-  codec_feed feed = feed_open(L, 7, &failure);
-  /* RIFF's sizes have 32 bits; RF64 is its standard extension. */
-  bool fits_riff = frames < (UINT32_MAX - BLOCK_BYTES) / (info.channels * stored->bits / 8);
-  info.format = (fits_riff ? SF_FORMAT_WAV : SF_FORMAT_RF64) | stored->subtype;
-  SNDFILE *sound = open_sound(L, &cursor, SFM_WRITE, &info);
-  /* The peak chunk holds the time, so equal tensors would give different files. */
-  sf_command(sound, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
-  double block[BLOCK_BYTES / sizeof(double)];
-  int64_t block_frames = BLOCK_BYTES / (info.channels * stored->width);
-  for (; frames > 0 && !failure.reason[0]; frames -= block_frames) {
-    sf_count_t count = (frames < block_frames ? frames : block_frames) * info.channels;
-    if (feed_read(&feed, block, (size_t)(count * stored->width)) &&
-        write_samples(sound, stored->subtype, block, count) != count)
-      codec_note(&failure, sf_strerror(sound));
-  }
-  sf_close(sound);
-  return codec_finish(L, &failure, 0);
-}
-
 CODEC_API int luaopen_kerf_wav(lua_State *L);
 int luaopen_kerf_wav(lua_State *L) {
-  static const luaL_Reg functions[] = {{"header", header}, {"decode", decode}, {"encode", encode}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"header", header}, {"decode", decode}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }
