@@ -38,9 +38,13 @@ demo:
 # The same tests, built by clang with warnings as errors, under AddressSanitizer and UndefinedBehaviorSanitizer.
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_MAKE = $(MAKE) $(JOBS) BUILD=$(SANITIZED) CC='$(CLANG)' CUDA=0 SANITIZE=address,undefined \
-  CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -Werror $(COVERAGE)' KERNEL_FLAGS=
-# The counters that guide `make fuzz`, so that one build serves both.
-COVERAGE := -fsanitize-coverage=inline-8bit-counters,pc-table
+  CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -Werror -fsanitize-coverage=$(COUNTERS)' \
+  KERNEL_FLAGS='$(SANITIZED_KERNEL_FLAGS)'
+# These guide `make fuzz`, so that one build serves both.
+COUNTERS := inline-8bit-counters,pc-table
+# Unrolled kernels with every check inline take minutes to compile. AddressSanitizer covers the three that are dropped.
+SANITIZED_KERNEL_FLAGS := -fsanitize-address-outline-instrumentation -mllvm -pragma-unroll-threshold=0 -Wno-pass-failed \
+  -fno-sanitize=pointer-overflow,null,object-size -fno-sanitize-coverage=$(COUNTERS)
 CLANG ?= clang
 
 # The interpreter with the sanitizers' run time loaded first. LD_PRELOAD would also reach every program that it starts.
