@@ -108,6 +108,9 @@ void lower_nest(lowering *l, lazy *whole, lazy *part);
 static inline bool lazy_is_load(const lazy *x) {
   return !x->write && x->expression.length == 1 && x->expression.leaves == 1;
 }
+static inline bool lazy_is_scalar(const lazy *x) {
+  return !x->write && x->expression.length == 1 && x->expression.leaves == 0;
+}
 static inline bool lazy_is_in_memory(const lazy *x) { return lazy_is_load(x) && spec_same_shape(&x->loop, &x->spec); }
 
 /* Makes `x` an expression whose leaves have its own shape. */
@@ -126,6 +129,8 @@ lazy *lower_cast(lowering *l, lazy *x, kerf_dtype dtype);
 /* ---- numbers.c: a script's own values, which live on the host ---- */
 
 lazy *lower_number(lowering *l, number n);
+/* One element of any dtype, in the first bytes of `bits`. */
+lazy *lower_element(lowering *l, kerf_dtype dtype, uint64_t bits);
 /* A number whose scalar is set before or while the schedule runs. */
 lazy *lower_variable(lowering *l, kerf_dtype dtype);
 /* The single element of `x`, as a number. */

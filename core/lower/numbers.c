@@ -13,8 +13,12 @@ static lazy *scalar_value(lowering *l, kerf_dtype dtype, int32_t scalar) {
   return x;
 }
 
+lazy *lower_element(lowering *l, kerf_dtype dtype, uint64_t bits) {
+  return scalar_value(l, dtype, lower_scalar(l, bits));
+}
+
 lazy *lower_variable(lowering *l, kerf_dtype dtype) {
-  lazy *x = scalar_value(l, dtype, lower_scalar(l, 0));
+  lazy *x = lower_element(l, dtype, 0);
   x->spec.weak = l->status == KERF_OK;
   return x;
 }

@@ -163,6 +163,7 @@ typedef struct moving_window {
   int count;
   int32_t scalar[KERF_MAX_RANK];
   place place[PLACES];
+  int32_t fill_scalar; /* a single value needs no place; -1 otherwise */
 } moving_window;
 
 /* Plans the copies for today's origin in working memory, and runs them. They need no scratch. */
@@ -184,7 +185,8 @@ static kerf_status run_moving_window(execution *e, const void *job) {
     int64_t origin = (int64_t)e->scalar[m->scalar[a]];
     w.origin[a] = origin == INT64_MIN ? origin : origin - 1;
   }
-  w.fill = lower_load(&l, &p[FILL]);
+  w.fill = m->fill_scalar < 0 ? lower_load(&l, &p[FILL])
+                              : lower_element(&l, p[TARGET].layout.spec.dtype, e->scalar[m->fill_scalar]);
   lower_store(&l, lower_window(&l, lower_load(&l, &p[SOURCE]), &w, p[TARGET].layout.spec), &p[TARGET]);
   execution inner;
   storage *scratch = NULL;
@@ -201,7 +203,7 @@ static void write_moving_window(lowering *l, const void *job, const place *to) {
   m.place[TARGET] = *to;
   for (int i = 0; i < PLACES; i++) {
     layout *kept = &m.place[i].layout;
-    (i == TARGET ? lower_writes : lower_reads)(l, &m.place[i], 0);
+    if (i != FILL || m.w.fill) (i == TARGET ? lower_writes : lower_reads)(l, &m.place[i], 0);
     kept->spec.size = lower_keep(l, kept->spec.size, (size_t)kept->spec.rank * sizeof(dim));
     kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
   }
@@ -210,9 +212,13 @@ static void write_moving_window(lowering *l, const void *job, const place *to) {
 }
 
 lazy *lower_moving_window(lowering *l, lazy *x, const window *w, const int32_t *scalar, int count, spec shape) {
-  moving_window job = {*w, count};
+  moving_window job = {*w, count, .fill_scalar = -1};
+  if (w->fill && lazy_is_scalar(w->fill)) {
+    job.fill_scalar = w->fill->expression.code->scalar;
+    job.w.fill = NULL;
+  }
   for (int a = 0; a < count; a++) job.scalar[a] = scalar[a];
   job.place[SOURCE] = lower_place(l, x);
-  job.place[FILL] = w->fill ? lower_place(l, w->fill) : job.place[SOURCE];
+  job.place[FILL] = job.w.fill ? lower_place(l, w->fill) : job.place[SOURCE];
   return lower_defer(l, shape, write_moving_window, &job, sizeof job);
 }

@@ -23,5 +23,7 @@ kerf_status arguments_read_slice(const arguments *a, int index, attr *items);
 
 /* Runs the op on the stack's values, as its method does. Raises. */
 int binding_call_op(lua_State *L, state *s, const op *o);
+/* The same, and quicker when it has just been done, for slice and the ops that give views as pieces. */
+int binding_call_view_op(lua_State *L, state *s, const op *o);
 
 #endif

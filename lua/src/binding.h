@@ -26,7 +26,7 @@ typedef enum reference {
 } reference;
 
 typedef struct claim claim;
-typedef struct slice_memo slice_memo;
+typedef struct view_memo view_memo;
 
 /* kerf in one Lua state. It is the first upvalue of every function. */
 typedef struct state {
@@ -35,7 +35,7 @@ typedef struct state {
   claim *claims;
   int reference[REFERENCES];
   struct delivery *delivery; /* on its way to the script */
-  slice_memo *slices; /* NULL until the first slice */
+  view_memo *views; /* NULL until the first slice or split */
   int64_t paced; /* how much of context->allocated the collector knows of */
   int64_t base; /* the least memory held since the last full collection */
 } state;
@@ -186,11 +186,6 @@ enum { MAX_TABLE_CELLS = 1 << 28 };
 kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size);
 /* Stores its elements as shape->dtype. No script may have run since it was checked. */
 kerf_status read_nested(lua_State *L, const state *s, int index, const spec *shape, char *to);
-
-/* ---- slice_memo.c ---- */
-
-/* t:slice(...), which t[key] also is. Raises. */
-int binding_slice(lua_State *L, state *s);
 
 /* ---- Each adds its part to the module's table, which is on top of the stack. ---- */
 

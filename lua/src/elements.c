@@ -113,7 +113,7 @@ static int index_by_value(lua_State *L, state *s) {
     BINDING_CHECK(L, s, "index", handle_value(s, h, &(value){0}));
     return 0;
   }
-  if (lua_type(L, 2) == LUA_TSTRING || h->rank != 1) return binding_slice(L, s);
+  if (lua_type(L, 2) == LUA_TSTRING || h->rank != 1) return binding_call_view_op(L, s, &op_slice);
   if (h->kind == VALUE_STAND_IN)
     BINDING_ERROR(L, s, "index", "%s has no data to read as a number; t:select(1, i) keeps the element in the pipeline",
                   binding_describe(L, s, 1).text);
@@ -170,10 +170,8 @@ static void add_indexing(lua_State *L, const state *s, reference metatable) {
   lua_pop(L, 1);
 }
 
-static int slice(lua_State *L) { return binding_slice(L, binding_state(L)); }
-
 void binding_open_elements(lua_State *L, state *s) {
-  binding_add_to(L, s, METHODS, (const luaL_Reg[]){{"get", get}, {"set", set}, {"item", item}, {"slice", slice}, {0}});
+  binding_add_to(L, s, METHODS, (const luaL_Reg[]){{"get", get}, {"set", set}, {"item", item}, {0}});
   add_indexing(L, s, TENSOR_METATABLE);
   add_indexing(L, s, OWNER_METATABLE);
 }

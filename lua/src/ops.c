@@ -88,6 +88,10 @@ static int call_method(lua_State *L) {
   return binding_call_op(L, binding_state(L), lua_touserdata(L, lua_upvalueindex(2)));
 }
 
+static int call_view_method(lua_State *L) {
+  return binding_call_view_op(L, binding_state(L), lua_touserdata(L, lua_upvalueindex(2)));
+}
+
 /* Lua gives a unary operator its operand twice. */
 static int call_operator(lua_State *L) {
   lua_settop(L, op_params(lua_touserdata(L, lua_upvalueindex(2))));
@@ -130,9 +134,10 @@ void binding_open_ops(lua_State *L, state *s) {
   binding_push(L, s, METHODS);
   lua_newtable(L);
   for (const op *const *o = OPS; *o; o++) {
-    if (*o == &op_expect || *o == &op_slice) continue;
+    if (*o == &op_expect) continue;
     lua_pushvalue(L, (*o)->traits & OP_FUNCTION ? module : (*o)->traits & OP_INTERNAL ? module + 2 : module + 1);
-    set_op(L, *o, call_method, (*o)->name);
+    bool gives_views = *o == &op_slice || ((*o)->traits & OP_PIECES && (*o)->sharing == SHARES_ALWAYS);
+    set_op(L, *o, gives_views ? call_view_method : call_method, (*o)->name);
     lua_pop(L, 1);
   }
   lua_setfield(L, module, "ported");
