@@ -170,7 +170,7 @@ describe("narrow and select", function()
 
   it("refuse to leave the axis", function()
     local t = kerf.zeros { 4 }
-    expect.refusal("narrow: 3 elements from index 3 do not fit axis 1", function() t:narrow(1, 3, 3) end)
+    expect.refusal("narrow: a length of 3 from index 3 does not fit axis 1", function() t:narrow(1, 3, 3) end)
     expect.refusal("-1", function() t:narrow(1, 1, -1) end)
     expect.refusal("select: index 5 is out of range", function() t:select(1, 5) end)
   end)

@@ -60,7 +60,7 @@ describe("calling a pipeline", function()
     expect.shaped("f64[4] i16[4] i16[2] i16[] i16[2]", { p(x, 2, 1) })
     expect.values({ { 2, 3 }, 4, { 2, 3 } }, { select(3, p(x, 0, 1)) })
     expect.values({ { 3, 4 }, 3, { 4, 0 } }, { select(3, p(x, 0, 2.0)) })
-    expect.refusal("narrow: 2 elements from index 4 do not fit", function() p(x, 0, 3) end)
+    expect.refusal("narrow: a length of 2 from index 4 does not fit", function() p(x, 0, 3) end)
     expect.refusal("argument 3 must be a whole number, not 1.5", function() p(x, 0, 1.5) end)
   end)
 
