@@ -32,10 +32,12 @@ typedef struct index_row {
   int64_t low, high;
 } index_row;
 
+/* Indices were checked, but those in a mapped file can change afterwards. */
 static inline int64_t position_at(const index_row *row, int64_t i, int64_t length) {
   int64_t index;
   memcpy(&index, row->indices + i * row->indices_step, sizeof index);
-  return index < 0 ? index + length : index - 1;
+  int64_t position = index < 0 ? index + length : index - 1;
+  return (uint64_t)position < (uint64_t)length ? position : 0;
 }
 
 /* `unit` is the width, or is the size of moves that cover it by overlapping, or is 0 for a call. */

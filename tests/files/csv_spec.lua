@@ -39,7 +39,7 @@ support.describe("reading CSV", "csv", function()
     ["titles as a spreadsheet pads them"] = '"Readings, 2024";\nSite 7;\n;\nx;y\n1,5;-2\n30;0,25\n',
     ["a title with a comma"] = "Readings, by site\n\nx,y\n1.5,-2\n30,0.25\n",
     ["empty columns at the end"] = "x,y,,\n1.5,-2,,\n30,0.25,,\n",
-    ["comments"] = "# made by a logger\n# x,y\n1.5,-2\n# paused\n30,0.25\n",
+    ["comments"] = "# made by a logger\n# x,y\n1.5,-2\n# paused, then\n#resumed\n30,0.25\n",
     ["Excel's sep= line"] = "sep=;\nx;y\n1,5;-2\n30;0,25\n",
     ["other spellings of numbers"] = "x,y\n+15E-1,\xE2\x88\x922.\n030,.25\n",
   } do
@@ -64,6 +64,19 @@ support.describe("reading CSV", "csv", function()
     assert.same({ { 1, NAN }, { 2, 3 }, { NAN, 4 } }, (read "1,\n2,3\n,4\n"))
   end)
 
+  it("reads a single column, whose missing values are quoted", function()
+    assert.same({ { { NAN }, { 1 }, { NAN } }, { "x" } }, { read 'x\n""\n\n1\n \n""\n' })
+    assert.same({ { { 1 }, { 2 } }, { "x" } }, { read "x,\n1,\n,\n2,\n" })
+  end)
+
+  it("asks whether a last row of totals is data", function()
+    local text = "town,n\nAyr,1\nEly,2\nTotal:,3\n\n"
+    refuses('line 4, "Total:", may be a summary and not data; pass { lines = { 2, 3 } }', text, { columns = { 2 } })
+    assert.same({ { 1 }, { 2 } }, (read(text, { columns = { 2 }, lines = { 2, 3 } })))
+    assert.equal(3, #read(text, { columns = { 2 }, lines = { 2, 4 } }))
+    assert.equal(4, #read("sex,n\nF,1\nTotal,2\nF,3\nTotal,4\n", { columns = { 2 } }))
+  end)
+
   it("picks columns by name, in any case, or by position", function()
     local text = 'when,Note,t,rh\n2024-01-02,"a ""b"",\nc",20.5,40\n2024-01-03,,21,41\n'
     assert.same({ { { 40, 20.5 }, { 41, 21 } }, { "rh", "t" } }, { read(text, { columns = { "RH", 3 } }) })
@@ -78,6 +91,8 @@ support.describe("reading CSV", "csv", function()
     assert.matches("columns = ", message)
     refuses('line 4, column 2 ("t"): "broken"', 'note,t\n"two\r\nlines",1\nx,broken\n', { columns = { "t" } })
     refuses('"01.02.2024" is not a number', "day;t\n01.02.2024;1\n")
+    refuses('"-" is not a number', "a,b\n-,2\n3,4\n")
+    refuses('"#REF!" is not a number', "a\n1\n#REF!\n")
     refuses('"12%" is not a number', "a,b\n1,2\n3,12%\n")
   end)
 
@@ -109,7 +124,10 @@ support.describe("reading CSV", "csv", function()
     assert.same({ { 1.234, 5 } }, (read("a;b\n1.234;5\n", { decimal = "." })))
   end)
 
-  it("asks whether a row of years is the header", function()
+  it("asks whether a row of years or of column numbers is the header", function()
+    refuses("numbers that pandas gives", "0,1,2\n0.5,1.0,2.5\n")
+    assert.same({ { { 0, 0.5, 1 } }, { "", "0", "1" } }, { read ",0,1\n0,0.5,1.0\n" })
+    assert.equal(2, #read "0,1,2\n3,4,5\n")
     local text = "2020,2021,2022\n1,2,3\n"
     refuses("looks like a list of years", text)
     assert.same({ { { 1, 2, 3 } }, { "2020", "2021", "2022" } }, { read(text, { header = true }) })
@@ -171,6 +189,10 @@ support.describe("writing CSV", "csv", function()
     assert.equal("0,1;-2\nnan;1e+20\n", kerf.encode(tensor, "csv", { decimal = "," }))
     assert.equal("0.1\t-2\nnan\t1e+20\n", kerf.encode(tensor, "tsv"))
     assert.equal("0.1\n-2\n", kerf.encode(tensor[1], "csv"))
+    local thirds = kerf.tensor { 1 / 3, -100 / 3, 1 / 3000, 1 / 30000, 0.1 + 0.2, 2.0 ^ 60, 5e-324, -1 / 0, -0.0 }
+    local text = "0.3333333333333333 -33.333333333333336 0.0003333333333333333 3.3333333333333335e-05 "
+      .. "0.30000000000000004 1.152921504606847e+18 4.94065645841247e-324 -inf -0\n"
+    assert.equal(text, kerf.encode(thirds:unsqueeze(1), "csv", { delimiter = " " }))
     support.refuses("reshape it", kerf.encode, tensor:unsqueeze(1), "csv")
     support.refuses("1 names for 2 columns", kerf.encode, tensor, "csv", { columns = { "x" } })
   end)

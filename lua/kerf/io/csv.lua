@@ -39,7 +39,9 @@ local function advice_on_text(plan, culprit)
     return 'if it has thousands marks, pass { decimal = "." } or { decimal = "," }; or else choose other `columns`'
   end
   local advice = "choose the numeric columns with { columns = {...} }"
-  if culprit.line ~= plan.first then return advice .. ", or the lines to read with { lines = { first, last } }" end
+  if culprit.line ~= plan.first then
+    return advice .. ", or give the table's place with { header = line } or { lines = { first, last } }"
+  end
   return ("%s; or pass { header = %d } if this line names them, or { lines = { %d } } to skip it"):format(
     advice, culprit.line, culprit.line + 1)
 end
@@ -52,6 +54,8 @@ local PROBLEMS = {
   text = "$place: $text is not a number; $advice",
   missing = "$place: a missing value can't be stored in $dtype; use a float dtype, or leave it out of `columns`",
   fraction = "$place: $text is not a whole number, so it can't be stored in $dtype$thousands",
+  total = "line $line, $text, may be a summary and not data; pass { lines = { $first, $before } } to leave it out, "
+    .. "or { lines = { $first, $line } } to read it",
   range = "$place: $text is outside the range of $dtype",
 }
 
@@ -61,6 +65,8 @@ local PROBLEMS = {
 local function report(plan, problem, culprit)
   local facts = {
     line = culprit.line,
+    first = plan.first,
+    before = culprit.line - 1,
     column = culprit.column .. (culprit.column == 1 and " cell" or " cells"),
     columns = plan.columns,
     limit = ("%.0f"):format(plan.longest_cell),

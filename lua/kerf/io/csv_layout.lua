@@ -65,13 +65,15 @@ end
 --- The right delimiter makes the most of the text into numbers; failing that, it makes the most cells.
 ---@param rows kerf.io.Row[]
 ---@param limit integer the last line that every delimiter's sample reached
+---@param is_usual boolean whether the delimiter is the one that the format is named for
 ---@return number
-local function score(rows, limit)
+local function score(rows, limit, is_usual)
   local numeric, cells = 0, 0
   for _, row in ipairs(rows) do
     if row.line > limit then break end
-    -- With the empty cells beside numbers, or "1," would do better as one number with a decimal comma.
-    for column in row.kinds:gmatch(row.kinds:find "n" and "()[ne]" or "()n") do
+    -- A whole line such as "1," or "-,2" is no evidence for another delimiter, though it reads as one number.
+    local counts = is_usual or #row.cells > 1
+    for column in (counts and row.kinds or ""):gmatch "()n" do
       numeric = numeric + #row.cells[column] + 1
     end
     cells = cells + #row.cells
@@ -94,7 +96,7 @@ local function choose_delimiter(codec, source, plan, delimiters, least_line)
   end
   for i, rows in ipairs(samples) do
     -- A file of nothing but delimiters is empty, not text.
-    local value = (rows[1] or rows.problem) and score(rows, limit) or math.huge
+    local value = (rows[1] or rows.problem) and score(rows, limit, i == 1) or math.huge
     -- In a .tsv file of one column, 1,5 is one number.
     if delimiters[1] == "\t" and i == 1 and value >= 1 then value = math.floor(value) + 0.9999999 end
     if value > best_score then
@@ -169,6 +171,15 @@ local function counts_up(row, first, low, high)
   return true
 end
 
+---@param row kerf.io.Row?
+---@return boolean
+local function has_only_fractions(row)
+  for _, cell in ipairs(row and row.cells or { "" }) do
+    if not cell:find "%d[.,]%d" then return false end
+  end
+  return true
+end
+
 ---@param row kerf.io.Row
 ---@param why string
 local function ask_about_header(row, why)
@@ -181,8 +192,9 @@ end
 --- below it is refused rather than dropped.
 ---@param above kerf.io.Row[]
 ---@param width integer
+---@param data kerf.io.Row? the first row of data
 ---@return kerf.io.Row?
-local function fullest(above, width)
+local function fullest(above, width, data)
   local best, most, tied_line = nil, 0, 0
   for _, row in ipairs(above) do
     local count = math.min(#row.kinds:gsub("e", ""), width) + (row.kinds:find "^e[^e]" and 1 or 0)
@@ -190,7 +202,7 @@ local function fullest(above, width)
     if count > most or count == most and (row.line > tied_line + 1 or is_comment(row)) then best, most = row, count end
     if count == most then tied_line = row.line end
   end
-  local is_title = best and width > 1 and extent(best) == 1
+  local is_title = best and extent(best) == 1 and (data and extent(data) or width) > 1
   local is_remark = best and is_comment(best) and (extent(best) ~= width or width == 1)
   return not (is_title or is_remark) and best or nil
 end
@@ -211,7 +223,7 @@ local function find_header(rows, options, width, numeric)
   end
   if tonumber(options.header) then check.fail("line %d, given as the header, is empty or absent", options.header) end
   if options.header == false then return nil, first or 1 end
-  local header = fullest(above, width)
+  local header = fullest(above, width, data)
   if header and not (options.header or first) and tally(header, numeric) > 0 then
     ask_about_header(header, "has both text and numbers")
   end
@@ -222,6 +234,8 @@ local function find_header(rows, options, width, numeric)
       header = data
     elseif counts_up(data, data.kinds:find "n" or 1, 1900, 2100) then
       ask_about_header(data, "looks like a list of years")
+    elseif extent(data) > 2 and counts_up(data, 1, 0, 0) and has_only_fractions(rows[#above + 2]) then
+      ask_about_header(data, "looks like the numbers that pandas gives to columns")
     end
   end
   if header then return header, first or header.line + 1 end

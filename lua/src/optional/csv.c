@@ -1,7 +1,7 @@
 /* The fast half of the CSV reader and writer. What a file means is decided in lua/kerf/io/csv*.lua. */
 #include <errno.h>
 #include <iconv.h>
-#include <locale.h>
+#include <strings.h>
 
 #include "csv_number.h"
 #include "csv_rows.h"
@@ -99,7 +99,7 @@ static int sample(lua_State *L) {
   return codec_finish(L, &failure, 2);
 }
 
-/* estimate(source, { ..., first, last }) -> at least the number of rows */
+/* estimate(source, { ..., first, last }) -> about the number of rows */
 static int estimate(lua_State *L) {
   codec_failure failure = {0};
   rows self = check_rows(L, &failure);
@@ -120,9 +120,11 @@ typedef struct reader {
   stream_elements output;
   int64_t count;
   int64_t filled; /* the position of the row's last cell that is not empty */
-  bool comment;
+  bool hashed, spaced; /* the row starts with "#", and with "# " */
   const char *problem;
   place culprit, clues[CLUE_COUNT];
+  place total; /* the first cell that labels a row as a total */
+  int64_t last_row; /* its line */
 } reader;
 
 static void remember(place *where, const rows *at, const char *text, size_t length) {
@@ -130,10 +132,24 @@ static void remember(place *where, const rows *at, const char *text, size_t leng
   memcpy(where->text, text, where->length);
 }
 
+static bool is_total(const char *text, size_t length) {
+  static const char *const labels[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+  length -= length && text[length - 1] == ':';
+  for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
+    if (strlen(labels[i]) == length && strncasecmp(labels[i], text, length) == 0) return true;
+  return false;
+}
+
 static void read_cell(rows *base, const char *text, size_t length) {
   reader *self = (reader *)base;
+  if (!self->filled && !self->total.line && base->line >= self->first && length && (unsigned char)*text > '9' &&
+      is_total(text, length))
+    remember(&self->total, base, text, length);
   if (length) self->filled = base->column + 1;
-  if (!base->column) self->comment = length && text[0] == '#' && (length == 1 || text[1] == ' ');
+  if (!base->column) {
+    self->hashed = length && text[0] == '#';
+    self->spaced = self->hashed && (length == 1 || text[1] == ' ');
+  }
   if (base->line < self->first || base->column >= self->columns || self->slots[base->column] < 0) {
     rows_count_breaks(base, text, length);
     return;
@@ -151,17 +167,22 @@ static void read_cell(rows *base, const char *text, size_t length) {
 static void read_row(rows *base) {
   reader *self = (reader *)base;
   bool fits = base->column >= self->columns && self->filled <= self->columns;
-  bool comment = self->comment && (!fits || (self->problem && self->culprit.column == 1));
-  if (base->line < self->first || !self->filled || comment) {
+  /* Without the space it may be a spreadsheet's error, such as #REF!, so it must be alone on its line. */
+  bool comment =
+      self->spaced ? !fits || (self->problem && self->culprit.column == 1) : self->hashed && !fits && base->column == 1;
+  /* In a single column, "" is how writers tell a missing value from a blank line. */
+  bool blank = !self->filled && !(self->columns == 1 && base->column == 1);
+  if (base->line < self->first || blank || comment) {
     self->problem = NULL;
   } else if (!fits) {
     self->problem = "cells";
     self->culprit = (place){.line = base->line, .column = base->column < self->columns ? base->column : self->filled};
   } else if (!self->problem) {
+    self->last_row = base->line;
     size_t offset = (size_t)self->count++ * self->row_bytes;
     if (offset + self->row_bytes <= self->output.bytes) memcpy(self->output.data + offset, self->row, self->row_bytes);
   }
-  self->filled = 0, self->comment = false;
+  self->filled = 0, self->hashed = self->spaced = false;
   base->stopped = self->problem || base->line + base->breaks >= self->last;
 }
 
@@ -210,6 +231,9 @@ static int read_table(lua_State *L) {
   if (!lua_isnil(L, 4)) self.output = stream_check_elements(L, 4, STREAM_TO_WRITE);
   const char *problem = rows_scan(&self.rows);
   if (problem) self.problem = problem, self.culprit = (place){.line = self.rows.line, .column = self.rows.column + 1};
+  /* A label that other rows have too is a category, and a script that gives the last line has seen it. */
+  if (!self.problem && self.count > 1 && self.total.line == self.last_row && self.last == INT64_MAX)
+    self.problem = "total", self.culprit = self.total;
   lua_newtable(L);
   codec_set_integer(L, "rows", self.count);
   lua_pushstring(L, self.problem);
@@ -259,9 +283,6 @@ static int write_cells(lua_State *L) {
   size_t bytes, length = 0;
   const char *elements = luaL_checklstring(L, 3, &bytes);
   codec_cursor output = {stream_check(L, 1), stream_check(L, 1)->size, &failure};
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  if (!plain) return stream_raise(L, strerror(errno));
-  locale_t hosts = uselocale(plain);
   for (size_t at = 0; at + (size_t)type.width <= bytes && !failure.reason[0]; at += (size_t)type.width) {
     size_t cell = number_format(elements + at, type, text + length);
     char *mark = decimal == ',' ? memchr(text + length, '.', cell) : NULL;
@@ -272,8 +293,6 @@ static int write_cells(lua_State *L) {
     if (length > sizeof text - 2 * NUMBER_TEXT_BYTES) cursor_write(&output, text, length), length = 0;
   }
   cursor_write(&output, text, length);
-  uselocale(hosts);
-  freelocale(plain);
   lua_pushinteger(L, (lua_Integer)column);
   return codec_finish(L, &failure, 1);
 }

@@ -216,16 +216,40 @@ static size_t format_short_decimal(double value, bool single, char *text) {
   return 0;
 }
 
+/* Much as %g does. */
+static size_t format_digits(const number *value, char *text) {
+  int count = value->count, whole = count + (int)value->exponent;
+  const char *sign = value->negative ? "-" : "", *digits = value->digits;
+  if (whole > -4 && whole <= 0) return (size_t)sprintf(text, "%s0.%.*s%.*s", sign, -whole, "000", count, digits);
+  bool is_plain = whole > 0 && whole <= count;
+  int before = is_plain ? whole : 1;
+  char *end = mempcpy(stpcpy(text, sign), digits, (size_t)before);
+  if (count > before) end = mempcpy(stpcpy(end, "."), digits + before, (size_t)(count - before));
+  return (size_t)(end - text) + (is_plain ? 0 : (size_t)sprintf(end, "e%+03d", whole - 1));
+}
+
+/* Takes the digits that always read back, then tries with fewer. Only digits are taken from printf, so the locale's
+   decimal mark plays no part. */
 static size_t format_float(double value, bool single, char *text) {
-  if (isnan(value)) return (size_t)snprintf(text, NUMBER_TEXT_BYTES, "nan");
+  if (!isfinite(value)) return (size_t)(stpcpy(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf") - text);
   size_t length = format_short_decimal(value, single, text);
   if (length) return length;
   int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-  for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
-    length = (size_t)snprintf(text, NUMBER_TEXT_BYTES, "%.*g", digits, value);
-    if (digits == most) return length;
-    double back = strtod(text, NULL);
-    if ((single ? (double)(float)back : back) == value) return length;
+  char printed[2 * NUMBER_TEXT_BYTES];
+  snprintf(printed, sizeof printed, "%.*e", most - 1, fabs(value));
+  char *exponent = strrchr(printed, 'e'), *digits = exponent - most;
+  *digits = printed[0];
+  uint64_t all = strtoull(digits, NULL, 10);
+  number tried;
+  tried.negative = value < 0;
+  for (int dropped = most - (single ? FLT_DIG : DBL_DIG);; dropped--) {
+    uint64_t scale = (uint64_t)POWERS[dropped];
+    tried.mantissa = (all + scale / 2) / scale;
+    tried.exponent = strtol(exponent + 1, NULL, 10) - (most - 1) + dropped;
+    for (; tried.mantissa % 10 == 0; tried.exponent++) tried.mantissa /= 10;
+    tried.count = (int)format_integer(false, tried.mantissa, tried.digits);
+    double back = dropped ? magnitude_of(&tried) : fabs(value);
+    if ((single ? (double)(float)back : back) == fabs(value)) return format_digits(&tried, text);
   }
 }
 

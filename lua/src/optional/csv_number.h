@@ -47,7 +47,7 @@ cell_kind number_parse(const char *start, size_t length, char decimal, number *o
 /* Returns NULL, or the name of the problem: "text", "missing", "fraction" or "range". */
 const char *number_store(cell_kind kind, number *value, number_type type, void *element);
 
-/* Writes text that reads back as the same element, and returns its length. The thread's locale must be "C". */
+/* Writes text that reads back as the same element, and returns its length. */
 size_t number_format(const void *element, number_type type, char text[NUMBER_TEXT_BYTES]);
 
 #endif

@@ -25,7 +25,7 @@ const char *rows_scan(rows *self);
 /* For on_cell to call on any cell that may hold a line end. */
 void rows_count_breaks(rows *self, const char *text, size_t length);
 
-/* Counts lines from `first` to `last` with anything in them: at least the number of rows, and usually just that. */
+/* Counts lines from `first` to `last` with anything in them: usually the number of rows. */
 int64_t rows_estimate(rows *self, int64_t first, int64_t last);
 
 #endif
