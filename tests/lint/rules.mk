@@ -6,8 +6,8 @@ CUDA_INCLUDE := $(wildcard $(dir $(realpath $(shell command -v $(NVCC))))../incl
 TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(if $(CUDA_INCLUDE),,%/declarations.c),$(call sources,c)))
 TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src $(LUA_CFLAGS) -std=c11 $(WARNINGS)
 
-.PHONY: lint lint-format lint-c lint-lua lint-python lint-types format
-lint: lint-format lint-c lint-lua lint-python lint-types
+.PHONY: lint lint-includes lint-format lint-c lint-lua lint-python lint-types format
+lint: lint-format lint-includes lint-c lint-lua lint-python lint-types
 
 format:
 	@clang-format -i $(FORMATTED)
@@ -34,3 +34,11 @@ lint-python:
 lint-types:
 	@lua-language-server --check . --checklevel Warning --logpath $(abspath $(BUILD))/lint/luals
 	@scripts='$(filter-out tests/%,$(call sources,py))'; [ -z "$$scripts" ] || mypy $$scripts
+
+# A folder may include those before it, and a back end sees only plans and element maths.
+LAYERS := base shape plan cpu tensor lower ops graph api
+lint-includes:
+	@later='$(LAYERS)'; for layer in $(LAYERS); do later=$${later#*$$layer}; for other in $$later; do \
+	  ! grep -rn "#include \"$$other/" core/$$layer || exit; done; done
+	@! grep -rnE '#include "(shape|plan|tensor|lower|ops|graph|api)/' core/cpu cuda
+	@! grep -rnE '#include [<"](lua|lauxlib|binding)\.h' core cuda
