@@ -248,6 +248,7 @@ kerf_status graph_inline(graph *g, const value *argument, value **result) {
     value *v = &(*result)[i];
     *v = r.value[g->result[i]];
     if (v->kind != VALUE_STAND_IN && !spec_is_number(&v->spec)) TRY(record_on(into, &op_clone, v, NULL, (attr){0}));
+    if (v->kind == VALUE_LITERAL) TRY(value_of_number(g->context, value_number(v), v)); /* to outlive `g` */
   }
   return *result ? KERF_OK : KERF_NO_MEMORY;
 }
