@@ -59,6 +59,44 @@ function text.columns(rows, to_the_right)
   return table.concat(lines, "\n")
 end
 
+--- Sets words in as many columns as fit, reading across.
+---@param words string[]
+---@param width integer
+---@return string
+function text.flow(words, width)
+  local widest, rows = 0, {}
+  for _, word in ipairs(words) do
+    widest = math.max(widest, text.width(word))
+  end
+  local across = math.max(1, math.floor((width + 1) / (widest + 2)))
+  for i, word in ipairs(words) do
+    if (i - 1) % across == 0 then rows[#rows + 1] = {} end
+    table.insert(rows[#rows], word)
+  end
+  return text.columns(rows)
+end
+
+--- Fills lines with words.
+---@param prose string
+---@param width integer
+---@param indent string
+---@return string
+function text.wrap(prose, width, indent)
+  local lines = {}
+  for word in prose:gmatch "%S+" do
+    local fits = #lines > 0 and text.width(lines[#lines]) + 1 + text.width(word) <= width
+    lines[fits and #lines or #lines + 1] = fits and lines[#lines] .. " " .. word or indent .. word
+  end
+  return table.concat(lines, "\n")
+end
+
+--- Sorts layer.2 before layer.10.
+---@param name string
+---@return string
+function text.sort_key(name)
+  return name:gsub("%d+", function(digits) return ("%03d"):format(#digits) .. digits end) .. ""
+end
+
 ---@param count number
 ---@param noun string
 ---@return string

@@ -1,0 +1,147 @@
+--- The command line's grammar, and the text of --help.
+local kerf = require "kerf"
+local text = require "kerf.text"
+
+local arguments = {}
+
+---@class kerf.command.Options
+---@field command string?
+---@field file string
+---@field files string[]
+---@field output string
+---@field expression string
+---@field sizes integer|number[]
+---@field axis integer?
+---@field format string?
+---@field force boolean?
+---@field execute string?
+---@field name string[]?
+---@field load table?
+---@field save table?
+
+--- argparse would take a negative number for an option, so it is shown them behind a mark that no argument can hold.
+local MARK = "\0"
+
+---@param word string
+---@return string
+local function plain(word) return (word:gsub("%z", "")) end
+
+---@param word string
+---@return integer?, string?
+local function to_integer(word)
+  local digits = plain(word):match "^%s*([-+]?%d+)%s*$"
+  if digits and #digits <= 16 then return math.floor(tonumber(digits) or 0) end
+  return nil, ("'%s' is not a whole number"):format(plain(word))
+end
+
+---@param word string
+---@return (integer|number[])?, string?
+local function to_sizes(word)
+  local sizes = {}
+  for item in (plain(word):gsub("^%s*{(.*)}%s*$", "%1") .. ","):gmatch "([^,]*)," do
+    local size = item:find "^%s*%d*%.%d+%s*$" and tonumber(item) or to_integer(item)
+    if not size then return nil, ("'%s' is not a count (3), sizes (2,-1,4) or fractions (0.8,0.2)"):format(plain(word)) end
+    sizes[#sizes + 1] = size
+  end
+  return #sizes == 1 and not word:find "[{.]" and sizes[1] or sizes
+end
+
+--- Errors from `load` and `save` suggest options as Lua tables, so they can be given just so.
+---@param word string
+---@return table?, string?
+local function to_options(word)
+  local fields = word:gsub("^%s*{(.*)}%s*$", "%1")
+  local chunk = load("return {" .. fields .. "}", "=options", "t", { math = { huge = math.huge } })
+  local ok, options = pcall(chunk or error)
+  if ok then return options end
+  return nil, ("'%s' is not a Lua table of options, such as 'rate = 44100'"):format(plain(word))
+end
+
+---@param parser table
+local function add_reading(parser)
+  parser:option("--name", "Use only this tensor of an .npz or .safetensors file. May be repeated."):count("*"):convert(plain)
+  parser:option("--load", "Options for kerf.load, such as 'columns = {1, 3}'."):argname("<options>"):convert(to_options)
+end
+
+---@param parser table
+local function add_writing(parser)
+  add_reading(parser)
+  parser:option("--save", "Options for kerf.save, such as 'rate = 44100'."):argname("<options>"):convert(to_options)
+  parser:flag("-f --force", "Replace files that exist.")
+end
+
+---@type table<string, fun(parser: table)>
+arguments.SUBCOMMANDS = {
+  info = function(parser)
+    parser:description "List the tensors in files, reading only their headers."
+    parser:argument("files", "The files to describe."):args("+"):argname("<file>"):convert(plain)
+    add_reading(parser)
+  end,
+  slice = function(parser)
+    parser:description "Save a part of a tensor."
+    parser:argument("file", "The file to read."):convert(plain)
+    parser:argument("expression", "Such as '1:100, ::2'. Ranges start at 1 and include their end."):convert(plain)
+    parser:option("-o --output", "The file to write. Its extension gives the format."):count(1):convert(plain)
+    add_writing(parser)
+  end,
+  split = function(parser)
+    parser:description "Cut a tensor along an axis, and save each piece as a numbered file."
+    parser:argument("file", "The file to read."):convert(plain)
+    parser:argument("sizes", "A count (3), sizes with -1 for the rest (2,-1,4) or fractions (0.8,0.2)."):convert(to_sizes)
+    parser:option("-o --output", "The folder to write in. It is made if need be."):argname("<folder>"):count(1):convert(plain)
+    parser:option("--axis", "The axis to cut: 1 is the first and the default, -1 the last."):convert(to_integer)
+    parser:option("--format", "The pieces' format. By default the file's own, or png for a JPEG."):convert(plain)
+    add_writing(parser)
+  end,
+  convert = function(parser)
+    parser:description "Save a file's tensors in another format."
+    parser:argument("file", "The file to read."):convert(plain)
+    parser:argument("output", "The file to write. Its extension gives the format."):convert(plain)
+    add_writing(parser)
+  end,
+}
+
+local USAGE = [[
+Usage: kerf [<file>] [-e <code>]                   explore, with the file in t
+       kerf <script.lua> [<argument>] ...          run a script
+       kerf info <file> ...                        list a file's tensors
+       kerf slice <file> <expression> -o <output>  save a part
+       kerf split <file> <sizes> -o <folder>       save pieces
+       kerf convert <file> <output>                change the format]]
+
+---@param parser table
+local function add_exploring(parser)
+  parser:usage(USAGE):epilog "Each subcommand has its own --help."
+  parser:argument("file", "A .npy, .npz, .safetensors, .png, .jpg, .wav, .csv or .tsv file."):args("?"):convert(plain)
+  parser:option("-e --execute", "Run Lua code and print its values, in place of the REPL."):argname("<code>"):convert(plain)
+  add_reading(parser)
+  parser:flag("--version", "Show the version and exit."):action(function()
+    print("kerf " .. kerf.version)
+    os.exit(0)
+  end)
+end
+
+--- Prints and exits for --help and --version.
+---@param words string[]
+---@return kerf.command.Options?
+---@return string? problem
+function arguments.parse(words)
+  -- The REPL needs no parser, so it works without argparse.
+  if #words == 0 or #words == 1 and not (words[1]:find "^%-" or arguments.SUBCOMMANDS[words[1]]) then
+    return { file = words[1] }
+  end
+  local subcommand, rest = arguments.SUBCOMMANDS[words[1]] and words[1], {}
+  for i = subcommand and 2 or 1, #words do
+    rest[#rest + 1] = words[i]:gsub("^%-[%d.]", MARK .. "%0")
+  end
+  local name = subcommand and "kerf " .. subcommand or "kerf"
+  local parser = require("kerf.need").part("argparse", "reading options")(name):help_max_width(80):usage_max_width(80)
+  local add_options = arguments.SUBCOMMANDS[subcommand] or add_exploring
+  add_options(parser)
+  local ok, options = parser:pparse(rest)
+  if not ok then return nil, ("%s; see %s --help"):format(text.safe((plain(options):gsub("\n", ". "))), name) end
+  options.command, options.name = subcommand, options.name[1] and options.name
+  return options
+end
+
+return arguments

@@ -1,0 +1,198 @@
+--- `kerf slice`, `split` and `convert`: each takes views of a file's tensors, and saves them.
+local formats = require "kerf.io.formats"
+local kerf = require "kerf"
+local source = require "kerf.command.source"
+local terminal = require "kerf.terminal"
+local text = require "kerf.text"
+
+local cut = {}
+
+local MOST_FILES = 100000
+local HOLDS_MANY = { npz = true, safetensors = true }
+
+--- Takes the same views of any tensor of one shape.
+---@alias kerf.command.Views fun(t: kerf.Tensor): kerf.Tensor[]
+
+---@class kerf.command.Output
+---@field path string
+---@field tensors table<string, kerf.Tensor>
+---@field details table options for `kerf.save` that come from the source
+
+---@param path string
+---@return string
+local function stem_of(path) return (path:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1")) end
+
+--- The names of the columns that remain, found by taking the same views of a tensor of column numbers.
+---@param names string[]
+---@param t kerf.Tensor
+---@param views kerf.command.Views
+---@return table<integer, string[]>
+local function remaining_columns(names, t, views)
+  local remaining = {}
+  for i, view in ipairs(views(kerf.range(1, #names):broadcast { math.max(#t, #t == 0 and 0 or 1), #names })) do
+    if view:rank() == 1 and view:strides()[1] == 0 then view = view:unsqueeze(2) end
+    if view:rank() == 2 and #view > 0 then
+      remaining[i] = {}
+      for column, number in ipairs(view[1]:totable()) do
+        remaining[i][column] = names[number]
+      end
+    end
+  end
+  return remaining
+end
+
+--- Opens the source, and says what goes in each output. Names from the file stay inside the outputs, and never make paths.
+---@param options kerf.command.Options
+---@param views kerf.command.Views
+---@return kerf.command.Output[] outputs without their paths
+---@return string format the source's
+local function plan(options, views)
+  local value, details, info = source.open(options)
+  local tensors, outputs = kerf.type(value) and { [stem_of(options.file)] = value } or value, {}
+  if next(tensors) == nil then error(options.file .. " holds no tensors", 0) end
+  details = HOLDS_MANY[info.format] and { metadata = details } or details or {}
+  local columns = details.columns and remaining_columns(details.columns, value, views) or {}
+  for name, t in pairs(tensors) do
+    local ok, pieces = pcall(views, t)
+    if not ok then error(tensors == value and ('tensor "%s": %s'):format(text.name(name), pieces) or pieces, 0) end
+    for i, piece in ipairs(pieces) do
+      outputs[i] = outputs[i] or { tensors = {}, details = setmetatable({ columns = columns[i] or false }, { __index = details }) }
+      outputs[i].tensors[name] = piece
+    end
+  end
+  return outputs, info.format
+end
+
+--- What of the source's details each format can keep.
+local KEPT = { wav = { "rate", "bits" }, csv = { "columns" }, tsv = { "columns" }, safetensors = { "metadata" } }
+
+---@param output kerf.command.Output
+---@param path string where to write it
+---@param options kerf.command.Options
+---@param format string
+---@param progress fun(done: integer)
+local function save(output, path, options, format, progress)
+  local chosen, name, value = { format = format, progress = progress }, next(output.tensors)
+  for _, key in ipairs(KEPT[format] or {}) do
+    chosen[key] = output.details[key] or nil
+  end
+  for key, option in pairs(options.save or {}) do
+    chosen[key] = option
+  end
+  if not HOLDS_MANY[format] and next(output.tensors, name) then
+    error(("%s holds several tensors, and %s only one; choose it with --name"):format(options.file, format), 0)
+  end
+  kerf.save(path, HOLDS_MANY[format] and output.tensors or value, chosen)
+end
+
+---@param path string
+---@param force boolean?
+local function check_target(path, force)
+  local kind = terminal.kind(path)
+  if kind == "folder" then error(path .. " is a folder", 0) end
+  if kind and not force then error(path .. " exists; use --force to replace it", 0) end
+end
+
+--- Makes the folder and its parents, and notes each new one in `made`.
+---@param folder string
+---@param made string[]
+local function make_folders(folder, made)
+  for position in (folder .. "/"):gmatch "[^/]()/" do
+    local path = folder:sub(1, position - 1)
+    if terminal.kind(path) ~= "folder" then
+      local ok, problem = terminal.make_folder(path)
+      if not ok then error("can't make the folder " .. problem, 0) end
+      made[#made + 1] = path
+    end
+  end
+end
+
+--- Saves all the outputs or none: several are written under other names, and renamed once the last is complete.
+---@param outputs kerf.command.Output[]
+---@param options kerf.command.Options
+---@param format string
+---@param folder string?
+local function save_all(outputs, options, format, folder)
+  local starts, drafts, made = { 0 }, {}, {}
+  for i, output in ipairs(outputs) do
+    drafts[i], starts[i + 1] = output.path .. (#outputs > 1 and ".part" or ""), starts[i]
+    check_target(output.path, options.force)
+    check_target(drafts[i], options.force)
+    for _, t in pairs(output.tensors) do
+      starts[i + 1] = starts[i + 1] + t:nbytes()
+    end
+  end
+  local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size(io.stderr), kerf.clock)
+  local ok, raised = terminal.call(function()
+    make_folders(folder or "", made)
+    for i, output in ipairs(outputs) do
+      made[#made + 1] = drafts[i] ~= output.path and drafts[i] or nil
+      save(output, drafts[i], options, format, function(done) advance(starts[i] + done, starts[#starts]) end)
+    end
+  end)
+  finish()
+  for i = ok and 0 or #made, 1, -1 do
+    os.remove(made[i])
+  end
+  if not ok then error(raised, 0) end
+  for i, output in ipairs(outputs) do
+    local renamed, problem = os.rename(drafts[i], output.path)
+    if not renamed then error(problem, 0) end
+  end
+end
+
+---@param outputs kerf.command.Output[]
+local function report(outputs)
+  local rows = {}
+  for row, i in ipairs(text.ends(#outputs, 20, 5)) do
+    local count, last = 0, nil
+    for _, t in pairs(i > 0 and outputs[i].tensors or {}) do
+      count, last = count + 1, t
+    end
+    rows[row] = { i > 0 and text.safe(outputs[i].path) or "..." }
+    rows[row][2] = last and (count == 1 and tostring(last:spec()) or text.count(count, "tensor"))
+  end
+  print(text.columns(rows))
+end
+
+---@param options kerf.command.Options
+---@param views kerf.command.Views
+local function save_one(options, views)
+  local format = formats.to_write(options.save and options.save.format, options.output)
+  check_target(options.output, options.force)
+  local outputs = plan(options, views)
+  outputs[1].path = options.output
+  save_all(outputs, options, format)
+  report(outputs)
+end
+
+---@param options kerf.command.Options
+function cut.convert(options)
+  save_one(options, function(t) return { t } end)
+end
+
+---@param options kerf.command.Options
+function cut.slice(options)
+  save_one(options, function(t) return { t:slice(options.expression) } end)
+end
+
+---@param options kerf.command.Options
+function cut.split(options)
+  local sizes, method = options.sizes, "split"
+  if options.output == "" then error("the folder's name is empty", 0) end
+  if (type(sizes) == "table" and #sizes or sizes) > MOST_FILES then error(("split writes at most %d files"):format(MOST_FILES), 0) end
+  for _, size in ipairs(type(sizes) == "table" and sizes or {}) do
+    if size % 1 ~= 0 then method = "partition" end
+  end
+  local outputs, own = plan(options, function(t) return t[method](t, sizes, options.axis) end)
+  -- Saving JPEG again would lose detail.
+  local format = formats.to_write(options.format or own == "jpeg" and "png" or own)
+  local pattern = ("_%%0%dd.%s"):format(#tostring(#outputs), format == "jpeg" and "jpg" or format)
+  for i, output in ipairs(outputs) do
+    output.path = options.output:gsub("/+$", "") .. "/" .. stem_of(options.file) .. pattern:format(i)
+  end
+  save_all(outputs, options, format, options.output)
+  report(outputs)
+end
+
+return cut
