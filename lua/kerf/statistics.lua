@@ -66,23 +66,18 @@ function statistics.of(t)
   return found
 end
 
---- Counts the finite values in `bins` bins of one `width`, the first of which starts at `low`. The last holds its end.
+--- Counts the finite values from each edge up to the next. The first and last bins are open on their outer sides.
 ---@param t kerf.Tensor
----@param low number
----@param width number
----@param bins integer
+---@param edges number[] in rising order
 ---@return integer[]
-function statistics.histogram(t, low, width, bins)
+function statistics.histogram(t, edges)
   local counts = {}
-  for bin = 1, bins do
-    counts[bin] = 0
-  end
   each_block(t, function(values)
-    -- Halved first, because the difference of two finite numbers may not be finite.
-    local chosen = ((finite(values) / 2 - low / 2) / (width / 2)):clamp(0, bins - 1):cast "u16"
-    local hits = chosen:eq(0)
-    for bin = 1, bins do
-      counts[bin] = counts[bin] + chosen:eq(bin - 1, { out = hits }):sum()
+    values = finite(values)
+    local left = #values
+    for bin = 1, #edges - 1 do
+      local above = bin < #edges - 1 and values:ge(edges[bin + 1]):sum() or 0
+      counts[bin], left = (counts[bin] or 0) + left - above, above
     end
   end)
   return counts

@@ -93,8 +93,26 @@ end
 --- Sorts layer.2 before layer.10.
 ---@param name string
 ---@return string
-function text.sort_key(name)
+local function sort_key(name)
   return name:gsub("%d+", function(digits) return ("%03d"):format(#digits) .. digits end) .. ""
+end
+
+--- The array's keys in order, then the others as people sort them.
+---@param value table
+---@return any[]
+function text.sorted_keys(value)
+  local keys, others, order = {}, {}, {}
+  while rawget(value, #keys + 1) ~= nil do
+    keys[#keys + 1] = #keys + 1
+  end
+  for key in next, value do
+    if keys[key] == nil then others[#others + 1], order[key] = key, sort_key(tostring(key)) end
+  end
+  table.sort(others, function(a, b) return order[a] < order[b] end)
+  for _, key in ipairs(others) do
+    keys[#keys + 1] = key
+  end
+  return keys
 end
 
 ---@param count number
@@ -123,6 +141,19 @@ function text.number(value, dtype, digits)
   if value ~= value then return "nan" end
   if dtype and dtype:find "^[iu]" then return (dtype == "u64" and "%u" or "%d"):format(value) end
   return ("%." .. (digits or 6) .. "g"):format(value)
+end
+
+--- The two ends of a range, with 3 significant digits or as many as tell them apart.
+---@param low number
+---@param high number
+---@return string
+---@return string
+function text.span(low, high)
+  local largest = math.max(math.abs(low), math.abs(high))
+  local whole_digits = largest < 1e7 and #("%.0f"):format(largest) or 0
+  local needed = high > low and high - low < math.huge and math.ceil(math.log(largest / (high - low), 10)) + 1 or 0
+  local digits = math.floor(math.min(17, math.max(3, whole_digits, needed)))
+  return text.number(low, nil, digits), text.number(high, nil, digits)
 end
 
 --- Which of `count` items to print: all if they are at most `most`, or else some from each end, with a 0 for the gap.

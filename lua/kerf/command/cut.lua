@@ -29,7 +29,7 @@ local function stem_of(path) return (path:match("[^/]*$"):gsub("(.)%.[^.]*$", "%
 ---@return table<integer, string[]>
 local function remaining_columns(names, t, views)
   local remaining = {}
-  for i, view in ipairs(views(kerf.range(1, #names):broadcast { math.max(#t, #t == 0 and 0 or 1), #names })) do
+  for i, view in ipairs(views(kerf.range(1, #names):broadcast { #t, #names })) do
     if view:rank() == 1 and view:strides()[1] == 0 then view = view:unsqueeze(2) end
     if view:rank() == 2 and #view > 0 then
       remaining[i] = {}
@@ -123,6 +123,7 @@ local function save_all(outputs, options, format, folder)
     end
   end
   local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size(io.stderr), kerf.clock)
+  terminal.catch_interrupts(true)
   local ok, raised = terminal.call(function()
     make_folders(folder or "", made)
     for i, output in ipairs(outputs) do

@@ -2,29 +2,18 @@
 local display = require "kerf.repl.display"
 local kerf = require "kerf"
 local source = require "kerf.command.source"
-local terminal = require "kerf.terminal"
 local text = require "kerf.text"
 
 local info = {}
 
----@param names string[]
-local function sort_names(names)
-  local order = {}
-  for _, name in ipairs(names) do
-    order[name] = text.sort_key(name)
-  end
-  table.sort(names, function(a, b) return order[a] < order[b] end)
-end
-
 ---@param tensors table[]
 ---@return string
 local function list_tensors(tensors)
-  local names, by_name, rows = {}, {}, {}
-  for i, tensor in ipairs(tensors) do
-    names[i], by_name[tensor.name or ""] = tensor.name or "", tensor
+  local by_name, rows = {}, {}
+  for _, tensor in ipairs(tensors) do
+    by_name[tensor.name or ""] = tensor
   end
-  sort_names(names)
-  for i, name in ipairs(names) do
+  for i, name in ipairs(text.sorted_keys(by_name)) do
     local tensor = by_name[name]
     local spec = tensor.spec and tostring(tensor.spec) or ("[%s]"):format(table.concat(tensor.shape, ", "))
     rows[i] = { "", spec, tensor.bytes and text.bytes(tensor.bytes) or "", text.safe(tensor.unsupported or "") }
@@ -37,16 +26,12 @@ end
 ---@param found table from `kerf.inspect`
 ---@return string[][]
 local function list_details(found)
-  local rows, keys = {}, {}
+  local rows = {}
   local function add(key, value) rows[#rows + 1] = { "", text.name(key), text.clip(text.safe(value:sub(1, 2000)), 400) } end
   if found.rate then add("rate", ("%d Hz, %.2f s"):format(found.rate, found.shape[1] / found.rate)) end
   if found.bits then add("bits", tostring(found.bits)) end
   if found.columns then add("columns", table.concat(found.columns, ", ")) end
-  for key in pairs(found.metadata or {}) do
-    keys[#keys + 1] = key
-  end
-  sort_names(keys)
-  for _, key in ipairs(keys) do
+  for _, key in ipairs(text.sorted_keys(found.metadata or {})) do
     add(key, found.metadata[key])
   end
   return rows
@@ -71,8 +56,6 @@ function info.run(options)
     local ok, found = pcall(kerf.inspect, path, source.load_options(options))
     if ok then
       print_file(path, found)
-    elseif found == terminal.INTERRUPTED then
-      error(found, 0)
     else
       io.stdout:flush()
       io.stderr:write("kerf: ", display.error(found), "\n")

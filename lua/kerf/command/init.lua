@@ -18,12 +18,8 @@ local function is_script(path)
 end
 
 local function define_globals()
-  local globals = { kerf = kerf, help = require "kerf.help" }
-  for _, name in ipairs { "show", "hist" } do
-    globals[name] = function(...) return require("kerf.picture")[name](...) end
-    globals.help.alias(globals[name], name)
-  end
-  for name, value in pairs(globals) do
+  local picture = require "kerf.picture"
+  for name, value in pairs { kerf = kerf, help = require "kerf.help", show = picture.show, hist = picture.hist } do
     rawset(_G, name, value)
   end
 end
@@ -66,7 +62,7 @@ local function run_script(words)
   rawset(_G, "arg", arguments)
   define_globals()
   local ok, message = xpcall(script, with_callers, unpack(arguments))
-  return ok and SUCCESS or fail(message, FAILURE)
+  return ok and SUCCESS or fail(message, message:find "^[^\n]*interrupted!" and INTERRUPTED or FAILURE)
 end
 
 ---@param options kerf.command.Options
@@ -76,7 +72,10 @@ local function explore(options)
   local summary = options.file and require("kerf.command.source").define(options)
   define_globals()
   local repl = require "kerf.repl"
-  if options.execute then return repl.execute(options.execute) end
+  if options.execute then
+    local problem = repl.execute(options.execute)
+    return problem and fail(problem, FAILURE) or SUCCESS
+  end
   if interactive then
     print(("kerf %s on %s. Type help for help; Ctrl-D leaves."):format(kerf.version, _VERSION))
     if summary then print(summary) end
@@ -87,7 +86,6 @@ end
 ---@param options kerf.command.Options
 ---@return integer
 local function run_subcommand(options)
-  terminal.catch_interrupts()
   if options.command == "info" then return require("kerf.command.info").run(options) and SUCCESS or FAILURE end
   require("kerf.command.cut")[options.command](options)
   return SUCCESS
@@ -98,6 +96,7 @@ end
 local function dispatch(words)
   local arguments = require "kerf.command.arguments"
   if words[1] and not arguments.SUBCOMMANDS[words[1]] and is_script(words[1]) then return run_script(words) end
+  terminal.catch_interrupts(false)
   local options, problem = arguments.parse(words)
   if not options then return fail(problem, MISUSE) end
   return (options.command and run_subcommand or explore)(options)
@@ -107,8 +106,7 @@ end
 ---@param words string[] the arguments, with the command's own name at 0
 ---@return integer
 function command.main(words)
-  local is_subcommand = require("kerf.command.arguments").SUBCOMMANDS[words[1]]
-  local ok, result = (is_subcommand and terminal.call or pcall)(dispatch, words)
+  local ok, result = pcall(dispatch, words)
   if not ok then return fail(display.error(result), result == terminal.INTERRUPTED and INTERRUPTED or FAILURE) end
   local flushed, problem = io.stdout:flush()
   return flushed and result or fail("can't write the output: " .. tostring(problem), FAILURE)

@@ -18,24 +18,6 @@ end
 ---@return string
 local function label(key) return type(key) == "string" and text.name(key) or text.name(tostring(key)) end
 
---- The array's keys in order, then the others as people sort them.
----@param value table
----@return any[]
-local function sorted_keys(value)
-  local keys, others, order = {}, {}, {}
-  while rawget(value, #keys + 1) ~= nil do
-    keys[#keys + 1] = #keys + 1
-  end
-  for key in next, value do
-    if keys[key] == nil then others[#others + 1], order[key] = key, text.sort_key(tostring(key)) end
-  end
-  table.sort(others, function(a, b) return order[a] < order[b] end)
-  for _, key in ipairs(others) do
-    keys[#keys + 1] = key
-  end
-  return keys
-end
-
 --- Stops soon after `room` characters, so a table that contains itself ends too.
 ---@param value any
 ---@param room integer
@@ -45,7 +27,7 @@ local function one_line(value, room)
   if kerf.type(value) then return format.heading(value) end
   if not is_plain_table(value) then return text.safe(tostring(value):match "[^\n]*") end
   local parts = {}
-  for i, key in ipairs(room > 0 and sorted_keys(value) or { false }) do
+  for i, key in ipairs(room > 0 and text.sorted_keys(value) or { false }) do
     if room <= 0 then
       parts[i] = "..."
       break
@@ -61,7 +43,7 @@ end
 ---@param value table
 ---@return string
 local function show_table(value)
-  local keys, tensors, bytes = sorted_keys(value), 0, 0
+  local keys, tensors, bytes = text.sorted_keys(value), 0, 0
   for _, item in next, value do
     if kerf.type(item) == "tensor" then tensors, bytes = tensors + 1, bytes + (item:is_alive() and item:nbytes() or 0) end
   end

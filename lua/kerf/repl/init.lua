@@ -74,15 +74,25 @@ local function run_and_print(entry)
   io.stdout:write(display.values(values), "\n")
 end
 
---- Runs one compiled entry, and returns what went wrong, if anything did.
----@param entry function
+--- Runs an entry that compiled. Returns what went wrong, then or before, without its place among the entry's lines.
+---@param entry function?
+---@param problem string?
 ---@return string?
-local function run(entry)
+local function run(entry, problem)
   local jit = rawget(_G, "jit")
-  if jit then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
-  local ok, raised = terminal.call(run_and_print, entry)
-  return not ok and display.error(raised) or nil
+  if jit and entry then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
+  local ok, raised = not problem, problem
+  if entry then
+    ok, raised = terminal.call(run_and_print, entry)
+  end
+  return not ok and (display.error(raised):gsub("^stdin:%d+: ", "")) or nil
 end
+
+--- Runs one entry and prints its values. Returns what went wrong, if anything did.
+---@param code string
+---@param locals kerf.repl.Locals?
+---@return string?
+function repl.execute(code, locals) return run(compile.entry(code, locals or {})) end
 
 --- Reads lines until they make a whole entry.
 ---@param read kerf.repl.Reader
@@ -115,19 +125,18 @@ function repl.run(interactive)
   local read, remember = plain_reader(false), nil
   if interactive then
     read, remember = terminal_reader(locals)
-    terminal.catch_interrupts()
+    terminal.catch_interrupts(true)
     follow_coroutines()
   end
   while true do
     local lines, entry, problem = read_entry(read, locals)
     if not lines then break end
     if remember then remember(lines) end
-    if entry then problem = run(entry) end
+    problem = run(entry, problem)
     if problem then
       io.stdout:flush()
       local place = interactive and "error" or ("stdin:%d"):format(line_number + 1)
-      local message = display.error(problem):gsub("^stdin:%d+: ", "")
-      io.stderr:write(problem == terminal.INTERRUPTED and "\r" .. problem or place .. ": " .. message, "\n")
+      io.stderr:write(problem == terminal.INTERRUPTED and "\r" .. problem or place .. ": " .. problem, "\n")
       status = interactive and 0 or 1
     end
     line_number = line_number + #lines

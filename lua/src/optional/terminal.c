@@ -92,9 +92,9 @@ static void on_interrupt(int number) {
   stop_running_code();
 }
 
-/* From now on Ctrl-C does nothing outside `call`, but make a blocked read fail. */
+/* catch_interrupts(true): outside `call`, Ctrl-C only makes a blocked read fail. With false, it ends the process. */
 static int terminal_catch_interrupts(lua_State *L) {
-  struct sigaction action = {.sa_handler = on_interrupt};
+  struct sigaction action = {.sa_handler = lua_toboolean(L, 1) ? on_interrupt : SIG_DFL};
   sigemptyset(&action.sa_mask);
   return luaL_fileresult(L, sigaction(SIGINT, &action, NULL) == 0, NULL);
 }
