@@ -1,7 +1,7 @@
 --- Reads the LuaLS definitions in kerf/api, which are also the source of `help` and of docs/reference.md.
 local entries = {}
 
-local SECTIONS = { "making", "reading", "views", "copies", "arithmetic", "reductions", "pipelines", "files", "pictures", "ported" }
+local SECTIONS = "making reading views copies arithmetic reductions pipelines memory files pictures ported"
 
 ---@class kerf.help.Entry
 ---@field name string such as "t:split" or "kerf.zeros"
@@ -53,7 +53,8 @@ local function new_entry(name, parsed, classes)
     list = list .. (i > 1 and ", " or "") .. word
     notes[#notes + 1] = param[2] and { word, param[2] }
     local class = classes[param[3]]
-    while class do
+    -- Nearly every op takes `out`, so the sections' introductions tell of it.
+    while class and class.class ~= "kerf.OutOptions" do
       for _, field in ipairs(class.fields) do
         notes[#notes + 1] = { "." .. field[1]:gsub("%?$", ""), field[2] }
       end
@@ -93,8 +94,8 @@ local sections
 function entries.sections()
   if sections then return sections end
   local read, classes = {}, {}
-  for i, word in ipairs(SECTIONS) do
-    read[i] = read_section(word, classes)
+  for word in SECTIONS:gmatch "%a+" do
+    read[#read + 1] = read_section(word, classes)
   end
   sections = read
   return sections

@@ -1,0 +1,124 @@
+---@meta
+
+--- Files
+---
+--- kerf reads and writes `.npy`, `.npz`, `.safetensors`, `.png`, `.jpg`, `.wav`, `.csv` and `.tsv`, with extensions in
+--- any letter case.
+
+---@class kerf
+local kerf = {}
+
+---@class kerf.LoadOptions
+---@field format? string # in place of the extension
+---@field mmap? boolean # maps an `.npy` or `.safetensors` file read-only, whatever its size
+---@field names? string[] # the tensors to read from `.npz` or `.safetensors`
+---@field columns? (string|integer)[] # CSV: the columns to read, by name or position
+---@field dtype? kerf.Dtype # CSV: `f64` by default
+---@field delimiter? string # CSV: found from the text by default
+---@field decimal? string # CSV: `"."` or `","`
+---@field header? boolean|integer # CSV: whether there is a header, or its line
+---@field lines? integer[] # CSV: `{ first }` or `{ first, last }`
+---@field max_header? number # raises the limit on a header's bytes
+---@field max_pixels? number # raises the limit on an image's pixels
+---@field max_bytes? number # raises the limit on decompressed bytes
+
+---@class kerf.SaveOptions
+---@field format? string # in place of the extension
+---@field progress? fun(done: integer, total: integer) # told the bytes done and the total, as they are written
+---@field compress? boolean # `.npz`: deflates the tensors
+---@field metadata? table<string, string> # `.safetensors`: strings for the header
+---@field quality? integer # JPEG: 1 to 100, and 90 by default
+---@field rate? integer # WAV: frames per second, which it needs
+---@field bits? integer # WAV: 24 saves the top of each `i32`
+---@field columns? string[] # CSV: names for a header
+---@field delimiter? string # CSV: the character between cells
+---@field decimal? string # CSV: `"."` or `","`
+
+--- Gives a tensor, or for `.npz` and `.safetensors` a table from names to tensors. An image is `[height, width,
+--- channels]`, a sound `[frames, channels]` and a CSV file `[rows, columns]`. A second result has the sound's `rate`,
+--- the table's `columns` or the metadata of `.safetensors`.
+---
+---     kerf.save("data.npy", kerf.range(1, 3))
+---     kerf.load("data.npy", { mmap = true }) --> {1, 2, 3}
+---@param path string
+---@param options? kerf.LoadOptions
+---@return kerf.Tensor|any value
+---@return table? details
+function kerf.load(path, options) end
+
+--- Writes a tensor, or a table of them, in the format that the extension names. A view is written in blocks, with no
+--- full copy. An old file is replaced only when the new one is complete.
+---
+---     kerf.save("model.safetensors", { weight = kerf.ones { 2, 3 }, bias = kerf.zeros { 2 } })
+---@param path string
+---@param value kerf.Tensor|table
+---@param options? kerf.SaveOptions
+function kerf.save(path, value, options) end
+
+--- Reads only the headers. The result has the file's `format` and `size`, whether it is `mappable`, and its `tensors`,
+--- each with a `name`, a `spec` and its `bytes`.
+---
+---     kerf.save("data.npy", kerf.zeros({ 2, 3 }, "f32"))
+---     kerf.inspect("data.npy").tensors[1].spec --> f32[2, 3]
+---@param path string
+---@param options? table # as for `load`
+---@return table
+function kerf.inspect(path, options) end
+
+--- As `load`, from a string. Only CSV and TSV need their format named.
+---
+---     (kerf.decode("x,y\n1,2\n", "csv")) --> {{1, 2}}
+---@param bytes string
+---@param format? string
+---@param options? table # as for `load`
+---@return kerf.Tensor|any value
+---@return table? details
+function kerf.decode(bytes, format, options) end
+
+--- As `save`, to a string.
+---
+---     kerf.encode(kerf.range(1, 3), "npy"):sub(2, 6) --> NUMPY
+---@param value kerf.Tensor|table
+---@param format string
+---@param options? table # as for `save`
+---@return string
+function kerf.encode(value, format, options) end
+
+--- A table that tells whether each format works in this build, then one that tells what the others need.
+---
+---     kerf.features().npy --> true
+---@return table<string, boolean> working
+---@return table<string, string> needs
+function kerf.features() end
+
+--- Starts an `.npy` file that grows by batches, for results that don't fit in memory.
+---
+---     writer = kerf.writer "log.npy"
+---     for i = 1, 3 do writer:append(kerf.full({ 1, 2 }, i)) end
+---     writer:close()
+---     kerf.load "log.npy" --> {{1, 1}, {2, 2}, {3, 3}}
+---@param path string
+---@param options? table # `format` and `progress`, as for `save`
+---@return kerf.Writer
+function kerf.writer(path, options) end
+
+---@class kerf.Writer
+local writer = {}
+
+--- Adds a batch along the first axis, and returns the writer. The dtype and the other sizes must stay the same.
+---
+---     kerf.writer "log.npy":append(kerf.range(1, 2)):append(kerf.range(3, 5)):close()
+---@param batch kerf.Tensor
+---@return kerf.Writer
+function writer:append(batch) end
+
+--- Completes the file and puts it in place. A writer declared `<close>` does that at the end of its block, unless an
+--- error ends it.
+---
+---     kerf.writer "log.npy":append(kerf.range(1, 2)):close()
+function writer:close() end
+
+--- Drops the batches, and leaves any old file as it was.
+---
+---     kerf.writer "log.npy":append(kerf.range(1, 2)):discard()
+function writer:discard() end
