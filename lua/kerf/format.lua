@@ -74,7 +74,9 @@ function format.names(pieces)
   local names = {}
   -- Names lie after the array part, so this skips what may be millions of pieces.
   local key, piece = next(pieces, #pieces > 0 and #pieces or nil)
-  if #pieces <= 1000 then key, piece = next(pieces) end
+  if #pieces <= 1000 then
+    key, piece = next(pieces)
+  end
   while key ~= nil do
     if type(key) == "string" then names[piece] = text.name(key) end
     key, piece = next(pieces, key)
@@ -116,11 +118,15 @@ end
 ---@param t kerf.Tensor
 ---@return kerf.Description
 function format.describe(t)
-  if kerf.type(t) ~= "tensor" then error("describe: needs a tensor with data, not a " .. (kerf.type(t) or type(t)), 2) end
+  if kerf.type(t) ~= "tensor" then
+    error("describe: needs a tensor with data, not a " .. (kerf.type(t) or type(t)), 2)
+  end
   if not t:is_alive() then error("describe: the tensor has been freed", 2) end
   local found = require("kerf.statistics").of(t)
   -- f64 can't hold every integer.
-  if found.min and not t:dtype():find "f" then found.min, found.max = t:min(), t:max() end
+  if found.min and not t:dtype():find "f" then
+    found.min, found.max = t:min(), t:max()
+  end
   return setmetatable({
     shape = t:shape(),
     count = t:count(),

@@ -67,7 +67,9 @@ local function float_format(rows)
   for _, row in ipairs(rows) do
     for _, value in ipairs(row) do
       local size = math.abs(value)
-      if size > 0 and size < math.huge then sizes[#sizes + 1], largest = size, math.max(largest, size) end
+      if size > 0 and size < math.huge then
+        sizes[#sizes + 1], largest = size, math.max(largest, size)
+      end
     end
   end
   if largest == 0 then return "%.0f" end

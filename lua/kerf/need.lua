@@ -17,6 +17,8 @@ local PARTS = {
   wav = { module = "kerf.wav", library = "libsndfile", install = "libsndfile1-dev (Debian) or libsndfile (Homebrew)" },
   csv = { module = "kerf.csv", library = "libcsv", install = "libcsv-dev (Debian) or libcsv (Homebrew)" },
   json = { module = "cjson", library = "lua-cjson", install = "lua-cjson (Debian or LuaRocks)" },
+  edit = { module = "kerf.edit", library = "libedit", install = "libedit-dev (Debian) or libedit (Homebrew)" },
+  argparse = { module = "argparse", library = "argparse", install = "lua-argparse (Debian) or argparse (LuaRocks)" },
 }
 
 local need = {}

@@ -106,7 +106,9 @@ function text.sorted_keys(value)
     keys[#keys + 1] = #keys + 1
   end
   for key in next, value do
-    if keys[key] == nil then others[#others + 1], order[key] = key, sort_key(tostring(key)) end
+    if keys[key] == nil then
+      others[#others + 1], order[key] = key, sort_key(tostring(key))
+    end
   end
   table.sort(others, function(a, b) return order[a] < order[b] end)
   for _, key in ipairs(others) do

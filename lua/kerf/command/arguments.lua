@@ -40,7 +40,9 @@ local function to_sizes(word)
   local sizes = {}
   for item in (plain(word):gsub("^%s*{(.*)}%s*$", "%1") .. ","):gmatch "([^,]*)," do
     local size = item:find "^%s*%d*%.%d+%s*$" and tonumber(item) or to_integer(item)
-    if not size then return nil, ("'%s' is not a count (3), sizes (2,-1,4) or fractions (0.8,0.2)"):format(plain(word)) end
+    if not size then
+      return nil, ("'%s' is not a count (3), sizes (2,-1,4) or fractions (0.8,0.2)"):format(plain(word))
+    end
     sizes[#sizes + 1] = size
   end
   return #sizes == 1 and not word:find "[{.]" and sizes[1] or sizes
@@ -59,7 +61,10 @@ end
 
 ---@param parser table
 local function add_reading(parser)
-  parser:option("--name", "Use only this tensor of an .npz or .safetensors file. May be repeated."):count("*"):convert(plain)
+  parser
+    :option("--name", "Use only this tensor of an .npz or .safetensors file. May be repeated.")
+    :count("*")
+    :convert(plain)
   parser:option("--load", "Options for kerf.load, such as 'columns = {1, 3}'."):argname("<options>"):convert(to_options)
 end
 
@@ -87,8 +92,14 @@ arguments.SUBCOMMANDS = {
   split = function(parser)
     parser:description "Cut a tensor along an axis, and save each piece as a numbered file."
     parser:argument("file", "The file to read."):convert(plain)
-    parser:argument("sizes", "A count (3), sizes with -1 for the rest (2,-1,4) or fractions (0.8,0.2)."):convert(to_sizes)
-    parser:option("-o --output", "The folder to write in. It is made if need be."):argname("<folder>"):count(1):convert(plain)
+    parser
+      :argument("sizes", "A count (3), sizes with -1 for the rest (2,-1,4) or fractions (0.8,0.2).")
+      :convert(to_sizes)
+    parser
+      :option("-o --output", "The folder to write in. It is made if need be.")
+      :argname("<folder>")
+      :count(1)
+      :convert(plain)
     parser:option("--axis", "The axis to cut: 1 is the first and the default, -1 the last."):convert(to_integer)
     parser:option("--format", "The pieces' format. By default the file's own, or png for a JPEG."):convert(plain)
     add_writing(parser)
@@ -113,7 +124,10 @@ Usage: kerf [<file>] [-e <code>]                   explore, with the file in t
 local function add_exploring(parser)
   parser:usage(USAGE):epilog "Each subcommand has its own --help."
   parser:argument("file", "A .npy, .npz, .safetensors, .png, .jpg, .wav, .csv or .tsv file."):args("?"):convert(plain)
-  parser:option("-e --execute", "Run Lua code and print its values, in place of the REPL."):argname("<code>"):convert(plain)
+  parser
+    :option("-e --execute", "Run Lua code and print its values, in place of the REPL.")
+    :argname("<code>")
+    :convert(plain)
   add_reading(parser)
   parser:flag("--version", "Show the version and exit."):action(function()
     print("kerf " .. kerf.version)

@@ -56,7 +56,8 @@ local function plan(options, views)
     local ok, pieces = pcall(views, t)
     if not ok then error(tensors == value and ('tensor "%s": %s'):format(text.name(name), pieces) or pieces, 0) end
     for i, piece in ipairs(pieces) do
-      outputs[i] = outputs[i] or { tensors = {}, details = setmetatable({ columns = columns[i] or false }, { __index = details }) }
+      outputs[i] = outputs[i]
+        or { tensors = {}, details = setmetatable({ columns = columns[i] or false }, { __index = details }) }
       outputs[i].tensors[name] = piece
     end
   end
@@ -181,7 +182,9 @@ end
 function cut.split(options)
   local sizes, method = options.sizes, "split"
   if options.output == "" then error("the folder's name is empty", 0) end
-  if (type(sizes) == "table" and #sizes or sizes) > MOST_FILES then error(("split writes at most %d files"):format(MOST_FILES), 0) end
+  if (type(sizes) == "table" and #sizes or sizes) > MOST_FILES then
+    error(("split writes at most %d files"):format(MOST_FILES), 0)
+  end
   for _, size in ipairs(type(sizes) == "table" and sizes or {}) do
     if size % 1 ~= 0 then method = "partition" end
   end

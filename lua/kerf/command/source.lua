@@ -57,7 +57,8 @@ function source.define(options)
   notes[1] = "t = " .. display.values { value, n = 1 }
   notes[#notes + 1] = details and next(details) and "details = " .. display.values { details, n = 1 } or nil
   notes[#notes + 1] = chosen.mmap and "The file is mapped, so t is read-only." or nil
-  notes[#notes + 1] = kerf.type(value) and "Try t:describe(), show(t) or hist(t)." or 'Type t[" and Tab to pick a tensor.'
+  notes[#notes + 1] = kerf.type(value) and "Try t:describe(), show(t) or hist(t)."
+    or 'Type t[" and Tab to pick a tensor.'
   return table.concat(notes, "\n")
 end
 

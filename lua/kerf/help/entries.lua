@@ -49,7 +49,9 @@ local function new_entry(name, parsed, classes)
   local list, closing, notes = "", "", {}
   for i, param in ipairs(parsed.params) do
     local word, optional = param[1]:match "^(.-)(%??)$"
-    if optional ~= "" then list, closing = list .. (i > 1 and " [" or "["), closing .. "]" end
+    if optional ~= "" then
+      list, closing = list .. (i > 1 and " [" or "["), closing .. "]"
+    end
     list = list .. (i > 1 and ", " or "") .. word
     notes[#notes + 1] = param[2] and { word, param[2] }
     local class = classes[param[3]]
@@ -62,7 +64,14 @@ local function new_entry(name, parsed, classes)
     end
   end
   local signature = ("%s(%s%s)"):format(name, list, closing)
-  return { name = name, word = name:match "[%w_]+$", signature = signature, prose = parsed.prose, example = parsed.example, notes = notes }
+  return {
+    name = name,
+    word = name:match "[%w_]+$",
+    signature = signature,
+    prose = parsed.prose,
+    example = parsed.example,
+    notes = notes,
+  }
 end
 
 --- A file's first comment has its title and introduction.
@@ -78,7 +87,13 @@ local function read_section(word, classes)
       local parsed, name = parse_comment(comment), line:match "^function ([%w_.:]+)"
       if parsed.class then classes[parsed.class] = parsed end
       if not section and parsed.prose[1] then
-        section = { word = word, title = table.remove(parsed.prose, 1), prose = parsed.prose, example = parsed.example, entries = {} }
+        section = {
+          word = word,
+          title = table.remove(parsed.prose, 1),
+          prose = parsed.prose,
+          example = parsed.example,
+          entries = {},
+        }
       elseif section and name then
         table.insert(section.entries, new_entry(name, parsed, classes))
       end

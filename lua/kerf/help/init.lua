@@ -56,7 +56,9 @@ local function explain(heading, item)
     widest = math.max(widest, #note[1])
   end
   for i, note in ipairs(item.notes or {}) do
-    notes[i] = "  " .. text.pad(note[1], widest) .. text.wrap(note[2]:gsub("`", ""), WIDTH, (" "):rep(widest + 4)):sub(widest + 3)
+    notes[i] = "  "
+      .. text.pad(note[1], widest)
+      .. text.wrap(note[2]:gsub("`", ""), WIDTH, (" "):rep(widest + 4)):sub(widest + 3)
   end
   parts[#parts + 1] = notes[1] and table.concat(notes, "\n")
   parts[#parts + 1] = item.example[1] and "    " .. table.concat(item.example, "\n    ")
@@ -73,7 +75,10 @@ local function index(test)
     for _, entry in ipairs(section.entries) do
       names[#names + 1] = test(entry, section) and entry.name:gsub("^t:", "") or nil
     end
-    if names[1] then lines[#lines + 1] = text.pad(section.word, 12) .. text.wrap(table.concat(names, " "), WIDTH, (" "):rep(12)):sub(13) end
+    if names[1] then
+      lines[#lines + 1] = text.pad(section.word, 12)
+        .. text.wrap(table.concat(names, " "), WIDTH, (" "):rep(12)):sub(13)
+    end
   end
   return table.concat(lines, "\n")
 end
@@ -101,8 +106,13 @@ local function about_word(typed)
       return explain(section.title, section) .. "\n\n" .. index(function(_, own) return own == section end)
     end
   end
-  found = index(function(entry) return (entry.name .. " " .. table.concat(entry.prose, " ")):lower():find(wanted, 1, true) end)
-  return (found == "" and 'Nothing mentions "%s". Type help for the topics.%s' or 'These mention "%s":\n%s'):format(text.name(typed), found)
+  found = index(
+    function(entry) return (entry.name .. " " .. table.concat(entry.prose, " ")):lower():find(wanted, 1, true) end
+  )
+  return (found == "" and 'Nothing mentions "%s". Type help for the topics.%s' or 'These mention "%s":\n%s'):format(
+    text.name(typed),
+    found
+  )
 end
 
 ---@return string
@@ -125,7 +135,9 @@ function help.text(topic)
   if topic == nil or topic == help then return overview() end
   if type(topic) == "string" then return about_word(topic:sub(1, 100)) end
   local prefix = topic == kerf and "^kerf%." or PREFIXES[kerf.type(topic)]
-  if prefix then return index(function(entry) return entry.name:find(prefix) end) end
+  if prefix then
+    return index(function(entry) return entry.name:find(prefix) end)
+  end
   return type(topic) == "function" and explain_entries(function(entry) return function_named(entry.name) == topic end)
     or ("This %s is not part of kerf. Type help for the topics."):format(type(topic))
 end

@@ -178,7 +178,8 @@ function cells.legend(scale, style, averaged, has_gaps)
   local legend = ("%s %s%s %s"):format(low, table.concat(bar), reset, high)
   for _, note in ipairs { has_gaps and "? nan or inf" or "", averaged and "(cells averaged)" or "" } do
     if note ~= "" and length + 2 + #note <= room then
-      legend, length = legend .. "  " .. note:gsub("^%?", character(NOT_FINITE, NOT_FINITE, style.color) .. reset), length + 2 + #note
+      legend, length =
+        legend .. "  " .. note:gsub("^%?", character(NOT_FINITE, NOT_FINITE, style.color) .. reset), length + 2 + #note
     end
   end
   return legend

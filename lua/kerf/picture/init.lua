@@ -30,7 +30,10 @@ local OPTIONS = {
   width = whole(LEAST_WIDTH, MOST_WIDTH),
   height = whole(LEAST_HEIGHT, MOST_HEIGHT),
   color = { function(value) return value == false or value == "256" or value == "full" end, 'false, "256" or "full"' },
-  kind = { function(value) return value == "image" or value == "heat" or value == "line" end, '"image", "heat" or "line"' },
+  kind = {
+    function(value) return value == "image" or value == "heat" or value == "line" end,
+    '"image", "heat" or "line"',
+  },
   columns = { function(value) return type(value) == "table" end, "a list of names" },
   low = FINITE,
   high = FINITE,
@@ -48,7 +51,9 @@ end
 ---@param accepted string
 ---@return kerf.picture.Style
 local function style_of(options, accepted)
-  if options ~= nil and type(options) ~= "table" then error("the options must be a table, not a " .. type(options), 0) end
+  if options ~= nil and type(options) ~= "table" then
+    error("the options must be a table, not a " .. type(options), 0)
+  end
   local columns, rows = require("kerf.terminal").size(io.stdout)
   local style = {
     width = math.max(LEAST_WIDTH, math.min(MOST_WIDTH, columns or 80)),
@@ -76,7 +81,10 @@ end
 ---@return string[]
 local function draw_page(value, options)
   if kerf.type(value) ~= "tensor" and type(value) ~= "table" then refuse(value, "a tensor or a table of them") end
-  return require("kerf.picture.layout").page(value, style_of(options, "kind, low, high, columns, width, height and color"))
+  return require("kerf.picture.layout").page(
+    value,
+    style_of(options, "kind, low, high, columns, width, height and color")
+  )
 end
 
 ---@return string[]

@@ -47,7 +47,9 @@ local function arrange(list, width, height)
     local choice = { across = across, count = math.min(#list, across * down) }
     choice.width, choice.lines = math.floor((width + GAP) / across) - GAP, math.floor(height / down) - 1
     choice.zoom = zoom_for(list, choice.width, choice.lines)
-    local is_better = not best or choice.count > best.count or choice.count == best.count and choice.zoom > 1.5 * best.zoom
+    local is_better = not best
+      or choice.count > best.count
+      or choice.count == best.count and choice.zoom > 1.5 * best.zoom
     if (choice.width >= least[1] or across == 1) and is_better then best = choice end
   end
   return best
@@ -69,17 +71,23 @@ local function draw_lines(list, room, style, blocks)
   local series, ranges, notes = {}, {}, {}
   for i, panel in ipairs(list) do
     series[i] = panel.kind == "line" and panel.data:narrow(2, 1, math.min(most, panel.data:size(2))):unstack(2) or {}
-    if series[i][1] and panel.data:size(2) > most then notes[1] = ("only the first %s"):format(text.count(most, "column")) end
+    if series[i][1] and panel.data:size(2) > most then
+      notes[1] = ("only the first %s"):format(text.count(most, "column"))
+    end
     for column, values in ipairs(series[i]) do
       local found, range = statistics.of(values), ranges[column] or { low = math.huge, high = -math.huge }
-      ranges[column] = { low = math.min(range.low, found.low or math.huge), high = math.max(range.high, found.high or -math.huge) }
+      ranges[column] =
+        { low = math.min(range.low, found.low or math.huge), high = math.max(range.high, found.high or -math.huge) }
     end
   end
   for i, columns in ipairs(series) do
     local scales, names = {}, {}
     for column = 1, #columns do
-      scales[column] = overridden(ranges[column].low <= ranges[column].high and ranges[column] or { low = 0, high = 0 }, style)
-      names[column] = style.columns and text.name(tostring(style.columns[column] or column)) or #columns > 1 and "column " .. column or nil
+      scales[column] =
+        overridden(ranges[column].low <= ranges[column].high and ranges[column] or { low = 0, high = 0 }, style)
+      names[column] = style.columns and text.name(tostring(style.columns[column] or column))
+        or #columns > 1 and "column " .. column
+        or nil
       if room.lines < 4 then names[column] = nil end
     end
     if columns[1] then blocks[i] = plot.lines(columns, scales, names, room.width, room.lines, style.color) end
@@ -110,7 +118,10 @@ local function draw_cells(kind, list, room, style, blocks)
     if panel.kind == kind then
       -- An image keeps its proportions, but a long thin matrix is widened until it can be read.
       local function side(size, most)
-        return math.min(most, math.max(math.floor(size * room.zoom + 0.5), kind == "heat" and math.min(size, LEAST_SIDE) or 1))
+        return math.min(
+          most,
+          math.max(math.floor(size * room.zoom + 0.5), kind == "heat" and math.min(size, LEAST_SIDE) or 1)
+        )
       end
       local height, width = side(#panel.data, 2 * room.lines), side(panel.data:size(2), room.width)
       averaged = averaged or height < #panel.data or width < panel.data:size(2) or not style.color and room.zoom == 1
@@ -122,9 +133,13 @@ local function draw_cells(kind, list, room, style, blocks)
   local note = kind == "heat" and cells.legend(overridden(range, style), style, averaged, has_gaps) or nil
   for n, i in ipairs(places) do
     local scale, stretched = range, false
-    if kind == "image" then scale, stretched = image_scale(list[i].data:dtype(), range) end
+    if kind == "image" then
+      scale, stretched = image_scale(list[i].data:dtype(), range)
+    end
     scale = overridden(scale, style)
-    if stretched then note = text.clip(("black is %s, white is %s"):format(text.span(scale.low, scale.high)), style.width) end
+    if stretched then
+      note = text.clip(("black is %s, white is %s"):format(text.span(scale.low, scale.high)), style.width)
+    end
     blocks[i] = cells.draw(resampled[n], kind == "heat", scale, style.color)
   end
   return note
@@ -143,7 +158,8 @@ local function add_row(page, titles, blocks)
     local parts = {}
     for i, block in ipairs(blocks) do
       local width = math.max(block.width, text.width(titles[i]))
-      parts[i] = line > 0 and block[line] and block[line] .. (" "):rep(width - block.width) or text.pad(line == 0 and titles[i] or "", width)
+      parts[i] = line > 0 and block[line] and block[line] .. (" "):rep(width - block.width)
+        or text.pad(line == 0 and titles[i] or "", width)
     end
     page[#page + 1] = table.concat(parts, (" "):rep(GAP)):gsub(" +$", "")
   end

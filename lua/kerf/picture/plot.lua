@@ -95,11 +95,16 @@ function plot.lines(series, scales, names, width, height, color)
     if names[i] then block[#block + 1] = text.pad((" "):rep(margin + 2) .. text.clip(names[i], across), width) end
     for row, line in ipairs(braille(spans_of(values, 2 * across), scales[i], rows)) do
       local label = row == 1 and labels[i][2] or row == rows and labels[i][1]
-      block[#block + 1] = text.pad(text.clip(label or "", margin), margin, true) .. (label and " ┤" or " │") .. ink(line, color)
+      block[#block + 1] = text.pad(text.clip(label or "", margin), margin, true)
+        .. (label and " ┤" or " │")
+        .. ink(line, color)
     end
   end
   block[#block + 1] = (" "):rep(margin) .. " └" .. ("─"):rep(across)
-  block[#block + 1] = text.pad(text.clip((" "):rep(margin + 2) .. "1" .. text.pad((" %d"):format(#series[1]), across - 1, true), width), width)
+  block[#block + 1] = text.pad(
+    text.clip((" "):rep(margin + 2) .. "1" .. text.pad((" %d"):format(#series[1]), across - 1, true), width),
+    width
+  )
   return block
 end
 
@@ -137,7 +142,9 @@ local function bin_labels(edges, whole)
   local rows = {}
   for bin = 1, #edges - 1 do
     local first, last = text.span(edges[bin], edges[bin + 1])
-    if whole then first, last = ("%.0f"):format(edges[bin]), ("%.0f"):format(edges[bin + 1] - 1) end
+    if whole then
+      first, last = ("%.0f"):format(edges[bin]), ("%.0f"):format(edges[bin + 1] - 1)
+    end
     rows[bin] = first == last and { first, "", "" } or { first, "to", last }
   end
   return rows

@@ -48,7 +48,9 @@ local function value_ending(code, variables)
   local rest, key = code:match "^(.*)%[(%d+)%]$"
   key = tonumber(key)
   for _, form in ipairs { '^(.*)%["([^"]*)"%]$', "^(.*)%['([^']*)'%]$", "^(.*[^.])%.([%a_][%w_]*)$" } do
-    if not rest then rest, key = code:match(form) end
+    if not rest then
+      rest, key = code:match(form)
+    end
   end
   if not rest then return variables[code:match "[%a_][%w_]*$" or ""] end
   local parent = value_ending(rest, variables)

@@ -45,7 +45,9 @@ end
 local function show_table(value)
   local keys, tensors, bytes = text.sorted_keys(value), 0, 0
   for _, item in next, value do
-    if kerf.type(item) == "tensor" then tensors, bytes = tensors + 1, bytes + (item:is_alive() and item:nbytes() or 0) end
+    if kerf.type(item) == "tensor" then
+      tensors, bytes = tensors + 1, bytes + (item:is_alive() and item:nbytes() or 0)
+    end
   end
   if tensors > 0 and tensors == #keys then
     local listing = format.listing(#keys, function(i) return label(keys[i]), rawget(value, keys[i]) end, MOST_ROWS)

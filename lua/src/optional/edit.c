@@ -112,8 +112,8 @@ static int editor_close(lua_State *L) {
 /* The keys that people expect of a shell, and libedit leaves unbound or binds otherwise. */
 static void bind_keys(EditLine *line) {
   static const char *const keys[][2] = {
-      {"^I", "kerf-complete"},         {"^R", "em-inc-search-prev"},  {"^W", "ed-delete-prev-word"},
-      {"^U", "vi-kill-line-prev"},     {"\\e[1~", "ed-move-to-beg"},  {"\\e[4~", "ed-move-to-end"},
+      {"^I", "kerf-complete"},           {"^R", "em-inc-search-prev"}, {"^W", "ed-delete-prev-word"},
+      {"^U", "vi-kill-line-prev"},       {"\\e[1~", "ed-move-to-beg"}, {"\\e[4~", "ed-move-to-end"},
       {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"},
   };
   el_set(line, EL_EDITOR, "emacs");

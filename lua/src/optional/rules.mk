@@ -30,6 +30,10 @@ $(eval $(call OPTIONAL_MODULE,jpeg,JPEG,turbojpeg.h,-lturbojpeg,libturbojpeg0-de
 $(eval $(call OPTIONAL_MODULE,zip,ZIP,zip.h,-lzip,libzip-dev))
 $(eval $(call OPTIONAL_MODULE,wav,WAV,sndfile.h,-lsndfile,libsndfile1-dev))
 $(eval $(call OPTIONAL_MODULE,csv,CSV,csv.h,-lcsv,libcsv-dev))
+$(eval $(call OPTIONAL_MODULE,edit,EDIT,histedit.h,-ledit,libedit-dev))
+# The kerf command needs this one, and it needs only libc.
+TERMINAL ?= 1
+$(eval $(call OPTIONAL_MODULE,terminal,TERMINAL,termios.h,,libc6-dev))
 
 .PHONY: optional
 all: optional

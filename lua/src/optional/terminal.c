@@ -1,4 +1,5 @@
-/* What the kerf command needs of POSIX and Lua's library lacks: terminals, folders, and a Ctrl-C that can be survived. */
+/* What the kerf command needs of POSIX and Lua's library lacks: terminals, folders, and a Ctrl-C that can be survived.
+ */
 #include <dirent.h>
 #include <lauxlib.h>
 #include <lua.h>

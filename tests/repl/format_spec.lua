@@ -1,0 +1,100 @@
+local kerf = require "kerf"
+
+local function lines(...) return table.concat({ ... }, "\n") end
+
+describe("a printed tensor", function()
+  it("lines up its values", function()
+    assert.equal(lines("i64[2, 2]", "    1  -20", "  300    4"), tostring(kerf.tensor { { 1, -20 }, { 300, 4 } }))
+    assert.equal(lines("f64[4]", "  0.50  10.25  nan  -inf"), tostring(kerf.tensor { 0.5, 10.25, 0 / 0, -1 / 0 }))
+    assert.equal(lines("bool[2]", "  true  false"), tostring(kerf.tensor { true, false }))
+    assert.equal("f32[] 0.1", tostring(kerf.tensor(0.1, "f32")))
+    assert.equal("f64[0, 3]", tostring(kerf.zeros { 0, 3 }))
+  end)
+
+  it("is true to large, small and nearly whole numbers", function()
+    assert.equal(lines("u64[1]", "  18446744073709551615"), tostring(kerf.tensor({ -1 }, "u64")))
+    assert.equal(lines("f64[2]", "  1.0000e-05  0.0000e+00"), tostring(kerf.tensor { 1e-5, 0 }))
+    assert.equal(lines("f64[2]", "  1.0000  2.0000"), tostring(kerf.tensor { 1.00000001, 2 }))
+    assert.equal(lines("f64[2]", "  1  2"), tostring(kerf.tensor { 1.0, 2.0 }))
+  end)
+
+  it("labels each matrix with its slice", function()
+    local t = kerf.range(1, 12):reshape { 2, 3, 1, 2 }
+    local expected = { "i64[2, 3, 1, 2]", "[1, 1, :, :]", "   1   2", "[1, 2, :, :]", "   3   4", "...", "[2, 3, :, :]" }
+    assert.equal(lines(table.unpack(expected)) .. "\n  11  12", tostring(t))
+  end)
+
+  it("shows the corners of a large one", function()
+    local printed = tostring(kerf.range(1, 10000):reshape { 100, 100 })
+    assert.matches("^i64%[100, 100%]\n +1 +2 [%d ]+ %.%.%. [%d ]+ 99 +100\n", printed)
+    assert.matches("\n  %.%.%.\n  9501 .* 10000$", printed)
+  end)
+
+  it("is small and copies nothing, whatever its size", function()
+    local before = kerf.memory().allocations
+    for _, shape in ipairs { { 1 << 59 }, { 1 << 29, 1 << 29 }, { 3, 1 << 40, 27 }, { 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9 } } do
+      local count = 0
+      for line in tostring(kerf.tensor(-1234.5678):broadcast(shape)):gmatch "[^\n]+" do
+        count = count + 1
+        assert.is_true(#line <= 80, line)
+      end
+      assert.is_true(count <= 30)
+    end
+    assert.equal(before + 4, kerf.memory().allocations)
+  end)
+
+  it("says so when it has been freed", function()
+    local t = kerf.zeros { 4 }
+    local pieces = t:split(2)
+    t:free()
+    assert.matches("%(freed%)$", tostring(t))
+    assert.matches("^2 pieces\n.*%(freed%)$", tostring(pieces))
+  end)
+end)
+
+describe("printed pieces", function()
+  it("have their names, specs and first values", function()
+    local pieces = kerf.range(1, 4):split({ 1, 3 }, 1, { names = { "head", "tail" } })
+    assert.equal(lines("2 pieces", "  1 head  i64[1]  1", "  2 tail  i64[3]  2 3 4"), tostring(pieces))
+    assert.equal(lines("2 pieces", "  1  f32[5]", "  2  f32[N-5]"), tostring(kerf.spec("f32[N]"):split { 5, -1 }))
+  end)
+
+  it("leave out the middle of many", function()
+    assert.matches("^5000 pieces\n.*\n  5 +i64%[%]  5\n  %.%.%.\n  4996 ", tostring(kerf.range(1, 5000):unstack()))
+  end)
+end)
+
+describe("describe", function()
+  it("prints a summary", function()
+    assert.equal(
+      lines(
+        "shape       {5}, 5 elements",
+        "dtype       f32",
+        "device      cpu",
+        "memory      20 B, a view, not contiguous",
+        "min         1",
+        "max         inf",
+        "mean        2.5",
+        "NaNs        2",
+        "infinities  1"
+      ),
+      tostring(kerf.tensor({ 1, 0 / 0, 4, 1 / 0, 0 / 0 }, "f32"):flip():describe())
+    )
+  end)
+
+  it("covers every block of a large tensor", function()
+    local t = kerf.range(1, 600000, 1, "f32"):reshape { 1, 3, 200000 }
+    t:set(1, 1, 1, 0 / 0)
+    t:set(1, 3, -1, 0 / 0)
+    local found = t:transpose():describe()
+    assert.same({ 2, 599999, 2 }, { found.min, found.max, found.nans })
+    assert.near(300000.5, found.mean, 1e-6)
+  end)
+
+  it("is exact for wide integers, and has no extremes where there are no numbers", function()
+    assert.equal(math.maxinteger - 1, kerf.tensor({ math.maxinteger, math.maxinteger - 1 }):describe().min)
+    assert.is_nil(kerf.zeros({ 0 }):describe().min)
+    assert.is_nil(kerf.tensor({ 0 / 0 }):describe().mean)
+    assert.equal(0.5, kerf.tensor({ true, false }):describe().mean)
+  end)
+end)

@@ -1,0 +1,121 @@
+local complete = require "kerf.repl.complete"
+local display = require "kerf.repl.display"
+local kerf = require "kerf"
+local support = require "tests.repl.support"
+
+local function prints(output, input, status) assert.same({ output, status or 0 }, { support.pipe(input) }) end
+
+support.describe("the REPL on a pipe", "npy", function()
+  it(
+    "prints values, and keeps the last in _",
+    function() prints("3\n30\n1\tnil\tx\ni64[2]\n  1  2\n", "1 + 2\n_ * 10\nx = 5\n1, nil, 'x'\nkerf.range(1, 2)") end
+  )
+
+  it("prints nothing after a semicolon", function() prints("", "kerf.zeros { 2 };\n1 + 1;\n") end)
+
+  it(
+    "joins the lines of an entry",
+    function() prints("3\na\nb\n{ 1, 2 }\n", "1 +\n2\nf = function() -- a note\nreturn [[a\nb]]\nend\nf()\n{ 1,\n2 }\n") end
+  )
+
+  it("reads text from Windows", function() prints("2\n", "\u{FEFF}x = 1 +\r\n1\r\nx\r\n") end)
+
+  it("keeps locals, as the very variables that closures hold", function()
+    prints("2\tnil\n", "local n = 0; local function add() n = n + 1 end\nadd()\nadd()\nn, _G.n\n")
+    prints("1\t2\n", "local x = 1\nfunction old() return x end\nlocal x = x + 1\nold(), x\n")
+    prints("5\tnil\tnil\n", "y = 3\nlocal k <const> = 5; local y\ndo local inner = 1 end\nk, y, inner\n")
+  end)
+
+  it("keeps more locals than one function can have", function()
+    local lines = {}
+    for i = 1, 300 do
+      lines[i] = ("local v%d = %d\n"):format(i, i)
+    end
+    prints("301\n", table.concat(lines) .. "v1 + v300\n")
+  end)
+
+  it(
+    "reports each error in one line, goes on, and fails at the end",
+    function()
+      prints(
+        "stdin:1: unexpected symbol near '*'\nstdin:2: a b\nstdin:3: { code = 1 }\nstdin:4: module 'absent' not found\n"
+          .. "stdin:5: unfinished string near <eof>\n7\nstdin:7: 'end' expected near <eof>\n",
+        "1 + * 2\nerror 'a\\nb'\nerror { code = 1 }\nrequire 'absent'\nx = 'open\n7\nif x then",
+        1
+      )
+    end
+  )
+
+  it("leaves on exit", function() prints("1\n", "1\nexit\n2\n") end)
+
+  it("has the file in t and its details in details", function()
+    if not kerf.features().csv then return pending "needs CSV" end
+    support.write("table.csv", "a,b\n1,2\n")
+    assert.equal('3.0\t{ "a", "b" }\n', (support.pipe("t:sum(), details.columns", "table.csv")))
+  end)
+end)
+
+describe("a value in the REPL", function()
+  local function shown(value) return display.values { value, n = 1 } end
+
+  it("is a listing, for a table of tensors", function()
+    local layers = { ["w.10"] = kerf.ones({ 2, 2 }, "f32"), ["w.9"] = kerf.range(1, 1000) }
+    assert.equal(
+      "2 tensors, 8.0 kB\n  w.9   i64[1000]  1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 ...\n  w.10  f32[2, 2]  1 1 1 1",
+      shown(layers)
+    )
+  end)
+
+  it("is bounded", function()
+    local cycle, long = {}, {}
+    cycle.self, cycle[cycle] = cycle, cycle
+    for i = 1, 10000 do
+      long[i] = { ("x"):rep(100) }
+    end
+    for _, value in ipairs { cycle, long, ("line\n"):rep(1e5), ("x"):rep(1e6) } do
+      assert.is_true(#shown(value) < 21000)
+    end
+  end)
+
+  it("never holds a terminal's escapes", function()
+    local name = "\27]0;title\7\u{9B}2J\r"
+    for _, value in ipairs { name, { name }, { [name] = 1 }, { [name] = kerf.zeros { 1 } } } do
+      assert.matches("\\x1B]0;title\\x07\\xC2\\x9B2J\\x0D", shown(value), 1, true)
+    end
+  end)
+end)
+
+describe("completion", function()
+  local trap = setmetatable({}, { __index = function() error "ran the user's code" end })
+  local variables = { image = kerf.zeros { 2 }, model = { ["layer.1"] = kerf.zeros { 1 }, bias = 1 }, trap = trap }
+  variables.name, variables.generator = "text", kerf.random(1)
+  local locals = {}
+  for name, value in pairs(variables) do
+    locals[name] = function() return value end
+  end
+
+  for line, addition in pairs {
+    ["x = ima"] = "ge",
+    ["func"] = "tion",
+    ["kerf.lins"] = "pace",
+    ["kerf.insp"] = "ect",
+    ["kerf.cuda.av"] = "ailable",
+    ["image:resh"] = "ape",
+    ["help(image.spl"] = "it",
+    ["image:split(2)[1]:desc"] = "ribe",
+    ['image["1:1"]:fla'] = "tten",
+    ['model["la'] = 'yer.1"]',
+    ['model["layer.1"]:desc'] = "ribe",
+    ["model.b"] = "ias",
+    ["name:upp"] = "er",
+    ["'a'..ima"] = "ge",
+    ["generator:perm"] = "utation",
+    ['help "rearr'] = 'ange"',
+    ["io.open('lua/bi"] = "n/",
+    ["f('\\'', 'lua/bin/k"] = "erf'",
+    ["trap.anything.mo"] = "",
+    ["nothing_here.x"] = "",
+  } do
+    it(line, function() assert.same({ addition }, { complete.line(line, locals, 80) }) end)
+  end
+end)

@@ -1,0 +1,67 @@
+-- Runs the kerf command in a test's own folder, through pipes or in a real terminal.
+local assert = require "luassert"
+local files = require "tests.files.support"
+
+local support = setmetatable({}, { __index = files })
+
+local SETUP = 'export PATH="$root/lua/bin:$PATH" HOME="$PWD" LC_ALL=C.UTF-8; unset NO_COLOR COLORTERM KERF_HISTORY; '
+
+function support.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
+
+-- Returns what a shell command printed, on either stream, and its exit status.
+function support.command(line)
+  local output, status = files.in_folder(("%s(%s) </dev/null; echo =$?"):format(SETUP, line)):match "^(.*)=(%d+)\n$"
+  return output, tonumber(status)
+end
+
+function support.pipe(input, arguments)
+  return support.command(("printf %%s %s | kerf %s"):format(support.quote(input), arguments or ""))
+end
+
+local Terminal = {}
+Terminal.__index = Terminal
+
+-- tmux gives the command a pseudo-terminal, and tells what a person would see on it.
+function Terminal.tmux(_, arguments) return (support.command(("tmux -u -f /dev/null -S .tmux %s"):format(arguments))) end
+
+function Terminal:screen(with_colors)
+  return (self:tmux("capture-pane -p" .. (with_colors and " -e" or "")):gsub("\n+$", ""))
+end
+
+-- Waits until the screen has the pattern, and returns its captures.
+function Terminal:wait(pattern)
+  local deadline = os.time() + 30
+  repeat
+    local screen = self:screen()
+    if screen:find(pattern) then return screen:match(pattern) end
+    os.execute "sleep 0.01"
+  until os.time() > deadline
+  error(("the screen lacks %q:\n%s"):format(pattern, self:screen()), 2)
+end
+
+-- Types text, in which <Up> or <C-c> is a key.
+function Terminal:type(keys)
+  local sends = {}
+  for literal, key in (keys .. "<>"):gmatch "(.-)<(%u?[%w-]*)>" do
+    sends[#sends + 1] = literal ~= "" and "send-keys -l -- " .. support.quote(literal) or nil
+    sends[#sends + 1] = key ~= "" and "send-keys " .. key or nil
+  end
+  assert.equal("", self:tmux(table.concat(sends, " \\; ")))
+end
+
+-- Types keys and Enter, and waits for the output and the next prompt.
+function Terminal:enter(keys, output)
+  self:type(keys .. "<Enter>")
+  return self:wait("\n" .. output .. "\nkerf>$")
+end
+
+function Terminal:__close() self:tmux "kill-server" end
+
+function support.terminal(line, columns, rows)
+  local terminal = setmetatable({}, Terminal)
+  local script = support.quote("trap : INT; " .. line .. "; echo status $?; exec cat")
+  assert.equal("", terminal:tmux(("new-session -d -x %d -y %d sh -c %s"):format(columns or 80, rows or 24, script)))
+  return terminal
+end
+
+return support
