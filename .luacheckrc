@@ -8,4 +8,4 @@ files["lua"] = { std = "max" }
 files["tests"] = { std = "max+busted" }
 files["tests/safety"] = { read_globals = { "host" } }
 -- Definitions for the language server have no bodies.
-files["lua/kerf/api"] = { unused_args = false }
+files["lua/kerf/api"] = { unused = false }

@@ -68,18 +68,13 @@ function format.listing(count, entry, most)
 end
 
 --- The name of each piece that has one.
----@param pieces table
+---@param pieces any
 ---@return table<any, string>
 function format.names(pieces)
   local names = {}
-  -- Names lie after the array part, so this skips what may be millions of pieces.
-  local key, piece = next(pieces, #pieces > 0 and #pieces or nil)
-  if #pieces <= 1000 then
-    key, piece = next(pieces)
-  end
-  while key ~= nil do
+  -- Names lie after the array part, so the search can skip what may be millions of pieces.
+  for key, piece in next, pieces, #pieces > 1000 and #pieces or nil do
     if type(key) == "string" then names[piece] = text.name(key) end
-    key, piece = next(pieces, key)
   end
   return names
 end

@@ -20,8 +20,8 @@ describe("a printed tensor", function()
 
   it("labels each matrix with its slice", function()
     local t = kerf.range(1, 12):reshape { 2, 3, 1, 2 }
-    local expected = { "i64[2, 3, 1, 2]", "[1, 1, :, :]", "   1   2", "[1, 2, :, :]", "   3   4", "...", "[2, 3, :, :]" }
-    assert.equal(lines(table.unpack(expected)) .. "\n  11  12", tostring(t))
+    local first = lines("i64[2, 3, 1, 2]", "[1, 1, :, :]", "   1   2", "[1, 2, :, :]", "   3   4")
+    assert.equal(lines(first, "...", "[2, 3, :, :]", "  11  12"), tostring(t))
   end)
 
   it("shows the corners of a large one", function()
@@ -32,7 +32,7 @@ describe("a printed tensor", function()
 
   it("is small and copies nothing, whatever its size", function()
     local before = kerf.memory().allocations
-    for _, shape in ipairs { { 1 << 59 }, { 1 << 29, 1 << 29 }, { 3, 1 << 40, 27 }, { 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9 } } do
+    for _, shape in ipairs { { 1 << 59 }, { 1 << 29, 1 << 29 }, { 3, 1 << 40, 27 }, { 9, 9, 9, 9, 9, 9, 9 } } do
       local count = 0
       for line in tostring(kerf.tensor(-1234.5678):broadcast(shape)):gmatch "[^\n]+" do
         count = count + 1

@@ -18,7 +18,7 @@ describe("help", function()
   end)
 
   it("lists a value's methods, a section's, and the sections", function()
-    assert.matches("pipelines +p:into p:infer p:explain$", help.text(kerf.pipeline({ "u8[]" }, function(x) return x end)))
+    assert.matches("^making +random:uniform random:normal", help.text(kerf.random(1)))
     assert.matches("^Files\n.*kerf%.load", help.text "files")
     assert.matches('help "views"', tostring(help), 1, true)
   end)
@@ -68,7 +68,7 @@ end)
 -- Defines `check`, which accepts a tensor's spec or its values, to 4 digits.
 local CHECK = [[
 function brief(value, specs)
-  if kerf.type(value) then return (specs or kerf.type(value) ~= "tensor") and tostring(value:spec()) or brief(value:totable()) end
+  if kerf.type(value) == "tensor" then return specs and tostring(value:spec()) or brief(value:totable()) end
   if type(value) ~= "table" then return type(value) == "number" and ("%.4g"):format(value) or tostring(value) end
   local parts = {}
   for i, item in ipairs(value) do parts[i] = brief(item, specs) end

@@ -22,7 +22,7 @@ local Terminal = {}
 Terminal.__index = Terminal
 
 -- tmux gives the command a pseudo-terminal, and tells what a person would see on it.
-function Terminal.tmux(_, arguments) return (support.command(("tmux -u -f /dev/null -S .tmux %s"):format(arguments))) end
+function Terminal.tmux(_, arguments) return (support.command("tmux -u -f /dev/null -S .tmux " .. arguments)) end
 
 function Terminal:screen(with_colors)
   return (self:tmux("capture-pane -p" .. (with_colors and " -e" or "")):gsub("\n+$", ""))

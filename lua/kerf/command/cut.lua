@@ -41,7 +41,7 @@ local function remaining_columns(names, t, views)
   return remaining
 end
 
---- Opens the source, and says what goes in each output. Names from the file stay inside the outputs, and never make paths.
+--- Opens the source, and says what goes in each output. Names from the file never make paths.
 ---@param options kerf.command.Options
 ---@param views kerf.command.Views
 ---@return kerf.command.Output[] outputs without their paths

@@ -27,8 +27,8 @@ local OWNERS = {
     return kerf.pipeline({ "f32[]" }, function(x) return x end)
   end,
   random = function() return kerf.random(0) end,
-  writer = function() return require "kerf.io.writer" end,
-  picture = function() return require "kerf.picture" end,
+  writer = function() return (require "kerf.io.writer") end,
+  picture = function() return (require "kerf.picture") end,
 }
 
 --- The function that an entry describes.

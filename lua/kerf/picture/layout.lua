@@ -38,7 +38,7 @@ end
 ---@param height integer
 ---@return { count: integer, across: integer, width: integer, lines: integer, zoom: number }
 local function arrange(list, width, height)
-  local least, best = LEAST_ROOM.other, nil
+  local least, best = LEAST_ROOM.other, { count = 0 }
   for _, panel in ipairs(list) do
     least = LEAST_ROOM[panel.kind] or least
   end
@@ -47,8 +47,7 @@ local function arrange(list, width, height)
     local choice = { across = across, count = math.min(#list, across * down) }
     choice.width, choice.lines = math.floor((width + GAP) / across) - GAP, math.floor(height / down) - 1
     choice.zoom = zoom_for(list, choice.width, choice.lines)
-    local is_better = not best
-      or choice.count > best.count
+    local is_better = choice.count > best.count
       or choice.count == best.count and choice.zoom > 1.5 * best.zoom
     if (choice.width >= least[1] or across == 1) and is_better then best = choice end
   end

@@ -108,7 +108,7 @@ function plot.lines(series, scales, names, width, height, color)
   return block
 end
 
---- Edges on round numbers: the bins are 1, 2 or 5 times a power of ten wide, and at most `most` of them cover the range.
+--- Edges on round numbers: at most `most` bins, each 1, 2 or 5 times a power of ten wide.
 ---@param low number
 ---@param high number
 ---@param most integer

@@ -70,7 +70,9 @@ end
 
 ---@param problem string
 ---@return boolean
-local function wants_more(problem) return problem:find "near '?<eof>'?$" ~= nil and not problem:find "unfinished string" end
+local function wants_more(problem)
+  return problem:find "near '?<eof>'?$" ~= nil and not problem:find "unfinished string"
+end
 
 --- An expression gives its values, unless a semicolon ends it.
 ---@param code string
@@ -80,11 +82,10 @@ local function wants_more(problem) return problem:find "near '?<eof>'?$" ~= nil 
 ---@return boolean? incomplete whether more lines might mend it
 function compile.entry(code, locals)
   local expression = "return " .. code .. "\n;"
-  local is_expression, as_expression = load(expression, SOURCE, "t")
-  if is_expression then return with_locals(expression, locals) end
+  if load(expression, SOURCE, "t") then return with_locals(expression, locals) end
   local is_statement, as_statement = load(code, SOURCE, "t")
   if is_statement then return with_locals(code, locals) end
-  as_expression = select(2, load("return " .. code, SOURCE, "t"))
+  local as_expression = select(2, load("return " .. code, SOURCE, "t"))
   if not as_expression then return with_locals("local _ = " .. code, locals) end
   local first = code:match "^%s*([%a_]+)"
   local starts_statement = compile.KEYWORDS[first] or as_expression:find "<eof>'? expected"

@@ -164,7 +164,7 @@ function complete.line(line, locals, width)
       end
     end
   end
-  if #matches == 0 then return "" end
+  if not common then return "" end
   if #matches == 1 or #common > #stem then return common:sub(#stem + 1) .. (#matches == 1 and choices[common] or "") end
   table.sort(matches)
   local shown = {}

@@ -33,7 +33,7 @@ local function one_line(value, room)
       break
     end
     local name = type(key) == "string" and key:find "^[%a_][%w_]*$" and key
-    local prefix = key == i and "" or (name or "[" .. one_line(key, room - 4) .. "]") .. " = "
+    local prefix = key == i and "" or (name or ("[%s]"):format(one_line(key, room - 4))) .. " = "
     parts[i] = prefix .. one_line(rawget(value, key), room - #prefix - 4)
     room = room - #parts[i] - 2
   end

@@ -54,16 +54,18 @@ local function terminal_reader(locals)
   local path = os.getenv "KERF_HISTORY" or home and home .. "/.kerf_history"
   local editor = edit.open(path)
   local function complete(line) return require("kerf.repl.complete").line(line, locals, (terminal.size(io.stdout))) end
-  return function(prompt)
+  local function read(prompt)
     local line = editor:read(prompt, complete)
     return line and (line:gsub("\n$", ""))
-  end, function(lines)
+  end
+  local function remember(lines)
     local joined = table.concat(lines, "\n"):gsub("\n%s*", " ")
-    -- Comments and long strings depend on their line ends.
-    for _, line in ipairs((joined:find "%-%-" or joined:find "%[=*%[" or joined:find "\\z? ") and lines or { joined }) do
+    local needs_line_ends = joined:find "%-%-" or joined:find "%[=*%[" or joined:find "\\z? "
+    for _, line in ipairs(needs_line_ends and lines or { joined }) do
       if line:find "%S" then editor:remember(line, path) end
     end
   end
+  return read, remember
 end
 
 ---@param entry function
@@ -101,8 +103,8 @@ function repl.execute(code, locals) return run(compile.entry(code, locals or {})
 ---@return function? entry
 ---@return string? problem
 local function read_entry(read, locals)
-  local lines, entry, problem, incomplete = {}, nil, nil, true
-  while incomplete do
+  local lines, entry, problem, incomplete = {}, nil, nil, nil
+  repeat
     local line = read(#lines == 0 and PROMPT or CONTINUATION)
     if line == false then
       io.stdout:write "\n"
@@ -113,7 +115,7 @@ local function read_entry(read, locals)
     if (word == "exit" or word == "quit") and not locals[word] and rawget(_G, word) == nil then return nil end
     lines[#lines + 1] = line
     entry, problem, incomplete = compile.entry(table.concat(lines, "\n"), locals)
-  end
+  until not incomplete
   return lines, entry, problem
 end
 
