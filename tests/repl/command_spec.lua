@@ -171,8 +171,7 @@ describe("progress", function()
     return #written
   end
 
-  it(
-    "is drawn only for long work at a terminal, ten times a second",
-    function() assert.same({ 0, 0, 11 }, { drawn(nil, 1), drawn(80, 1 / 256), drawn(80, 1 / 64) }) end
-  )
+  it("is drawn only for long work at a terminal, ten times a second", function()
+    assert.same({ 0, 0, 11 }, { drawn(nil, 1), drawn(80, 1 / 256), drawn(80, 1 / 64) })
+  end)
 end)

@@ -60,10 +60,9 @@ describe("show", function()
     assert.matches("\n5 ┤ +\226[^\n ]*\n", render(signal))
   end)
 
-  it(
-    "says how many pictures it left out",
-    function() assert.matches("\nand 999992 more$", render(kerf.zeros({ 9, 9 }):broadcast { 1000, 1000, 9, 9 })) end
-  )
+  it("says how many pictures it left out", function()
+    assert.matches("\nand 999992 more$", render(kerf.zeros({ 9, 9 }):broadcast { 1000, 1000, 9, 9 }))
+  end)
 
   it("refuses what it can't draw, at the caller's line", function()
     local function refuses(message, ...)

@@ -6,17 +6,15 @@ local support = require "tests.repl.support"
 local function prints(output, input, status) assert.same({ output, status or 0 }, { support.pipe(input) }) end
 
 support.describe("the REPL on a pipe", "npy", function()
-  it(
-    "prints values, and keeps the last in _",
-    function() prints("3\n30\n1\tnil\tx\ni64[2]\n  1  2\n", "1 + 2\n_ * 10\nx = 5\n1, nil, 'x'\nkerf.range(1, 2)") end
-  )
+  it("prints values, and keeps the last in _", function()
+    prints("3\n30\n1\tnil\tx\ni64[2]\n  1  2\n", "1 + 2\n_ * 10\nx = 5\n1, nil, 'x'\nkerf.range(1, 2)")
+  end)
 
   it("prints nothing after a semicolon", function() prints("", "kerf.zeros { 2 };\n1 + 1;\n") end)
 
-  it(
-    "joins the lines of an entry",
-    function() prints("3\na\nb\n{ 1, 2 }\n", "1 +\n2\nf = function() -- a note\nreturn [[a\nb]]\nend\nf()\n{ 1,\n2 }\n") end
-  )
+  it("joins the lines of an entry", function()
+    prints("3\na\nb\n{ 1, 2 }\n", "1 +\n2\nf = function() -- a note\nreturn [[a\nb]]\nend\nf()\n{ 1,\n2 }\n")
+  end)
 
   it("reads text from Windows", function() prints("2\n", "\u{FEFF}x = 1 +\r\n1\r\nx\r\n") end)
 

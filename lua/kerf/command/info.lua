@@ -27,9 +27,7 @@ end
 ---@return string[][]
 local function list_details(found)
   local rows = {}
-  local function add(key, value)
-    rows[#rows + 1] = { "", text.name(key), text.clip(text.safe(value:sub(1, 2000)), 400) }
-  end
+  local function add(key, value) rows[#rows + 1] = { "", text.name(key), text.clip(text.safe(value:sub(1, 2000)), 400) } end
   if found.rate then add("rate", ("%d Hz, %.2f s"):format(found.rate, found.shape[1] / found.rate)) end
   if found.bits then add("bits", tostring(found.bits)) end
   if found.columns then add("columns", table.concat(found.columns, ", ")) end

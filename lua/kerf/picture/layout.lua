@@ -47,8 +47,7 @@ local function arrange(list, width, height)
     local choice = { across = across, count = math.min(#list, across * down) }
     choice.width, choice.lines = math.floor((width + GAP) / across) - GAP, math.floor(height / down) - 1
     choice.zoom = zoom_for(list, choice.width, choice.lines)
-    local is_better = choice.count > best.count
-      or choice.count == best.count and choice.zoom > 1.5 * best.zoom
+    local is_better = choice.count > best.count or choice.count == best.count and choice.zoom > 1.5 * best.zoom
     if (choice.width >= least[1] or across == 1) and is_better then best = choice end
   end
   return best

@@ -70,9 +70,7 @@ end
 
 ---@param problem string
 ---@return boolean
-local function wants_more(problem)
-  return problem:find "near '?<eof>'?$" ~= nil and not problem:find "unfinished string"
-end
+local function wants_more(problem) return problem:find "near '?<eof>'?$" ~= nil and not problem:find "unfinished string" end
 
 --- An expression gives its values, unless a semicolon ends it.
 ---@param code string
