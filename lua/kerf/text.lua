@@ -25,8 +25,14 @@ end
 
 --- A name from a file or a table, made short and safe.
 ---@param name string
+---@param width integer? 72 by default
 ---@return string
-function text.name(name) return text.clip(text.safe(name:sub(1, 400)), 72) end
+function text.name(name, width)
+  width = width or 72
+  -- Enough bytes that a name which was cut is still too wide.
+  local start = name:sub(1, 4 * width + 8):gsub("[\194-\244][\128-\191]*$", #name > 4 * width + 8 and "" or "%0")
+  return text.clip(text.safe(start), width)
+end
 
 ---@param line string
 ---@param width integer

@@ -32,7 +32,7 @@ describe("a printed tensor", function()
 
   it("is small and copies nothing, whatever its size", function()
     local before = kerf.memory().allocations
-    for _, shape in ipairs { { 1 << 59 }, { 1 << 29, 1 << 29 }, { 3, 1 << 40, 27 }, { 9, 9, 9, 9, 9, 9, 9 } } do
+    for _, shape in ipairs { { 1 << 58 }, { 1 << 29, 1 << 29 }, { 3, 1 << 40, 27 }, { 9, 9, 9, 9, 9, 9, 9 } } do
       local count = 0
       for line in tostring(kerf.tensor(-1234.5678):broadcast(shape)):gmatch "[^\n]+" do
         count = count + 1

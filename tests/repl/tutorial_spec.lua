@@ -4,7 +4,8 @@ local support = require "tests.repl.support"
 local function replay(kind, transcript)
   local typed, shown, in_document = {}, {}, false
   for line in transcript:gmatch "(.-)\n" do
-    local input = in_document and line or line:match "^%$ (.*)" or line:match "^kerf> (.*)" or line:match "^  %.%.%. (.+)"
+    local input = in_document and line or line:match "^%$ (.*)" or line:match "^kerf> (.*)"
+    input = input or line:match "^  %.%.%. (.+)"
     table.insert(input and typed or shown, (input or line) .. "\n")
     in_document = kind == "console" and (in_document and line ~= "END" or line:find "<<'END'$")
   end

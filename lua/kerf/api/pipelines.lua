@@ -25,6 +25,14 @@ local p = {}
 ---@return kerf.Tensor
 function kerf.spec(shape, dtype) end
 
+--- `a // b`, for numbers, sizes and tensors, in code that LuaJIT must read too.
+---
+---     kerf.idiv(7, 2) --> 3
+---@param a kerf.Size|kerf.Tensor
+---@param b kerf.Size|kerf.Tensor
+---@return any
+function kerf.idiv(a, b) end
+
 --- The tensor's dtype and shape, as a spec.
 ---
 ---     kerf.zeros({ 2, 3 }, "f32"):spec() --> f32[2, 3]
@@ -70,3 +78,8 @@ function p:infer(...) end
 ---@param ... kerf.Tensor|string
 ---@return string
 function p:explain(...) end
+
+--- Releases the pipeline's buffers and constants now. Calling it is then an error.
+---
+---     kerf.pipeline({ "f32[N]" }, function(x) return x + 1 end):free()
+function p:free() end

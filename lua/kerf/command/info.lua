@@ -18,7 +18,7 @@ local function list_tensors(tensors)
     local spec = tensor.spec and tostring(tensor.spec) or ("[%s]"):format(table.concat(tensor.shape, ", "))
     rows[i] = { "", spec, tensor.bytes and text.bytes(tensor.bytes) or "", text.safe(tensor.unsupported or "") }
     -- In full, since --name needs it so.
-    if tensor.name then table.insert(rows[i], 2, text.clip(text.safe(name), 200)) end
+    if tensor.name then table.insert(rows[i], 2, text.name(name, 200)) end
   end
   return text.columns(rows, { [tensors[1].name and 4 or 3] = true })
 end
@@ -27,7 +27,7 @@ end
 ---@return string[][]
 local function list_details(found)
   local rows = {}
-  local function add(key, value) rows[#rows + 1] = { "", text.name(key), text.clip(text.safe(value:sub(1, 2000)), 400) } end
+  local function add(key, value) rows[#rows + 1] = { "", text.name(key), text.name(value, 400) } end
   if found.rate then add("rate", ("%d Hz, %.2f s"):format(found.rate, found.shape[1] / found.rate)) end
   if found.bits then add("bits", tostring(found.bits)) end
   if found.columns then add("columns", table.concat(found.columns, ", ")) end

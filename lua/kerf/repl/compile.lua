@@ -70,7 +70,10 @@ end
 
 ---@param problem string
 ---@return boolean
-local function wants_more(problem) return problem:find "near '?<eof>'?$" ~= nil and not problem:find "unfinished string" end
+local function wants_more(problem)
+  local at_the_end = problem:find "near '?<eof>'?$" ~= nil
+  return at_the_end and not problem:find "unfinished string"
+end
 
 --- An expression gives its values, unless a semicolon ends it.
 ---@param code string

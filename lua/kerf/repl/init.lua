@@ -103,7 +103,8 @@ function repl.execute(code, locals) return run(compile.entry(code, locals or {})
 ---@return function? entry
 ---@return string? problem
 local function read_entry(read, locals)
-  local lines, entry, problem, incomplete = {}, nil, nil, nil
+  local lines = {}
+  local entry, problem, incomplete
   repeat
     local line = read(#lines == 0 and PROMPT or CONTINUATION)
     if line == false then
