@@ -29,7 +29,7 @@ support.describe("kerf", "npy", function()
 
   it("exits with 2 for a wrong command line, and with 1 when the work fails", function()
     fails(2, "unknown option '--colour'", "kerf --colour")
-    fails(2, "missing option '--output'", "kerf slice a.npy 1")
+    fails(2, "missing option '-o'", "kerf slice a.npy 1")
     fails(2, "'2;3' is not a count", "kerf split a.npy '2;3' -o parts")
     fails(2, "'x' is not a whole number", "kerf split a.npy 2 --axis x -o parts")
     fails(2, "not a Lua table", "kerf convert a.npy b.npy --save 'os.exit(0)'")

@@ -44,6 +44,10 @@ support.describe("the REPL on a pipe", "npy", function()
     end
   )
 
+  it("gives no place inside the REPL itself", function()
+    prints("stdin:1: describe: needs a tensor with data, not a spec\n", "kerf.spec 'u8[2]':describe()", 1)
+  end)
+
   it("leaves on exit", function() prints("1\n", "1\nexit\n2\n") end)
 
   it("has the file in t and its details in details", function()
@@ -86,7 +90,7 @@ end)
 describe("completion", function()
   local trap = setmetatable({}, { __index = function() error "ran the user's code" end })
   local variables = { image = kerf.zeros { 2 }, model = { ["layer.1"] = kerf.zeros { 1 }, bias = 1 }, trap = trap }
-  variables.name, variables.generator = "text", kerf.random(1)
+  variables.name, variables.generator, variables.kerf = "text", kerf.random(1), kerf
   local locals = {}
   for name, value in pairs(variables) do
     locals[name] = function() return value end

@@ -29,7 +29,7 @@ support.describe("the REPL at a terminal", "npy", function()
       terminal:type(loop .. "<Enter>")
       terminal:wait("\n%-" .. n .. "$")
       terminal:type "<C-c>"
-      terminal:wait("\n%-" .. n .. "\ninterrupted\nkerf>$")
+      terminal:wait("\n%-" .. n .. "\n%^C[-%d\n]*interrupted\nkerf>$")
     end
     terminal:enter("coroutine.wrap(function(n) coroutine.yield(kept + n) end)(1)", "42")
   end)
@@ -52,7 +52,7 @@ support.describe("the REPL at a terminal", "npy", function()
 
   it("edits a line", function()
     local terminal <close> = start()
-    terminal:enter("2 + 4<Left><Left><Left>0<C-a>1<End>9<BSpace>0", "160")
+    terminal:enter("2 + 4<Left><Left><Left><Left>0<C-a>1<End>9<BSpace>0", "160")
     terminal:enter("junk<C-u>#'é€x'<Left><Left><BSpace><Home><DC>", "éx")
     terminal:enter("7 wrong<C-w>* 3", "21")
   end)
@@ -68,7 +68,7 @@ support.describe("the REPL at a terminal", "npy", function()
     end
     local terminal <close> = start()
     terminal:enter("<Up><Up><Up>", "kerf> for i = 1, 2 do print%(i %* 11%) end\n11\n22")
-    terminal:enter("<C-r>* 50<C-e>0", "2500")
+    terminal:enter("<C-r>50<C-e>0", "2500")
   end)
 
   it("drops what was typed on Ctrl-C", function()

@@ -137,13 +137,14 @@ end
 --- Whole numbers are labelled with the first and last that a bin holds, and others with its edges.
 ---@param edges number[]
 ---@param whole boolean
+---@param high number
 ---@return string[][]
-local function bin_labels(edges, whole)
+local function bin_labels(edges, whole, high)
   local rows = {}
   for bin = 1, #edges - 1 do
     local first, last = text.span(edges[bin], edges[bin + 1])
     if whole then
-      first, last = ("%.0f"):format(edges[bin]), ("%.0f"):format(edges[bin + 1] - 1)
+      first, last = ("%.0f"):format(edges[bin]), ("%.0f"):format(math.min(high, edges[bin + 1] - 1))
     end
     rows[bin] = first == last and { first, "", "" } or { first, "to", last }
   end
@@ -166,7 +167,7 @@ function plot.histogram(t, style)
         edges[i + 1] = low * (1 - i / bins) + high * (i / bins)
       end
     end
-    local rows, counts, most = bin_labels(edges, whole), statistics.histogram(t, edges), 0
+    local rows, counts, most = bin_labels(edges, whole, high), statistics.histogram(t, edges), 0
     for bin, count in ipairs(counts) do
       rows[bin] = { rows[bin][1], rows[bin][2], rows[bin][3], ("%d"):format(count) }
       most = math.max(most, count)

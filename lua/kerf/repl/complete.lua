@@ -11,7 +11,7 @@ local MOST_SHOWN = 120
 --- The kinds of value whose methods only the manual can list.
 local RECEIVERS = { tensor = "t:", spec = "t:", pipeline = "p:", random = "random:" }
 
----@param prefix string such as "kerf." or "t:"
+---@param prefix string such as "t:"
 ---@return string[]
 local function documented(prefix)
   local names = {}
@@ -26,10 +26,6 @@ end
 ---@return table<string, any>
 local function members(value)
   local found = {}
-  -- The module loads some of its functions on first use.
-  for _, name in ipairs(value == kerf and documented "kerf." or {}) do
-    found[name] = kerf[name]
-  end
   for _ = 1, 8 do
     for key, member in next, type(value) == "table" and value or {} do
       if type(key) == "string" and found[key] == nil then found[key] = member end

@@ -93,7 +93,7 @@ end
 function display.error(raised)
   local shown, message = pcall(type(raised) == "string" and tostring or one_line, raised, WIDTH)
   if not shown then return "an error that can't be printed" end
-  message = message:gsub("^(module '[^\n]*' not found):\n.*", "%1"):sub(1, 2000)
+  message = message:gsub("(module '[^\n]*' not found):\n.*", "%1"):sub(1, 2000)
   return text.safe((message:gsub("\n%s*", " ")))
 end
 

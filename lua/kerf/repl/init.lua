@@ -68,12 +68,19 @@ local function terminal_reader(locals)
   return read, remember
 end
 
----@param entry function
-local function run_and_print(entry)
-  local values = (function(...) return { n = select("#", ...), ... } end)(entry())
-  if values.n == 0 then return end
-  rawset(_G, "_", values[1])
-  io.stdout:write(display.values(values), "\n")
+local function print_values(...)
+  if select("#", ...) == 0 then return end
+  rawset(_G, "_", (...))
+  io.stdout:write(display.values { n = select("#", ...), ... }, "\n")
+end
+
+--- Printing may fail or take long too, so it is a call of its own.
+---@param ok boolean
+---@return boolean ok
+---@return any raised
+local function print_outcome(ok, ...)
+  if ok then return terminal.call(print_values, ...) end
+  return false, (...)
 end
 
 --- Runs an entry that compiled. Returns what went wrong, then or before, without its place among the entry's lines.
@@ -85,7 +92,7 @@ local function run(entry, problem)
   if jit and entry then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
   local ok, raised = not problem, problem
   if entry then
-    ok, raised = terminal.call(run_and_print, entry)
+    ok, raised = print_outcome(terminal.call(entry))
   end
   return not ok and (display.error(raised):gsub("^stdin:%d+: ", "")) or nil
 end
@@ -139,7 +146,10 @@ function repl.run(interactive)
     if problem then
       io.stdout:flush()
       local place = interactive and "error" or ("stdin:%d"):format(line_number + 1)
-      io.stderr:write(problem == terminal.INTERRUPTED and "\r" .. problem or place .. ": " .. problem, "\n")
+      io.stderr:write(
+        interactive and problem == terminal.INTERRUPTED and "\n" .. problem or place .. ": " .. problem,
+        "\n"
+      )
       status = interactive and 0 or 1
     end
     line_number = line_number + #lines

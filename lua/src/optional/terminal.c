@@ -14,7 +14,7 @@
 #define FOLDER_METATABLE "kerf.terminal.folder"
 
 /* How long code that has been interrupted may spend on cleaning up. */
-enum { GRACE_INSTRUCTIONS = 10000 };
+enum { GRACE_INSTRUCTIONS = 1000 };
 
 /* Signals belong to the process, so these do too. */
 static lua_State *volatile running;
