@@ -21,6 +21,7 @@ support.describe("the REPL on a pipe", "npy", function()
   it("keeps locals, as the very variables that closures hold", function()
     prints("2\tnil\n", "local n = 0; local function add() n = n + 1 end\nadd()\nadd()\nn, _G.n\n")
     prints("1\t2\n", "local x = 1\nfunction old() return x end\nlocal x = x + 1\nold(), x\n")
+    prints("1\n2\n", "local a = 2; return (function() return 1 end)()\na\n")
     prints("5\tnil\tnil\n", "y = 3\nlocal k <const> = 5; local y\ndo local inner = 1 end\nk, y, inner\n")
   end)
 

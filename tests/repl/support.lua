@@ -6,7 +6,7 @@ local support = setmetatable({}, { __index = files })
 
 local SETUP = 'export PATH="$root/lua/bin:$PATH" HOME="$PWD" LC_ALL=C.UTF-8; unset NO_COLOR COLORTERM KERF_HISTORY; '
 
-function support.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
+support.quote = require("tests.support.shell").quote
 
 -- Returns what a shell command printed, on either stream, and its exit status.
 function support.command(line)

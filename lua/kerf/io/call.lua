@@ -20,7 +20,8 @@ function call.run(name, path, body)
   end)
   if owned then owned:close() end
   if ok and second ~= nil then return first, second end
-  if ok then return first end
+  if ok and first ~= nil then return first end
+  if ok then return end
   if type(first) == "table" and first.from_callback then error(first.raised, 0) end
   if type(first) ~= "string" then error(first, 0) end
   local place = type(path) == "string" and check.printable(path) .. ": " or ""

@@ -53,11 +53,16 @@ local function with_locals(code, locals)
     declared[#declared + 1] = locals[word] and word or nil
     readers[i] = declares and ("%s = function() return %s end"):format(word, word) or nil
   end
-  local head = ("local %s = ...; return function(...) %s\n"):format(table.concat(declared, ", "), code)
-  local outer, problem = load(("%s%s { %s } end"):format(head, KEEP, table.concat(readers, ", ")), SOURCE, "t")
-  -- Nothing can follow a `return`.
+  local head = ("local %s = ...; return function(...) "):format(table.concat(declared, ", "))
+  local keep = (" %s { %s } "):format(KEEP, table.concat(readers, ", "))
+  local outer, problem = load(head .. code .. "\n" .. keep .. "end", SOURCE, "t")
   if not outer then
-    outer, problem = load(head .. "end", SOURCE, "t")
+    -- Nothing can follow a final `return`, which is the last one that has whole statements in front of it.
+    local before = ""
+    for position in code:gmatch "()%f[%w_]return%f[^%w_]" do
+      if load(code:sub(1, position - 1)) then before = code:sub(1, position - 1) end
+    end
+    outer, problem = load(head .. before .. keep .. code:sub(#before + 1) .. "\nend", SOURCE, "t")
   end
   if not outer then return nil, problem end
   local entry = outer(keeper(locals))
