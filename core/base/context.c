@@ -14,7 +14,8 @@ kerf_context *context_open(const kerf_allocator *allocator) {
   *context = (kerf_context){.services = {.allocator = chosen, .threads = cpu_default_threads()},
                             .work = {.context = context},
                             .lasting = {.context = context},
-                            .references = 1};
+                            .references = 1,
+.holders = 1};
   /* The first chunk of working memory is never rewound, so small calls stay on the arena's fast path. */
   if (cpu_open(&context->services, &context->device[DEVICE_CPU], &context->error) == KERF_OK &&
       arena_take(&context->work, 0))
@@ -24,6 +25,7 @@ kerf_context *context_open(const kerf_allocator *allocator) {
 }
 
 void context_close(kerf_context *context) {
+  if (--context->holders) return;
   for (int i = 0; i < MAX_DEVICES; i++)
     if (context->device[i]) context->device[i]->retire(context->device[i]);
   arena_close(&context->work);

@@ -31,11 +31,17 @@ struct kerf_context {
   int64_t peak, allocations;
   int64_t allocated; /* bytes ever taken, which pace a collector */
   int64_t budget; /* a bound on used + overhead, or 0 */
+  int64_t work_limit; /* on the elements that one call visits, or 0 */
+  bool must_wait; /* the next run uses another context's GPU memory, so it can't be left in the queue */
+  /* For the C API. Its pipelines hold the context open, as the host or the Lua state does. */
+  atomic_int holders;
+  atomic_bool busy;
+  bool belongs_to_lua;
 };
 
 /* `allocator` may be NULL. Gives NULL when out of memory. */
 kerf_context *context_open(const kerf_allocator *allocator);
-/* Stops threads and frees working memory now. The rest goes with the last storage. */
+/* With the last holder, stops threads and frees working memory. The rest goes with the last storage. */
 void context_close(kerf_context *context);
 void context_retain(kerf_context *context);
 void context_drop(kerf_context *context);

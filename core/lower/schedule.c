@@ -150,6 +150,7 @@ static kerf_status find_scratch(kerf_context *context, const schedule *s, storag
 kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
                          const step **failed) {
   char *memory;
+  if (e->context->work_limit) TRY(schedule_check_work(e->context, s));
   TRY(find_scratch(e->context, s, scratch, &memory));
   for (int32_t i = 0; i < s->slots.count; i++) {
     const slot *next = schedule_slot(s, i);
@@ -169,7 +170,9 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
     *failed = next;
     return status;
   }
-  return KERF_OK;
+  if (!e->context->must_wait) return KERF_OK;
+  e->context->must_wait = false;
+  return device->synchronize(device, &e->context->error);
 }
 
 kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes) {

@@ -59,6 +59,9 @@ void schedule_close(schedule *s);
 /* False when, at these addresses, a step might read what it or an earlier one has overwritten. */
 bool schedule_is_safe(const schedule *s, char *const *address);
 
+/* Refuses a schedule that would pass the context's limit on work. */
+kerf_status schedule_check_work(kerf_context *context, const schedule *s);
+
 /* Takes working memory. The caller may then set the scalars that stand for its numbers. */
 kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e);
 /* `scratch` starts as NULL, is replaced when too small, and is the caller's to drop. `failed` gets a failing step. */

@@ -146,6 +146,16 @@ kerf_status blame(kerf_context *context, kerf_status status, const char *name) {
   return status;
 }
 
+kerf_status param_choose(kerf_context *context, const param *p, const char *given, int64_t *choice) {
+  for (*choice = 0; p->choices[*choice]; ++*choice)
+    if (strcmp(p->choices[*choice], given) == 0) return KERF_OK;
+  text t = text_open(context, context->error.text, sizeof context->error.text);
+  text_add(&t, "unknown %s %q; use ", p->name, given);
+  for (int i = 0; p->choices[i]; i++)
+    text_add(&t, i == 0 ? "%q" : p->choices[i + 1] ? ", %q" : " or %q", p->choices[i]);
+  return KERF_INVALID;
+}
+
 kerf_status call_infer(call *c) {
   c->sharing = c->op->sharing;
   c->cut = NULL;

@@ -9,6 +9,10 @@ kerf_status launch_check_devices(kerf_context *context, const value *v, int64_t 
   for (const value *next = v; next < v + count; next++) {
     if (next->kind != VALUE_TENSOR) continue;
     if (!*first) *first = next;
+    if (next->storage->device != DEVICE_CPU && next->storage->context != context) {
+      storage_settle(next->storage);
+      context->must_wait = true;
+    }
     if (next->storage->device != (*first)->storage->device)
       return fail(context, "%S is on %s, but %S is on %s; move one with to %q", &(*first)->spec,
                   storage_device_name((*first)->storage), &next->spec, storage_device_name(next->storage),

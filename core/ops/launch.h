@@ -5,7 +5,8 @@
 #include "lower/lower.h"
 #include "tensor/value.h"
 
-/* Refuses tensors on another device than `first`, which starts as NULL and becomes the first tensor. */
+/* Refuses tensors on another device than `first`, which starts as NULL and becomes the first tensor. Each context
+   has its own queue on a GPU, so work on another's tensors waits for that queue, and is waited for. */
 kerf_status launch_check_devices(kerf_context *context, const value *v, int64_t count, const value **first);
 
 /* `position` counts from 1, and is 0 when there is only one destination. */

@@ -186,6 +186,9 @@ void call_lower(lowering *l, call *c, lazy *const *in, lazy **out);
 /* Starts the context's error with a name. */
 kerf_status blame(kerf_context *context, kerf_status status, const char *name);
 
+/* The position of `given` among a PARAM_CHOICE's choices. */
+kerf_status param_choose(kerf_context *context, const param *p, const char *given, int64_t *choice);
+
 /* Every op, up to a NULL. */
 extern const op *const OPS[];
 const op *op_find(const char *name);

@@ -49,11 +49,21 @@ kerf_status storage_borrow(kerf_context *context, int device, void *data, int64_
   return KERF_OK;
 }
 
+void storage_settle(const storage *s) {
+  kerf_device *device = s->context->device[s->device];
+  if (!device->is_host) device->synchronize(device, &(kerf_error){0});
+}
+
+void storage_repoint(storage *s, void *data, int64_t bytes) {
+  storage_settle(s);
+  s->data = data ? data : nothing;
+  s->bytes = bytes;
+}
+
 void storage_revoke(storage *s) {
   if (!s->borrowed || s->revoked) return;
   s->revoked = true;
-  s->data = nothing;
-  s->bytes = 0;
+  storage_repoint(s, NULL, 0);
   if (s->release) s->release(s->user);
 }
 

@@ -15,6 +15,7 @@ typedef struct storage {
   bool read_only;
   bool borrowed; /* the host may revoke, move or resize it, so each use checks that the view still fits */
   bool revoked;
+  atomic_int exports; /* to other libraries, which could not follow a move */
   const atomic_bool *lost; /* for a mapped file: set once a read has met a hole in it, and been given zeros */
   void (*release)(void *user);
   void *user;
@@ -26,6 +27,10 @@ kerf_status storage_create(kerf_context *context, int device, int64_t bytes, sto
 kerf_status storage_borrow(kerf_context *context, int device, void *data, int64_t bytes, void (*release)(void *user),
                            void *user, storage **result);
 
+/* Waits for the work that its own context has queued. A failure is left for that context's next call to report. */
+void storage_settle(const storage *s);
+/* Moves borrowed memory. `data` is the lowest address. */
+void storage_repoint(storage *s, void *data, int64_t bytes);
 /* Lets go of borrowed memory at once. */
 void storage_revoke(storage *s);
 void storage_retain(storage *s);

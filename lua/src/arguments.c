@@ -92,14 +92,7 @@ static kerf_status read_named_sizes(arguments *a, int index, const char *what, a
 static kerf_status read_choice(arguments *a, int index, const param *p, const char *what, attr *choice) {
   const char *given;
   TRY(read_text(a->L, a->s, index, what, &given));
-  for (choice->first = 0; p->choices[choice->first]; choice->first++)
-    if (strcmp(p->choices[choice->first], given) == 0) return KERF_OK;
-  kerf_context *context = a->s->context;
-  text t = text_open(context, context->error.text, sizeof context->error.text);
-  text_add(&t, "unknown %s %q; use ", p->name, given);
-  for (int i = 0; p->choices[i]; i++)
-    text_add(&t, i == 0 ? "%q" : p->choices[i + 1] ? ", %q" : " or %q", p->choices[i]);
-  return KERF_INVALID;
+  return param_choose(a->s->context, p, given, &choice->first);
 }
 
 static kerf_status read_input(arguments *a, int index, const param *p, const char *what) {
