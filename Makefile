@@ -30,7 +30,8 @@ LUA_ENV := LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='
 .DELETE_ON_ERROR:
 all: $(MODULE)
 
-include $(wildcard cuda/rules.mk lua/rules.mk lua/src/optional/rules.mk examples/rules.mk tests/rules.mk tests/*/rules.mk)
+include $(wildcard cuda/rules.mk lua/rules.mk lua/src/optional/rules.mk lua/host/rules.mk \
+  examples/rules.mk tests/rules.mk tests/*/rules.mk)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -39,8 +39,9 @@ void api_close_arguments(const kerf_arg *arg, int64_t args) {
 }
 
 static kerf_status refuse(kerf_context *context, const kerf_arg *arg, const char *wanted) {
-  static const char *const KINDS[] = {"nil",    "a tensor", "a tensor",           "a bool",          "an integer",
-                                      "a real", "text",     "a list of integers", "a list of reals", "a list of tensors"};
+  static const char *const KINDS[] = {
+      "nil",    "a tensor", "a tensor",           "a bool",          "an integer",
+      "a real", "text",     "a list of integers", "a list of reals", "a list of tensors"};
   return fail(context, "it must be %s, not %s", wanted, KINDS[arg->kind]);
 }
 
@@ -77,7 +78,8 @@ kerf_status api_read_operand(kerf_context *context, const kerf_arg *arg, value *
 static kerf_status read_tensor(kerf_context *context, const kerf_arg *arg, value *v) {
   if (!is_tensor(arg)) return refuse(context, arg, "a tensor");
   TRY(api_unwrap(context, arg->pointer, v));
-  return v->kind == VALUE_LITERAL || v->kind == VALUE_SIZE ? fail(context, "it must be a tensor, not a number") : KERF_OK;
+  return v->kind == VALUE_LITERAL || v->kind == VALUE_SIZE ? fail(context, "it must be a tensor, not a number")
+                                                           : KERF_OK;
 }
 
 static kerf_status read_input(reader *r, const param *p, const kerf_arg *arg) {
@@ -171,7 +173,9 @@ static kerf_status read_as(reader *r, const param *p, const kerf_arg *arg, attr 
     case PARAM_NAMED_SIZES: return fail(context, "give each by name, with kerf_arg_named");
     case PARAM_INTEGER: return read_integer(context, arg, &to->first);
     case PARAM_INTEGERS: return arg->kind == KERF_ARG_INTS ? use_list(arg, to) : read_integer(context, arg, &to->first);
-    case PARAM_FLAG: to->first = arg->integer != 0; return arg->kind == KERF_ARG_BOOL ? KERF_OK : refuse(context, arg, "a bool");
+    case PARAM_FLAG:
+      to->first = arg->integer != 0;
+      return arg->kind == KERF_ARG_BOOL ? KERF_OK : refuse(context, arg, "a bool");
     case PARAM_REAL:
       to->real = arg->kind == KERF_ARG_INT ? (double)arg->integer : arg->real;
       return arg->kind == KERF_ARG_INT || arg->kind == KERF_ARG_REAL ? KERF_OK : refuse(context, arg, "a number");

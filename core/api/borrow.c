@@ -31,7 +31,8 @@ kerf_tensor *kerf_borrow(kerf_context *context, void *data, kerf_dtype dtype, in
                          const int64_t *strides, const char *device, unsigned flags) {
   visit v;
   kerf_tensor *result = NULL;
-  API_VISIT(v, context, "kerf_borrow", borrow(context, &(loan){data, dtype, rank, shape, strides, device, flags}, &result));
+  API_VISIT(v, context, "kerf_borrow",
+            borrow(context, &(loan){data, dtype, rank, shape, strides, device, flags}, &result));
   return result;
 }
 

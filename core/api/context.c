@@ -22,7 +22,9 @@ kerf_status api_refuse_null(void) {
   return last.status != KERF_OK ? last.status : api_fail(KERF_INVALID, "kerf", "an argument is NULL");
 }
 
-static bool take(kerf_context *context) { return !atomic_exchange_explicit(&context->busy, true, memory_order_acquire); }
+static bool take(kerf_context *context) {
+  return !atomic_exchange_explicit(&context->busy, true, memory_order_acquire);
+}
 static void give_back(kerf_context *context) { atomic_store_explicit(&context->busy, false, memory_order_release); }
 
 kerf_status api_enter(visit *v, kerf_context *context, const char *name) {
@@ -99,11 +101,11 @@ kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements) {
 }
 
 static kerf_status set_stream(kerf_context *context, const char *name, void *stream) {
-  int number;
+  int which;
   kerf_device *device;
-  TRY(api_read_device(context, name, &number));
-  if (number == DEVICE_CPU) return fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
-  TRY(context_device(context, number, &device));
+  TRY(api_read_device(context, name, &which));
+  if (which == DEVICE_CPU) return fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
+  TRY(context_device(context, which, &device));
   return cuda_use_stream(device, stream, &context->error);
 }
 

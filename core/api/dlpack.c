@@ -43,7 +43,8 @@ typedef struct export {
   kerf_context *context;
   storage *storage;
   int64_t shape[KERF_MAX_RANK], strides[KERF_MAX_RANK];
-} export;
+}
+export;
 
 static void close_export(export *e) {
   kerf_context *context = e->context;

@@ -1,7 +1,7 @@
 /* Describing and running pipelines. */
 #include "api/api.h"
 
-enum { MAX_ENDS = 1 << 20 }; /* inputs, or results */
+enum { MAX_ENDS = 4096 }; /* inputs, or results */
 
 /* It holds its context open, because a graph needs the context's names and working memory. */
 struct kerf_pipeline {
@@ -71,9 +71,8 @@ static kerf_status finish(const description *d, kerf_pipeline **pipeline) {
   for (int64_t i = 0; i < d->results; i++) {
     const kerf_tensor *given = d->end[d->inputs + i];
     if (!given)
-      return context_fail(d->context, kerf_last_status() ? kerf_last_status() : KERF_INVALID,
-                          "result %lld is NULL%s%s", (long long)i + 1, kerf_last_status() ? ", after: " : "",
-                          kerf_last_error());
+      return context_fail(d->context, kerf_last_status() ? kerf_last_status() : KERF_INVALID, "result %lld is NULL%s%s",
+                          (long long)i + 1, kerf_last_status() ? ", after: " : "", kerf_last_error());
     TRY(api_unwrap(d->context, given, &result[i]));
   }
   TRY(graph_finish(d->graph, result, d->results));

@@ -15,7 +15,7 @@ kerf_context *context_open(const kerf_allocator *allocator) {
                             .work = {.context = context},
                             .lasting = {.context = context},
                             .references = 1,
-.holders = 1};
+                            .holders = 1};
   /* The first chunk of working memory is never rewound, so small calls stay on the arena's fast path. */
   if (cpu_open(&context->services, &context->device[DEVICE_CPU], &context->error) == KERF_OK &&
       arena_take(&context->work, 0))

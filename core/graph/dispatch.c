@@ -27,11 +27,24 @@ static kerf_status check_targets(call *c, bool records) {
   return c->destination ? call_check_destinations(c) : KERF_OK;
 }
 
+/* `kinds` has one bit for each value_kind among the arguments. */
+static bool is_recorded(const kerf_context *context, unsigned kinds) {
+  return context->tracing && (kinds >> VALUE_STAND_IN & 1 || !(kinds >> VALUE_SPEC & 1));
+}
+
+kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool *are_new) {
+  unsigned kinds = 0;
+  for (int64_t i = 0; i < g->inputs; i++) kinds |= 1U << argument[i].kind;
+  *are_new = kinds < 1U << VALUE_SIZE;
+  if (*are_new) return graph_run(g, argument, NULL, result);
+  return (is_recorded(g->context, kinds) ? graph_inline : graph_infer)(g, argument, result);
+}
+
 kerf_status call_dispatch(call *c, const char *line) {
   unsigned kinds = has_unknown_sizes(c) ? 1U << VALUE_SIZE : 0;
   for (int64_t i = 0; i < c->inputs; i++) kinds |= 1U << c->in[i].kind;
   if (kinds < 1U << VALUE_SIZE) return call_apply(c);
-  bool records = c->context->tracing && (kinds >> VALUE_STAND_IN & 1 || !(kinds >> VALUE_SPEC & 1));
+  bool records = is_recorded(c->context, kinds);
   kerf_status status = check_targets(c, records);
   if (status == KERF_OK && records) status = graph_record(c->context->tracing, c, line);
   return blame(c->context, status, c->op->name);

@@ -78,6 +78,8 @@ kerf_status graph_finish(graph *g, const value *result, int64_t results);
 
 /* Completes an inferred call as its arguments ask: by running it, by recording it, or not at all. */
 kerf_status call_dispatch(call *c, const char *line);
+/* The same for a pipeline. `are_new` is set if it ran, and then the caller must drop its results' storages. */
+kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool *are_new);
 
 /* ---- replay.c ---- */
 

@@ -16,6 +16,7 @@ static kerf_status copy(kerf_context *context, const value *tensor, const value 
 static kerf_status download(kerf_context *context, const value *contiguous, void *host) {
   kerf_device *device;
   TRY(context_device(context, contiguous->storage->device, &device));
+  if (contiguous->storage->context != context) storage_settle(contiguous->storage);
   return device->download(device, host, value_address(contiguous), spec_bytes(&contiguous->spec), &context->error);
 }
 

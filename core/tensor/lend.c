@@ -69,8 +69,7 @@ kerf_status member_parse(kerf_context *context, const char *source, int64_t offs
 kerf_status member_check_structs(kerf_context *context, const value *structs) {
   const spec *s = &structs->spec;
   if (structs->kind != VALUE_TENSOR) return fail(context, "%S has no data, so it holds no structs", s);
-  if (s->dtype != KERF_U8 || s->rank == 0)
-    return fail(context, "structs are bytes, as in u8[count, size], not %S", s);
+  if (s->dtype != KERF_U8 || s->rank == 0) return fail(context, "structs are bytes, as in u8[count, size], not %S", s);
   if (spec_count(s) && s->size[s->rank - 1] > 1 && structs->layout.stride[s->rank - 1] != 1)
     return fail(context, "the last axis of %S is not contiguous; clone it first", s);
   return KERF_OK;

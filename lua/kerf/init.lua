@@ -11,7 +11,7 @@ end
 local kerf = {}
 
 for name in ([[tensor zeros ones full range linspace frombytes spec concat stack where idiv random pipeline
-  cuda threads memory clock type version]]):gmatch "%S+" do
+  borrow cuda threads memory clock type version]]):gmatch "%S+" do
   kerf[name] = core[name]
 end
 

@@ -19,6 +19,7 @@ typedef enum reference {
   SHAPE_METATABLE,
   PIECES_METATABLE,
   PIPELINE_METATABLE,
+  STRUCTS_METATABLE,
   METHODS,
   HOOKS, /* the Lua half's functions */
   DELIVERER,
@@ -38,6 +39,7 @@ typedef struct state {
   view_memo *views; /* NULL until the first slice or split */
   int64_t paced; /* how much of context->allocated the collector knows of */
   int64_t base; /* the least memory held since the last full collection */
+  bool is_sandbox; /* scripts get no files, raw pointers or control of threads */
 } state;
 
 /* Pushes the Lua state's kerf, making it if there is none. `allocator` may be NULL. Raises. */
@@ -201,6 +203,8 @@ void binding_open_pipelines(lua_State *L, state *s);
 void binding_open_system(lua_State *L);
 void binding_open_random(lua_State *L);
 void binding_open_files(lua_State *L);
+void binding_open_pointers(lua_State *L, state *s);
+void binding_open_structs(lua_State *L, state *s);
 
 KERF_API int luaopen_kerf_core(lua_State *L);
 

@@ -42,6 +42,7 @@ static void transfer_element(lua_State *L, const state *s, const value *v, char 
   if (status == KERF_OK)
     status = writes ? device->upload(device, address, element, width, error)
                     : device->download(device, element, address, width, error);
+  if (status == KERF_OK && v->storage->context != s->context) status = device->synchronize(device, error);
   BINDING_CHECK(L, s, writes ? "set" : "get", status);
 }
 

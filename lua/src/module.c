@@ -1,5 +1,6 @@
 /* kerf.core, the C half of the module. lua/kerf/init.lua makes the public table from it. */
 #include "pipeline.h"
+#include "structs.h"
 
 static int type_of(lua_State *L) {
   static const char *const KINDS[] = {
@@ -9,6 +10,7 @@ static int type_of(lua_State *L) {
   lua_settop(L, 1);
   lua_pushstring(L, h                                     ? KINDS[h->kind]
                     : binding_pipeline(L, s, 1)           ? "pipeline"
+                    : binding_structs(L, s, 1)            ? "structs"
                     : luaL_testudata(L, 1, "kerf.random") ? "random"
                                                           : NULL);
   return 1;
@@ -29,6 +31,13 @@ int luaopen_kerf_core(lua_State *L) {
   binding_open_system(L);
   binding_open_random(L);
   binding_open_files(L);
+  binding_open_structs(L, s);
+  if (s->is_sandbox) {
+    lua_pushnil(L);
+    lua_setfield(L, -2, "files");
+  } else {
+    binding_open_pointers(L, s);
+  }
   binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
   binding_push(L, s, HOOKS);
   lua_setfield(L, -2, "hooks");

@@ -91,11 +91,8 @@ static kerf_status run_pipeline(lua_State *L, state *s, void *data, delivery *d)
   if (job->manner == INTO)
     return is_real ? run_into(L, s, job->pipeline, argument, d)
                    : fail(s->context, "it needs real tensors and numbers; inside another pipeline, call it as p(...)");
-  *d = (delivery){.count = g->results, .owns = job->manner == CALL && is_real, .as_table = !job->pipeline->is_flat};
-  if (d->owns) return graph_run(g, argument, NULL, &d->item);
-  bool records =
-      job->manner == CALL && s->context->tracing && (kinds >> VALUE_STAND_IN & 1 || !(kinds >> VALUE_SPEC & 1));
-  return (records ? graph_inline : graph_infer)(g, argument, &d->item);
+  *d = (delivery){.count = g->results, .as_table = !job->pipeline->is_flat};
+  return job->manner == CALL ? graph_dispatch(g, argument, &d->item, &d->owns) : graph_infer(g, argument, &d->item);
 }
 
 static pipeline *check_pipeline(lua_State *L, const state *s, const char *name) {

@@ -10,7 +10,8 @@ struct claim {
   void (*drop)(void *object);
 };
 
-static const char STATE_KEY[] = "kerf.state";
+/* The module and libkerf may both be loaded, and share a state only if they agree on its layout. */
+static const char STATE_KEY[] = "kerf.state " KERF_VERSION;
 
 static void release_claim(kerf_context *context, claim *c) {
   *c->link = c->next;
@@ -51,6 +52,7 @@ static void make_tables(lua_State *L, state *s) {
   static const char *const NAMES[REFERENCES] = {[TENSOR_METATABLE] = "kerf.tensor",
                                                 [OWNER_METATABLE] = "kerf.tensor",
                                                 [SIZE_METATABLE] = "kerf.size",
+                                                [STRUCTS_METATABLE] = "kerf.structs",
                                                 [PIPELINE_METATABLE] = "kerf.pipeline"};
   for (int i = 0; i < REFERENCES; i++) {
     lua_newtable(L);
@@ -82,6 +84,7 @@ state *binding_open_state(lua_State *L, const kerf_allocator *allocator) {
   lua_setmetatable(L, -2);
   s->context = context_open(allocator);
   if (!s->context) luaL_error(L, "kerf: out of memory");
+  s->context->belongs_to_lua = true;
   lua_pushvalue(L, -1);
   lua_setfield(L, LUA_REGISTRYINDEX, STATE_KEY);
   return s;

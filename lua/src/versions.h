@@ -14,6 +14,10 @@
 static inline int64_t whole_number_or_zero(lua_State *L, int index) { return lua_tointeger(L, index); }
 static inline int raw_get_type(lua_State *L, int index) { return lua_rawget(L, index); }
 
+static inline void push_globals(lua_State *L) { lua_pushglobaltable(L); }
+/* Pops a table, which becomes the globals of the chunk under it. */
+static inline void set_chunk_globals(lua_State *L) { lua_setupvalue(L, -2, 1); }
+
 #else
 
 #define lua_rawlen lua_objlen
@@ -38,6 +42,9 @@ static inline int raw_get_type(lua_State *L, int index) {
   lua_rawget(L, index);
   return lua_type(L, -1);
 }
+
+static inline void push_globals(lua_State *L) { lua_pushvalue(L, LUA_GLOBALSINDEX); }
+static inline void set_chunk_globals(lua_State *L) { lua_setfenv(L, -2); }
 
 #endif
 

@@ -4,7 +4,7 @@ FORMATTED = $(call sources,c h cu cuh)
 # declarations.c includes the CUDA toolkit's header.
 CUDA_INCLUDE := $(wildcard $(dir $(realpath $(shell command -v $(NVCC))))../include)
 TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(if $(CUDA_INCLUDE),,%/declarations.c),$(call sources,c)))
-TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src $(LUA_CFLAGS) -std=c11 $(WARNINGS)
+TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src -Ilua/host $(LUA_CFLAGS) -std=c11 $(WARNINGS)
 
 .PHONY: lint lint-includes lint-format lint-c lint-lua lint-python lint-types format
 lint: lint-format lint-includes lint-c lint-lua lint-python lint-types
