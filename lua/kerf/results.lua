@@ -1,7 +1,7 @@
 -- A pipeline's body may return tables of results. The C side sees a flat list, and a form to rebuild them from.
 local results = {}
 
-local MAX_DEPTH, MAX_ITEMS = 16, 2 ^ 24
+local MAX_DEPTH, MAX_ITEMS = 16, 2 ^ 18
 local unpack = table.unpack or unpack -- luacheck: ignore 113 143
 
 --- One table that the body returned. Each part is the position of a result in the flat list, or a nested table.

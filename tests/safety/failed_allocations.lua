@@ -23,6 +23,7 @@ local function fail_at(n, count, scenario, want)
   return results[1]
 end
 
+warn "@on"
 local failures = 0
 for name, scenario in pairs(scenarios.all) do
   local want = expect.fingerprint { scenario(scenarios.inputs()) }
@@ -36,7 +37,7 @@ for name, scenario in pairs(scenarios.all) do
       failures = failures + 1
     end
   end
-  assert(settled() == held, name .. " leaks")
+  assert(settled() == held, ("%s leaks %d bytes"):format(name, settled() - held))
 end
 
 -- What only a new state allocates: the module, the table of names, and the first of everything.

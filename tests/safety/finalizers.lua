@@ -1,5 +1,4 @@
 -- Runs a finalizer at each point of each scenario where Lua can run one. Runs in the host.
-local attempt = require "tests.support.attempt"
 local expect = require "tests.support.expect"
 local kerf = require "kerf"
 local scenarios = require "tests.safety.scenarios"
@@ -18,7 +17,7 @@ local function disturbed(n, action, scenario, v)
   collectgarbage("incremental", 4, 400, 30)
   collectgarbage()
   setmetatable({}, watcher)
-  local results = { attempt(scenario, v) }
+  local results = { pcall(scenario, v) }
   collectgarbage("incremental", 200, 100, 13)
   local reached = countdown == 0
   countdown = -1
@@ -28,7 +27,7 @@ end
 local function use_kerf()
   local t = kerf.range(1, 600):reshape { 200, 3 }
   assert(#t:unstack() == 200 and kerf.pipeline({ "i64[?, 3]" }, function(x) return x:flip():sum() end)(t) == 180300)
-  attempt(t.split, t, 7)
+  assert(not pcall(t.split, t, 7))
 end
 
 local function free_all(v)
@@ -49,7 +48,9 @@ for name, scenario in pairs(scenarios.all) do
     local reached, ok, results = disturbed(n, use_kerf, scenario, scenarios.inputs())
     assert(ok and expect.fingerprint(results) == want, ("%s, point %d: %s"):format(name, n, results[1]))
     local v = scenarios.inputs()
-    attempt(expect.fingerprint, select(3, disturbed(n, function() free_all(v) end, scenario, v)))
+    ok, results = select(2, disturbed(n, function() free_all(v) end, scenario, v))
+    pcall(expect.fingerprint, results)
+    assert(ok or type(results[1]) == "string")
     if not reached then break end
     points = points + 1
   end

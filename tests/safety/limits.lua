@@ -115,13 +115,6 @@ local LIMITS = {
     end,
   },
   {
-    "results",
-    identity,
-    function()
-      return kerf.pipeline({}, function() return nested(10, 100) end)
-    end,
-  },
-  {
     "from 1 to 1024",
     function() return kerf.threads(1024), kerf.threads(2) end,
     function() return kerf.threads(1025) end,
@@ -159,6 +152,7 @@ expect.refusal("at most 262144 steps", function()
     end
   end)
 end)
+expect.refusal("more than 262144 results", function() kerf.pipeline({}, function() return nested(10, 100) end) end)
 expect.refusal("the limit of 65535 names", function()
   for i = 1, math.huge do
     kerf.spec("f32[N" .. i .. "]")
