@@ -12,6 +12,9 @@ unexport LUA_PATH_5_4 LUA_CPATH_5_4 LUA_PATH_5_3 LUA_CPATH_5_3
 
 BUSTED = KERF_BUILD='$(abspath $(BUILD))' $(LUA_ENV) $(LUA) tests/busted.lua --ignore-lua
 
+# The Lua host of tests/safety, which the fuzzer shares.
+HOST_OBJECTS := $(BUILD)/tests/safety/host.o $(BUILD)/tests/safety/arena.o $(BINDING_OBJECTS) $(BUILD)/core.a
+
 .PHONY: test check test-lua test-build test-rock demo
 test:
 	@tests/install-packages $(TEST_PACKAGES)
@@ -57,6 +60,6 @@ $(SANITIZED)/bin/$(LUA):
 
 .PHONY: test-sanitized
 test-sanitized: $(SANITIZED)/bin/$(LUA)
-	@$(SANITIZED_MAKE) --silent test-build
-	@PATH='$(abspath $(<D))':"$$PATH" ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	+@$(SANITIZED_MAKE) --silent test-build
+	+@PATH='$(abspath $(<D))':"$$PATH" ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
 	  $(SANITIZED_MAKE) -j1 check SPECS='--exclude-tags=unsanitized $(SPECS)'

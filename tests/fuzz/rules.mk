@@ -13,7 +13,7 @@ $(BUILD)/tests/fuzz/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(HOST_OBJECTS)
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 fuzzer:
-	@$(SANITIZED_MAKE) --silent all $(FUZZER)
+	+@$(SANITIZED_MAKE) --silent all $(FUZZER)
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
 	@mkdir -p $(BUILD)/fuzz/$*

@@ -4,7 +4,6 @@ local scenarios = require "tests.safety.scenarios"
 
 local function settled()
   collectgarbage()
-  collectgarbage()
   return (host.memory())
 end
 
@@ -23,7 +22,7 @@ local function fail_at(n, count, scenario, want)
   return results[1]
 end
 
-warn "@on"
+collectgarbage "stop"
 local failures = 0
 for name, scenario in pairs(scenarios.all) do
   local want = expect.fingerprint { scenario(scenarios.inputs()) }
@@ -31,13 +30,16 @@ for name, scenario in pairs(scenarios.all) do
   -- Lua and kerf each try again after collecting garbage. Two failures get past one retry, and endless ones past all.
   for _, count in ipairs { 2, math.maxinteger } do
     for n = 1, math.huge do
+      local warnings = host.warnings()
       local ok, reached = pcall(fail_at, n, count, scenario, want)
       assert(ok, ("%s, allocation %d: %s"):format(name, n, reached))
+      -- Without memory Lua may skip a finalizer. That tensor stays until the state closes, when the host checks again.
+      if host.warnings() > warnings then held = settled() end
+      assert(settled() == held, ("%s, allocation %d: %d bytes leak"):format(name, n, settled() - held))
       if not reached then break end
       failures = failures + 1
     end
   end
-  assert(settled() == held, ("%s leaks %d bytes"):format(name, settled() - held))
 end
 
 -- What only a new state allocates: the module, the table of names, and the first of everything.

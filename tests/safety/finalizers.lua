@@ -41,18 +41,19 @@ local function free_all(v)
 end
 
 local points = 0
-warn "@on"
 for name, scenario in pairs(scenarios.all) do
   local want = expect.fingerprint { scenario(scenarios.inputs()) }
-  for n = 1, math.huge do
+  local n = 1
+  -- The C code has few points, and all are tried. Printing and file headers have many, in Lua.
+  repeat
     local reached, ok, results = disturbed(n, use_kerf, scenario, scenarios.inputs())
     assert(ok and expect.fingerprint(results) == want, ("%s, point %d: %s"):format(name, n, results[1]))
     local v = scenarios.inputs()
     ok, results = select(2, disturbed(n, function() free_all(v) end, scenario, v))
     pcall(expect.fingerprint, results)
     assert(ok or type(results[1]) == "string")
-    if not reached then break end
-    points = points + 1
-  end
+    n, points = n + 1 + n // 32 * 8, points + 1
+  until not reached
 end
+assert(host.warnings() == 0, "a finalizer failed")
 print(points .. " points")

@@ -79,7 +79,8 @@ static int run_fresh(lua_State *L) {
   return 2;
 }
 
-/* host.memory() gives the bytes that kerf holds, those that Lua holds, and the peak of their sum since the last call. */
+/* host.memory() gives the bytes that kerf holds, those that Lua holds, and the peak of their sum since the last call.
+ */
 static int report_memory(lua_State *L) {
   account *a = account_of(L);
   lua_pushinteger(L, a->kerf_bytes);
@@ -87,6 +88,17 @@ static int report_memory(lua_State *L) {
   lua_pushinteger(L, a->peak);
   a->peak = a->kerf_bytes + a->lua_bytes;
   return 3;
+}
+
+static void count_warning(void *user, const char *message, int continues) {
+  (void)message;
+  ((account *)user)->warnings += !continues;
+}
+
+/* Lua warns when a finalizer fails, or can't be called. */
+static int report_warnings(lua_State *L) {
+  lua_pushinteger(L, account_of(L)->warnings);
+  return 1;
 }
 
 static int set_cap(lua_State *L) {
@@ -108,8 +120,14 @@ static int run_in_child(lua_State *L) {
 }
 
 static int prepare(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"failing", call_failing}, {"fresh", run_fresh},       {"memory", report_memory},
-                                       {"cap", set_cap},          {"in_child", run_in_child}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"failing", call_failing},
+                                       {"fresh", run_fresh},
+                                       {"memory", report_memory},
+                                       {"cap", set_cap},
+                                       {"in_child", run_in_child},
+                                       {"warnings", report_warnings},
+                                       {NULL, NULL}};
+  lua_setwarnf(L, count_warning, account_of(L));
   luaL_openlibs(L);
   binding_open_state(L, &(kerf_allocator){allocate_for_kerf, release_for_kerf, account_of(L)});
   luaL_requiref(L, "kerf.core", luaopen_kerf_core, false);

@@ -9,6 +9,7 @@ typedef struct account {
   int64_t lua_bytes, kerf_bytes, peak, cap;
   int64_t countdown; /* to the allocation that fails; 0 for none */
   int64_t failures; /* how many in a row will fail then */
+  int64_t warnings;
   bool failed;
 } account;
 
