@@ -6,7 +6,8 @@
 enum { ALL_PAIRS_UP_TO = 64, NEIGHBOURS = 2 };
 
 kerf_status launch_check_devices(kerf_context *context, const value *v, int64_t count, const value **first) {
-  for (const value *next = v; next < v + count; next++) {
+  for (int64_t i = 0; i < count; i++) {
+    const value *next = &v[i];
     if (next->kind != VALUE_TENSOR) continue;
     if (!*first) *first = next;
     if (next->storage->device != DEVICE_CPU && next->storage->context != context) {

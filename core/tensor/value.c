@@ -35,9 +35,9 @@ kerf_status value_check_alive(kerf_context *context, const value *v) {
 kerf_status value_check_read(kerf_context *context, const value *v, int64_t count) {
   /* The flag is set by a signal handler, which the compiler doesn't expect of a read. */
   atomic_signal_fence(memory_order_seq_cst);
-  for (const value *next = v; next < v + count; next++)
-    if (next->kind == VALUE_TENSOR && next->storage->lost && *next->storage->lost)
-      return fail(context, "this %S has lost its elements: " STORAGE_LOST, &next->spec);
+  for (int64_t i = 0; i < count; i++)
+    if (v[i].kind == VALUE_TENSOR && v[i].storage->lost && *v[i].storage->lost)
+      return fail(context, "this %S has lost its elements: " STORAGE_LOST, &v[i].spec);
   return KERF_OK;
 }
 

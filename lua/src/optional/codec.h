@@ -78,8 +78,9 @@ static inline bool feed_read(codec_feed *feed, void *into, size_t bytes) {
   for (char *to = into; bytes;) {
     if (!feed->left) {
       lua_pushvalue(L, feed->function);
-      bool got = lua_pcall(L, 0, 1, 0) == 0 && lua_type(L, -1) == LUA_TSTRING;
+      bool raised = lua_pcall(L, 0, 1, 0) != 0, got = lua_type(L, -1) == LUA_TSTRING;
       lua_replace(L, feed->function + 1);
+      if (raised && got) return codec_note(feed->failure, lua_tostring(L, feed->function + 1));
       if (got) feed->next = lua_tolstring(L, feed->function + 1, &feed->left);
       if (!feed->left) return codec_note(feed->failure, "the tensor's data ended early");
     }
