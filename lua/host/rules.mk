@@ -17,7 +17,8 @@ $(LIBRARY_BUILD)/%.o: lua/host/%.c
 	$(COMPILE) -Ilua/src $(LUA_CFLAGS) -DLUA_HALF='"$(LIBRARY_BUILD)/lua-half"' -c $< -o $@
 
 # Each module's name and then its source, both terminated. Loading scans from the start, so kerf itself is first.
-LUA_HALF := lua/kerf/init.lua $(filter-out lua/kerf/init.lua,$(sort $(LUA_MODULES:%=lua/%)))
+# The command and its help stay out.
+LUA_HALF := lua/kerf/init.lua $(filter-out lua/kerf/init.lua,$(sort $(wildcard lua/kerf/*.lua lua/kerf/io/*.lua)))
 $(LIBRARY_BUILD)/modules.o: $(LIBRARY_BUILD)/lua-half
 $(LIBRARY_BUILD)/lua-half: $(LUA_HALF)
 	@mkdir -p $(@D)

@@ -163,11 +163,11 @@ function t:equals(other, options) end
 ---@return boolean
 function t:allclose(other, options) end
 
---- `"tensor"`, `"spec"`, `"stand-in"`, `"size"`, `"pipeline"` or `"random"`; `nil` for any other value.
+--- `"tensor"`, `"spec"`, `"stand-in"`, `"size"`, `"pipeline"`, `"random"` or `"structs"`; `nil` for any other value.
 ---
 ---     kerf.type(kerf.spec "f32[N]") --> spec
 ---@param value any
----@return "tensor"|"spec"|"stand-in"|"size"|"pipeline"|"random"|nil
+---@return "tensor"|"spec"|"stand-in"|"size"|"pipeline"|"random"|"structs"|nil
 function kerf.type(value) end
 
 --- The names of a tensor's methods, in order.
