@@ -119,11 +119,28 @@ SCALAR_FUNCTION double scalar_try_turned_sin_f64(double a, uint64_t quarters) {
 #define SCALAR_LIBM(name) name
 #include "scalar_float.h"
 
+/* |a|^b as e^(b log|a|), for finite a and b. f64 has bits and range to spare, so neither step needs its usual care. */
+SCALAR_FUNCTION float scalar_magnitude_pow_f32(float a, float b) {
+  const double rounder = 6755399441055744.0, log2 = 0.6931471805599453;
+  uint64_t root_half = scalar_f64_bits(0.7071067811865476);
+  uint64_t bits = scalar_f64_bits(fabsf(a)) + (scalar_f64_bits(1) - root_half);
+  double k = scalar_f64_from_bits(scalar_f64_bits(rounder) + (bits >> 52)) - (rounder + 1023);
+  double m = scalar_f64_from_bits((bits & 0xfffffffffffff) + root_half), s = (m - 1) / (m + 1);
+  double exponent = b * (k * log2 + s * (2 + scalar_atanh_rest_f64(s * s)));
+  double rounded = exponent * 1.4426950408889634 + rounder, r = exponent - (rounded - rounder) * log2;
+  float power =
+      (float)(((1 + r) + scalar_exp_rest_f64(r)) * scalar_f64_from_bits((scalar_f64_bits(rounded) + 1023) << 52));
+  float rough = (float)exponent;
+  return fabsf(rough) < 200 ? power : rough < 0 ? 0 : INFINITY;
+}
+
 /* A square is defined as a product, so a back end may run it as one. */
 SCALAR_FUNCTION float scalar_try_pow_f32(float a, float b) {
-  float power = (float)scalar_exp_f64(b * scalar_log_f64(fabs((double)a)));
+  float power = scalar_magnitude_pow_f32(a, b), of_zero = b > 0 ? 0 : NAN;
+  power = a == 0 ? of_zero : power;
   float of_negative = floorf(b) != b ? NAN : floorf(b / 2) != b / 2 ? -power : power;
   power = (int32_t)scalar_f32_bits(a) < 0 ? of_negative : power;
+  power = fabsf(a) + fabsf(b) < INFINITY ? power : NAN;
   return b == 2 ? a * a : power;
 }
 

@@ -96,6 +96,9 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(f32_to)(float a) {
 }
 
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(f64_to)(double a) {
+#if SCALAR_MAX == INT64_MAX
+  if (fabs(a) < (double)SCALAR_MAX) return (SCALAR_TYPE)a;
+#endif
   double bounded = a > (double)SCALAR_MIN ? a : (double)SCALAR_MIN;
   bounded = SCALAR_MIN == 0 || a == a ? bounded : 0;
 #if SCALAR_MAX <= UINT32_MAX

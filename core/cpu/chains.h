@@ -9,8 +9,9 @@
 typedef enum link_op {
   LINK_NONE,
   LINK_READ,
-  LINK_READ_U8, /* these three cast as they read */
+  LINK_READ_U8, /* these four cast as they read */
   LINK_READ_I16,
+  LINK_READ_F16,
   LINK_READ_F32,
   LINK_NEG,
   LINK_ABS,

@@ -18,7 +18,7 @@ typedef struct fold_cells {
 } fold_cells;
 
 typedef struct fold_tile {
-  const char *values;
+  const char *at;
   int64_t rows, columns;
   int64_t position; /* among all that are folded, of the first value that each cell takes */
   int64_t flip; /* extremes are maxima of signed keys: XOR with this puts values in that order */

@@ -26,9 +26,17 @@ typedef struct filter_pass {
 
 enum { FILTER_BYTES = 16 };
 
+/* One output of `lines` lines that are dense on both sides: the sum of `taps` weighted inputs, `step` bytes apart.
+   There are at least BLEND_LINES lines. */
+typedef void (*blend_kernel)(char *to, const char *from, int64_t step, const char *weights, int64_t taps,
+                             int64_t lines);
+
+enum { BLEND_LINES = 64 };
+
 typedef struct line_kernels {
   scan_kernel scan[DTYPE_COUNT];
   void (*filter[DTYPE_COUNT])(const filter_pass *pass);
+  blend_kernel blend[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to; may be NULL */
 } line_kernels;
 
 ISA_DECLARE(line_kernels, line_kernels);

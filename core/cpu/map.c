@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cpu/copy.h"
 #include "cpu/tile.h"
 
 enum {
@@ -94,8 +93,8 @@ static int64_t shape_tiles(map_job *job, bool transposes) {
   return tiles;
 }
 
-static void store_tile(const tile_machine *machine, const kerf_access *operand, char *to, const char *from,
-                       int64_t rows, int64_t columns) {
+static void store_tile(tile_machine *machine, const kerf_access *operand, char *to, const char *from, int64_t rows,
+                       int64_t columns) {
   const tile_program *program = machine->program;
   int64_t width = dtype_width(operand->dtype), row_bytes = columns * width;
   int64_t row_stride = axis_stride(operand, program->row_axis),
@@ -110,8 +109,8 @@ static void store_tile(const tile_machine *machine, const kerf_access *operand, 
     for (int64_t row = 0; row < rows; row++)
       program->moves->stream(to + row * row_stride, from + row * row_bytes, row_bytes);
   } else {
-    copy_plane(program->cpu, to, from, width, (copy_axis){rows, row_stride, row_bytes},
-               (copy_axis){columns, column_stride, width});
+    tile_move(machine, to, from, width, (copy_axis){rows, row_stride, row_bytes},
+              (copy_axis){columns, column_stride, width});
   }
 }
 
@@ -156,7 +155,7 @@ static void map_task(void *argument, int64_t task) {
     index[axis] = rest % count * job->extent[axis];
     rest /= count;
   }
-  for (int64_t tile = first; tile < end; tile++) {
+  for (int64_t unit = first; unit < end; unit++) {
     map_tile(job, &machine, index);
     for (int loop = nest->rank - 1; loop >= 0; loop--) {
       int axis = job->order[loop];

@@ -108,6 +108,7 @@ typedef struct dot_products {
 
 static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul_plan *plan) {
   uint8_t dtype = (uint8_t)plan->to.dtype;
+  uint8_t larger = plan->rows == 1; /* goes first, which is the operand that a chain fetches ahead */
   *dot = (dot_products){
       {.nest = plan->nest,
        .result = 2,
@@ -118,7 +119,7 @@ static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul
       {plan->left, plan->right},
       {{KERF_OP_LOAD, dtype, dtype, 0, {0}, 0},
        {KERF_OP_LOAD, dtype, dtype, 1, {1}, 0},
-       {KERF_OP_MUL, dtype, dtype, 2, {0, 1}, 0}},
+       {KERF_OP_MUL, dtype, dtype, 2, {larger, !larger}, 0}},
   };
   kerf_nest *nest = &dot->plan.nest;
   if (plan->rows * plan->columns > 1) {

@@ -88,16 +88,16 @@ static int64_t left_along(const reduce_worker *worker, int axis) {
 }
 
 /* Deals `count` positions, each a row of the worker's outputs, to the lanes from `lane` on. */
-static void deal(const reduce_worker *worker, fold_cells cells, fold_tile tile, int64_t lane, int64_t count) {
+static void deal(const reduce_worker *worker, fold_cells cells, fold_tile values, int64_t lane, int64_t count) {
   const reduce_job *job = worker->job;
   int64_t lanes = job->lanes, outputs = worker->outputs;
   while (count > 0) {
     int64_t run = cpu_min(lanes - lane, count);
-    tile.rows = run == lanes ? count >> __builtin_ctzll((uint64_t)lanes) : 1;
-    tile.columns = run * outputs;
-    job->fold->across(cells_after(job, cells, lane * outputs), &tile);
-    tile.values += tile.rows * tile.columns * dtype_width(job->folded_dtype);
-    count -= tile.rows * run;
+    values.rows = run == lanes ? count >> __builtin_ctzll((uint64_t)lanes) : 1;
+    values.columns = run * outputs;
+    job->fold->across(cells_after(job, cells, lane * outputs), &values);
+    values.at += values.rows * values.columns * dtype_width(job->folded_dtype);
+    count -= values.rows * run;
     lane = 0;
   }
 }
@@ -118,12 +118,12 @@ static void fold_positions(reduce_worker *worker, fold_cells cells, int64_t firs
       rows = columns == axis_size(&job->plan->nest, program->column_axis) ? cpu_min(rows, room / columns) : 1;
       count = rows * columns;
     }
-    fold_tile tile = run_tile(worker, position, rows, columns);
+    fold_tile values = run_tile(worker, position, rows, columns);
     if (job->walk == MANY_COLUMNS || job->is_float_sum) {
-      deal(worker, cells, tile, (position - first) & (job->lanes - 1), count);
+      deal(worker, cells, values, (position - first) & (job->lanes - 1), count);
     } else {
-      tile.rows = 1, tile.columns = count;
-      job->fold->along(cells, &tile);
+      values.rows = 1, values.columns = count;
+      job->fold->along(cells, &values);
     }
   }
 }
@@ -136,16 +136,30 @@ static void fold_some_lanes(reduce_worker *worker, fold_cells cells, int64_t lan
   const kerf_access *operand = program->step[0].operand;
   if (is_bare(program) && job->folded == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
     seek_position(worker, first);
-    fold_tile tile = {point_address(program->frame, operand, program->rank, worker->index),
-                      (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
-                      .pitch = job->lanes * operand->stride[program->row_axis]};
-    if (tile.pitch != 0) {
-      job->fold->across(cells, &tile);
-      first += tile.rows * job->lanes;
+    fold_tile values = {point_address(program->frame, operand, program->rank, worker->index),
+                        (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
+                        .pitch = job->lanes * operand->stride[program->row_axis]};
+    if (values.pitch != 0) {
+      job->fold->across(cells, &values);
+      first += values.rows * job->lanes;
     }
   }
   worker->machine.rows_ahead = job->lanes;
   for (; first < end; first += job->lanes) fold_positions(worker, cells, first, cpu_min(first + lanes, end));
+}
+
+static void fold_whole_rows(reduce_worker *worker, fold_cells total) {
+  const reduce_job *job = worker->job;
+  int64_t none = 0, *row = job->groups.axis == NO_AXIS ? &none : &worker->index[job->groups.axis];
+  int64_t first = *row, rows = job->capacity / job->count;
+  seek_position(worker, 0);
+  worker->machine.rows_ahead = rows;
+  for (int64_t done = 0; done < worker->outputs; done += rows) {
+    *row = first + done;
+    fold_tile values = run_tile(worker, 0, cpu_min(rows, worker->outputs - done), job->count);
+    job->fold->along(cells_after(job, total, done), &values);
+  }
+  *row = first;
 }
 
 /* Wide rows have cells for only some lanes at a time, and take several passes that each skip the other lanes' rows. */
@@ -154,9 +168,13 @@ static void fold_chunk(reduce_worker *worker, fold_cells total, int64_t chunk) {
   int64_t outputs = worker->outputs, first = chunk * job->chunk, end = first + cpu_min(job->chunk, job->count - first);
   clear(job, total, outputs);
   if (job->walk == WHOLE_ROWS) {
-    seek_position(worker, 0);
-    fold_tile tile = run_tile(worker, 0, outputs, job->count);
-    job->fold->along(total, &tile);
+    fold_whole_rows(worker, total);
+    return;
+  }
+  if (job->lanes == 1 && job->is_float_sum && job->walk == MANY_COLUMNS && outputs > CELLS / FOLD_LANES &&
+      is_bare(&job->program) && job->folded == 1 &&
+      tile_is_dense(&job->program, job->program.step[0].operand, 1, outputs)) {
+    fold_some_lanes(worker, total, 1, first, end);
     return;
   }
   if (job->lanes == 1) {
@@ -341,7 +359,10 @@ static void choose_walk(reduce_job *job) {
   job->groups = (block_walk){&plan->nest, plan->kept, whole_rows ? plan->kept - 1 : NO_AXIS, 1};
   if (plan->kept == 0) return;
   double least = load_cost(plan, folded_axis(job, 0), whole_rows ? plan->kept - 1 : folded_axis(job, 1)) +
-                 (whole_rows ? 24 : 250) / count;
+                 (!whole_rows                            ? 250
+                  : job->is_float_sum && job->count <= 4 ? 1
+                                                         : 24) /
+                     count;
   for (int axis = 0; axis < plan->kept; axis++) {
     double size = fmin((double)plan->nest.size[axis], CELLS);
     double cost = load_cost(plan, axis, folded_axis(job, 0)) + 250 / (count * size) + 0.1;
@@ -373,7 +394,10 @@ static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *fr
 
 static void size_groups(reduce_job *job, int threads) {
   int64_t size = axis_size(&job->plan->nest, job->groups.axis), limit = cpu_min(job->capacity, CELLS);
-  if (job->walk == WHOLE_ROWS) job->groups.block = cpu_min(job->capacity / job->count, CELLS);
+  if (job->walk == WHOLE_ROWS) {
+    int64_t rows = cpu_min(job->capacity / job->count, CELLS);
+    job->groups.block = rows * cpu_max(1, cpu_min(ROW_BLOCK, size / threads / 4) / rows);
+  }
   if (job->walk == MANY_COLUMNS) {
     job->groups.block = block_size(size, limit, ROW_BLOCK);
     int64_t units = walk_blocks(&job->groups) * job->chunks;

@@ -15,6 +15,8 @@ typedef struct resample_job {
   char *weights;
   int64_t taps, pitch, block_outputs, output_blocks;
   int result;
+  blend_kernel blend;
+  const kerf_frame *frame;
   block_walk walk;
   task_share share;
   tile_program program;
@@ -83,7 +85,7 @@ static void resample_block(const resample_job *job, tile_machine *machine, int64
   copy_axis along = {outputs, plan->to_step, job->pitch * width},
             across = {lines, axis_stride(&plan->to, job->walk.axis), width};
   bool is_across = llabs(across.to) < llabs(along.to);
-  copy_plane(program->cpu, to, sums, width, is_across ? along : across, is_across ? across : along);
+  tile_move(machine, to, sums, width, is_across ? along : across, is_across ? across : along);
 }
 
 static void resample_task(void *argument, int64_t task) {
@@ -95,6 +97,28 @@ static void resample_task(void *argument, int64_t task) {
     int64_t lines = walk_seek(&job->walk, unit / job->output_blocks, index);
     resample_block(job, &machine, index, lines, unit % job->output_blocks * job->block_outputs);
   }
+}
+
+static void blend_task(void *argument, int64_t task) {
+  const resample_job *job = argument;
+  const kerf_line_plan *plan = job->plan;
+  int rank = plan->nest.rank;
+  int64_t index[KERF_MAX_RANK], width = dtype_width(plan->to.dtype);
+  for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
+    int64_t lines = walk_seek(&job->walk, unit / plan->to_length, index), output = unit % plan->to_length;
+    filter_span span = job->span[output];
+    job->blend(point_address(job->frame, &plan->to, rank, index) + output * plan->to_step,
+               point_address(job->frame, &plan->from, rank, index) + span.first * plan->from_step, plan->from_step,
+               job->weights + output * job->taps * width, span.end - span.first, lines);
+  }
+}
+
+/* The kernel for many lines that lie densely side by side, as an image's columns do, or NULL. */
+static blend_kernel find_blend(const cpu_device *cpu, const kerf_line_plan *plan, int axis) {
+  bool is_dense = axis_stride(&plan->from, axis) == dtype_width(plan->from.dtype) &&
+                  axis_stride(&plan->to, axis) == dtype_width(plan->to.dtype);
+  if (!is_dense || axis_size(&plan->nest, axis) < BLEND_LINES) return NULL;
+  return ISA_CHOOSE(cpu, line_kernels)->blend[plan->from.dtype][plan->to.dtype];
 }
 
 static void compile(resample_job *job, const cpu_device *cpu, const kerf_frame *frame, int axis) {
@@ -122,6 +146,15 @@ void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_
   job.weights = (char *)(job.span + plan->to_length);
   for (int64_t output = 0; output < plan->to_length; output++) weigh_output(&job, output);
   int rank = plan->nest.rank, axis = axes_densest(&plan->from, 0, rank);
+  double cost = (double)axes_points(&plan->nest, 0, rank) * ((double)plan->from_length + (double)plan->to_length) * 16;
+  job.frame = frame;
+  job.blend = find_blend(cpu, plan, axis);
+  if (job.blend) {
+    job.walk = (block_walk){&plan->nest, rank, axis, plan->nest.size[axis]};
+    job.share = share_out(cpu, walk_blocks(&job.walk) * plan->to_length, cost / 4);
+    cpu_parallel(cpu, job.share.tasks, blend_task, &job);
+    return;
+  }
   compile(&job, cpu, frame, axis);
   bool is_across = llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_step);
   int64_t width = dtype_width(plan->to.dtype), vector = FILTER_BYTES / width;
@@ -131,7 +164,6 @@ void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_
   job.pitch = cpu_divide_up(lines, vector) * vector;
   job.block_outputs = block_size(plan->to_length, SUMS_BYTES / width / job.pitch, 1);
   job.output_blocks = cpu_divide_up(plan->to_length, job.block_outputs);
-  double cost = (double)axes_points(&plan->nest, 0, rank) * ((double)plan->from_length + (double)plan->to_length) * 16;
   job.share = share_out(cpu, walk_blocks(&job.walk) * job.output_blocks, cost);
   cpu_parallel(cpu, job.share.tasks, resample_task, &job);
 }

@@ -29,13 +29,14 @@ typedef struct row_casts {
 /* Packs rows of `columns` elements, `pitch` bytes apart, densely into `to`, and fetches what is `ahead` bytes on. */
 typedef void (*row_gather)(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int64_t ahead);
 
-enum { ROW_SHORT_BYTES = 16, ROW_MOST_CHANNELS = 4 };
+enum { ROW_SHORT_BYTES = 32, ROW_MOST_CHANNELS = 4 };
 
 /* Moves in and out of a tile that are too common to plan each time. */
 typedef struct row_moves {
   void (*splat)(char *block, const char *element, int width);
-  row_gather short_rows; /* of up to ROW_SHORT_BYTES bytes, at a pitch of at least that */
-  /* One of several interleaved channels, in rows of at least ROW_SHORT_BYTES. By width, then channels; may be NULL. */
+  row_gather short_rows; /* of 2 to ROW_SHORT_BYTES bytes, at a pitch of 16 or more */
+  row_gather repeat[8 + 1]; /* each row is one element, 2 to ROW_MOST_CHANNELS times. By width; may be NULL */
+  /* One of several interleaved channels, in rows of over ROW_SHORT_BYTES. By width, then channels; may be NULL. */
   row_gather channel[8 + 1][ROW_MOST_CHANNELS + 1];
   /* A copy that bypasses the cache. `fence` must follow the last one in a task. */
   void (*stream)(char *to, const char *from, int64_t bytes);

@@ -2,47 +2,78 @@
 
 #include <string.h>
 
-#include "cpu/copy.h"
+enum { LEAST_ROUTED_POINTS = 128 };
 
 void tile_start(tile_machine *machine, const tile_program *program) {
   machine->program = program;
-  machine->rows = machine->rows_ahead = 0;
+  machine->rows = machine->rows_ahead = machine->routes = 0;
   machine->streams = false;
 }
 
-static void gather(const tile_machine *machine, char *to, const char *from, int width, copy_axis rows,
-                   copy_axis columns) {
-  const tile_program *program = machine->program;
-  const row_moves *moves = program->moves;
-  int64_t ahead = machine->rows_ahead * rows.from;
-  int64_t channels = columns.from >> __builtin_ctz((unsigned)width);
-  bool is_short = rows.to <= ROW_SHORT_BYTES;
-  if (is_short && columns.from == width && rows.from >= ROW_SHORT_BYTES && columns.size > 1) {
-    moves->short_rows(to, from, rows.size, rows.from, rows.to, ahead);
-  } else if (!is_short && columns.from == channels * width && channels > 0 && channels <= ROW_MOST_CHANNELS &&
-             moves->channel[width][channels]) {
-    moves->channel[width][channels](to, from, rows.size, rows.from, columns.size, ahead);
-  } else {
-    copy_plane(program->cpu, to, from, width, rows, columns);
+static bool same_axis(copy_axis a, copy_axis b) { return a.size == b.size && a.to == b.to && a.from == b.from; }
+
+static const tile_route *find_route(tile_machine *machine, int64_t width, copy_axis rows, copy_axis columns) {
+  for (const tile_route *known = machine->route; known < machine->route + cpu_min(machine->routes, TILE_ROUTES);
+       known++)
+    if (known->width == width && same_axis(known->rows, rows) && same_axis(known->columns, columns)) return known;
+  tile_route *made = &machine->route[machine->routes++ % TILE_ROUTES];
+  const cpu_device *cpu = machine->program->cpu;
+  copy_shape shape = {.width = made->width = width};
+  made->rows = rows;
+  made->columns = columns;
+  if (rows.size > 1) shape.axis[shape.rank++] = rows;
+  if (columns.size > 1) shape.axis[shape.rank++] = columns;
+  for (int axis = 0; axis < 3; axis++) made->extent[axis] = axis < shape.rank ? shape.axis[axis].size : 1;
+  if (!route_vector(&made->route, cpu, &shape, made->extent, &made->tables))
+    route_plain(&made->route, ISA_CHOOSE(cpu, move_kernels)->move, &shape, made->extent);
+  return made;
+}
+
+void tile_move(tile_machine *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
+  if (rows.size * columns.size < LEAST_ROUTED_POINTS) {
+    copy_plane(machine->program->cpu, to, from, width, rows, columns);
+    return;
   }
+  const tile_route *found = find_route(machine, width, rows, columns);
+  route_follow(&found->route, to, from, found->extent, NULL);
+}
+
+static void gather(tile_machine *machine, char *to, const char *from, int width, copy_axis rows, copy_axis columns) {
+  const row_moves *moves = machine->program->moves;
+  int64_t ahead = machine->rows_ahead * rows.from, channels = columns.from >> __builtin_ctz((unsigned)width);
+  bool is_short = rows.to <= ROW_SHORT_BYTES;
+  bool is_channel = columns.from == channels * width && channels > 0 && channels <= ROW_MOST_CHANNELS;
+  if (is_short && columns.size > 1 && columns.from == width && rows.from >= LANE_BYTES)
+    moves->short_rows(to, from, rows.size, rows.from, rows.to, ahead);
+  else if (columns.size > 1 && columns.size <= ROW_MOST_CHANNELS && columns.from == 0 && moves->repeat[width])
+    moves->repeat[width](to, from, rows.size, rows.from, columns.size, ahead);
+  else if (!is_short && is_channel && moves->channel[width][channels])
+    moves->channel[width][channels](to, from, rows.size, rows.from, columns.size, ahead);
+  else
+    tile_move(machine, to, from, width, rows, columns);
 }
 
 /* Returns the operand's own memory when kernels can read it there. */
-static const char *load(const tile_machine *machine, const tile_step *step, char *home, const int64_t *index,
-                        int64_t rows, int64_t columns) {
+static row_input load(tile_machine *machine, const tile_step *step, char *home, const int64_t *index, int64_t rows,
+                      int64_t columns) {
   const tile_program *program = machine->program;
   const kerf_access *operand = step->operand;
   const char *from = point_address(program->frame, operand, program->rank, index);
   int64_t width = step->width, count = rows * columns;
   bool dense = tile_is_dense(program, operand, rows, columns);
-  if (dense && count >= ROW_BLOCK) return from;
+  if (dense && count >= ROW_BLOCK) return (row_input){from, -1};
+  int64_t column_stride = axis_stride(operand, program->column_axis);
+  bool uniform = step->uniform || (rows == 1 && column_stride == 0 && !step->is_result);
   /* Lanes past the count get a real value, since leftovers may be subnormal and slow. */
-  if (step->uniform || count < ROW_BLOCK) program->moves->splat(home, from, step->width);
-  if (step->uniform) return home;
-  if (dense) return memcpy(home, from, (size_t)(count * width));
-  gather(machine, home, from, step->width, (copy_axis){rows, columns * width, axis_stride(operand, program->row_axis)},
-         (copy_axis){columns, width, axis_stride(operand, program->column_axis)});
-  return home;
+  if (uniform || count < ROW_BLOCK) program->moves->splat(home, from, step->width);
+  if (uniform) return (row_input){home, 0};
+  if (dense)
+    memcpy(home, from, (size_t)(count * width));
+  else
+    gather(machine, home, from, step->width,
+           (copy_axis){rows, columns * width, axis_stride(operand, program->row_axis)},
+           (copy_axis){columns, width, column_stride});
+  return (row_input){home, -1};
 }
 
 static void compute(const tile_machine *machine, const tile_step *step, int64_t count, char *to, bool streams) {
@@ -88,7 +119,7 @@ void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t
                                  : buffers + step->home * program->buffer_bytes;
     machine->value[i] = (row_input){home, step->uniform ? 0 : -1};
     if (step->work == TILE_LOAD) {
-      machine->value[i].at = load(machine, step, home, index, rows, columns);
+      machine->value[i] = load(machine, step, home, index, rows, columns);
     } else if (step->work == TILE_SCALAR) {
       program->moves->splat(home, (const char *)step->scalar, step->width);
     } else {

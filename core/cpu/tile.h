@@ -5,10 +5,12 @@
 
 #include "cpu/chains.h"
 #include "cpu/compute.h"
+#include "cpu/route.h"
 
 enum {
   TILE_MAX_STEPS = KERF_MAX_INSTRUCTIONS + KERF_MAX_OPERANDS + 1,
-  TILE_SCRATCH_BYTES = 36 << 10,
+  TILE_SCRATCH_BYTES = 34 << 10,
+  TILE_ROUTES = 2,
 };
 
 /* When a value has to be computed again. */
@@ -53,12 +55,22 @@ typedef struct tile_program {
   chain_link link[2 * TILE_MAX_STEPS];
 } tile_program;
 
+/* A way to move a plane, kept because tiles repeat and choosing takes as long as moving. */
+typedef struct tile_route {
+  int64_t width, extent[3];
+  copy_axis rows, columns;
+  route route;
+  route_tables tables;
+} tile_route;
+
 /* One task's values. */
 typedef struct tile_machine {
   const tile_program *program;
   int64_t first_column, rows, columns;
   bool streams; /* a last step that is a chain writes `last_to` past the cache */
   int64_t rows_ahead; /* if not 0, gathers and the starts of chains fetch this many rows ahead */
+  int64_t routes; /* how many were ever made */
+  tile_route route[TILE_ROUTES];
   row_input value[TILE_MAX_STEPS];
   _Alignas(64) char scratch[TILE_SCRATCH_BYTES];
 } tile_machine;
@@ -85,6 +97,8 @@ static inline int64_t tile_capacity(const tile_program *program) {
 void tile_start(tile_machine *machine, const tile_program *program);
 /* Fills machine->value for the tile whose first point is `index`. The last step writes to `last_to` if that is set. */
 void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to);
+/* As copy_plane does. */
+void tile_move(tile_machine *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns);
 
 /* Whether an operand's part of a tile lies in memory as it would in a buffer. */
 static inline bool tile_is_dense(const tile_program *program, const kerf_access *operand, int64_t rows,

@@ -50,9 +50,11 @@ static lazy *lower_resize(lowering *l, const call *c, lazy *const *in) {
     return lower_view(l, x, &none, *y);
   }
   kerf_dtype real = dtype_width(y->dtype) <= 2 || y->dtype == KERF_F32 ? KERF_F32 : KERF_F64;
-  /* Axes that shrink go first, so that the others have less to do. */
+  /* Axes that shrink go first, so that the others have less to do. The outer axis, whose long rows are the
+     cheapest to work on, meets the data when it is largest. */
   for (int grows = 0; grows < 2; grows++) {
-    for (int a = 0; a < y->rank && l->status == KERF_OK; a++) {
+    for (int turn = 0; turn < y->rank && l->status == KERF_OK; turn++) {
+      int a = grows ? y->rank - 1 - turn : turn;
       if (y->size[a] == x->spec.size[a] || (y->size[a] > x->spec.size[a]) != grows) continue;
       x = c->attr[MODE].first == NEAREST ? nearest(l, x, a, y->size[a])
                                          : lower_lines(l, KERF_RESAMPLE, x, a, y->size[a], real);

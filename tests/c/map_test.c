@@ -67,6 +67,24 @@ static void every_cast_and_wrap(void **state) {
   }
 }
 
+static void wide_integers_divide_exactly_at_every_magnitude(void **state) {
+  (void)state;
+  draw_seed(15);
+  for (int trial = 0; trial < 256; trial++) {
+    test_program p = {.nest = {1, {200}}};
+    int a = test_program_load(&p, KERF_I64, LAYOUT_DENSE, false),
+        b = test_program_load(&p, KERF_I64, LAYOUT_DENSE, false);
+    for (int64_t i = 0, spare = trial / 2 % 32 + 1; i < p.nest.size[0]; i++) {
+      int64_t divisor = (int64_t)draw_bits() >> draw(spare + 1, 63), dividend = (int64_t)draw_bits() >> (spare + 1);
+      if (divisor && draw(0, 1)) dividend += draw(-1, 1) - dividend % divisor;
+      element_write(&p.all, &p.nest, &p.operand[0], i, (uint64_t)dividend);
+      element_write(&p.all, &p.nest, &p.operand[1], i, (uint64_t)divisor);
+    }
+    store_new(&p, test_program_apply(&p, trial % 2 ? KERF_OP_MOD : KERF_OP_IDIV, KERF_I64, a, b, b), LAYOUT_DENSE);
+    check(&p);
+  }
+}
+
 static void random_programs_on_random_layouts(void **state) {
   (void)state;
   draw_seed(12);
@@ -117,7 +135,7 @@ static void chains_of_float_arithmetic(void **state) {
                                        KERF_OP_MAXIMUM, KERF_OP_NEG, KERF_OP_ABS, KERF_OP_SQRT};
   for (int trial = 0; trial < 600; trial++) {
     kerf_dtype dtype = trial % 2 ? KERF_F32 : KERF_F64,
-               source = (kerf_dtype[]){KERF_U8, KERF_I16, KERF_F32, dtype}[draw(0, 3)];
+               source = (kerf_dtype[]){KERF_U8, KERF_I16, KERF_F16, KERF_F32, dtype}[draw(0, 4)];
     test_program p = {.nest = draw_nest((int)draw(1, 3), 1 << draw(2, 14))};
     int x = test_program_load(&p, source, LAYOUT_ANY, true);
     if (source != dtype) x = test_program_apply(&p, KERF_OP_CAST, dtype, x, x, x);
@@ -137,8 +155,11 @@ static void chains_of_float_arithmetic(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(every_op_in_every_dtype),           cmocka_unit_test(every_cast_and_wrap),
-      cmocka_unit_test(random_programs_on_random_layouts), cmocka_unit_test(fields_of_records_update_in_place),
+      cmocka_unit_test(every_op_in_every_dtype),
+      cmocka_unit_test(every_cast_and_wrap),
+      cmocka_unit_test(wide_integers_divide_exactly_at_every_magnitude),
+      cmocka_unit_test(random_programs_on_random_layouts),
+      cmocka_unit_test(fields_of_records_update_in_place),
       cmocka_unit_test(chains_of_float_arithmetic),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

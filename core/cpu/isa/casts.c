@@ -76,31 +76,48 @@ SPECIALISED double widen_f64(double a) { return a; }
 #define WIDENS f64
 #include "cpu/isa/casts_from.h"
 
-#ifdef __F16C__
-/* Compilers do not find these two instructions by themselves. */
-static void widen_f16_row(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) {
-  (void)b, (void)c;
-  row_input from = *a;
-  for (int64_t next = 0, last = cpu_max(count - 8, 0); next < count; next += 8) {
-    int64_t i = cpu_min(next, last);
-    __m128i halves = _mm_loadu_si128((const void *)(from.at + (i & from.mask) * 2));
-    _mm256_storeu_si256((void *)(to + i * 4), _mm256_castps_si256(_mm256_cvtph_ps(halves)));
-  }
+#ifdef __AVX2__
+/* Compilers do not find these instructions by themselves. A NaN that is the first operand of a maximum loses. */
+SPECIALISED __m256i clamped_integers(const char *from, int i, float low, float high) {
+  __m256 x = LOAD(__m256, from, i);
+  if (low < 0) x = _mm256_and_ps(x, _mm256_cmp_ps(x, x, _CMP_ORD_Q));
+  return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_max_ps(x, _mm256_set1_ps(low)), _mm256_set1_ps(high)));
 }
 
-static void narrow_f32_row(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) {
-  (void)b, (void)c;
-  row_input from = *a;
-  for (int64_t next = 0, last = cpu_max(count - 8, 0); next < count; next += 8) {
-    int64_t i = cpu_min(next, last);
-    __m256 floats = _mm256_castsi256_ps(_mm256_loadu_si256((const void *)(from.at + (i & from.mask) * 4)));
-    _mm_storeu_si128((void *)(to + i * 2), _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
-  }
+SPECIALISED __m256i packed_words(const char *from, int i, float low, float high) {
+  return _mm256_packs_epi32(clamped_integers(from, 2 * i, low, high), clamped_integers(from, 2 * i + 1, low, high));
 }
-#define CAST_KERNEL(from, to, kernel)                        \
-  ((from) == KERF_F16 && (to) == KERF_F32   ? widen_f16_row  \
-   : (from) == KERF_F32 && (to) == KERF_F16 ? narrow_f32_row \
-                                            : (kernel))
+
+SPECIALISED void narrow_block(kerf_dtype dtype, char *to, const char *from) {
+  if (dtype == KERF_U8) {
+    __m256i bytes = _mm256_packus_epi16(packed_words(from, 0, 0, UINT8_MAX), packed_words(from, 1, 0, UINT8_MAX));
+    STORE(__m256i, to, 0, _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  }
+  for (int i = 0; i < 2 && dtype == KERF_I16; i++)
+    STORE(__m256i, to, i, _mm256_permute4x64_epi64(packed_words(from, i, INT16_MIN, INT16_MAX), 0xd8));
+  for (int i = 0; i < 4 && dtype == KERF_F16; i++)
+    STORE(__m128i, to, i, _mm256_cvtps_ph(LOAD(__m256, from, i), _MM_FROUND_TO_NEAREST_INT));
+}
+
+#define NARROW(name, dtype)                                                                               \
+  static void name(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) { \
+    (void)b, (void)c;                                                                                     \
+    row_input from = *a;                                                                                  \
+    for (int64_t next = 0, last = cpu_max(count - ROW_BLOCK, 0); next < count; next += ROW_BLOCK) {       \
+      int64_t first = cpu_min(next, last);                                                                \
+      narrow_block(dtype, to + first * dtype_width(dtype), from.at + (first & from.mask) * 4);            \
+    }                                                                                                     \
+  }
+NARROW(narrow_to_u8, KERF_U8)
+NARROW(narrow_to_i16, KERF_I16)
+NARROW(narrow_to_f16, KERF_F16)
+
+#define CAST_KERNEL(from, to, kernel) \
+  ((from) != KERF_F32 ? (kernel)      \
+   : (to) == KERF_U8  ? narrow_to_u8  \
+   : (to) == KERF_I16 ? narrow_to_i16 \
+   : (to) == KERF_F16 ? narrow_to_f16 \
+                      : (kernel))
 #else
 #define CAST_KERNEL(from, to, kernel) kernel
 #endif

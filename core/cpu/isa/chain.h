@@ -46,6 +46,7 @@ SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input
 #ifdef __AVX2__
     case LINK_READ_U8: READ(1, WIDEN_U8);
     case LINK_READ_I16: READ(2, WIDEN_I16);
+    case LINK_READ_F16: READ(2, WIDEN_F16);
     case LINK_READ_F32: READ(4, WIDEN_F32);
 #endif
     default: READ((int)sizeof(TYPE), AS_IT_IS);
@@ -109,4 +110,5 @@ static void TYPED(chain)(int64_t count, char *to, const chain *given) {
 #undef ROOT
 #undef WIDEN_U8
 #undef WIDEN_I16
+#undef WIDEN_F16
 #undef WIDEN_F32

@@ -26,6 +26,7 @@ enum { CHAIN_VECTORS = 8 };
 #define ROOT sqrtf
 #define WIDEN_U8(at) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(at)))
 #define WIDEN_I16(at) _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(LOAD(__m128i, at, 0)))
+#define WIDEN_F16(at) _mm256_cvtph_ps(LOAD(__m128i, at, 0))
 #define WIDEN_F32(at) LOAD(__m256, at, 0)
 #include "cpu/isa/chain.h"
 
@@ -37,6 +38,7 @@ enum { CHAIN_VECTORS = 8 };
 #define ROOT sqrt
 #define WIDEN_U8(at) _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(LOAD(int32_t, at, 0))))
 #define WIDEN_I16(at) _mm256_cvtepi32_pd(_mm_cvtepi16_epi32(_mm_loadu_si64(at)))
+#define WIDEN_F16(at) _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadu_si64(at)))
 #define WIDEN_F32(at) _mm256_cvtps_pd(LOAD(__m128, at, 0))
 #include "cpu/isa/chain.h"
 
@@ -45,6 +47,7 @@ const chain_kernels ISA(chain_kernels) = {
 #ifdef __AVX2__
     .read = {[KERF_U8] = {[KERF_F32] = LINK_READ_U8, LINK_READ_U8},
              [KERF_I16] = {[KERF_F32] = LINK_READ_I16, LINK_READ_I16},
+             [KERF_F16] = {[KERF_F32] = LINK_READ_F16, LINK_READ_F16},
              [KERF_F32] = {[KERF_F64] = LINK_READ_F32}},
 #endif
 };

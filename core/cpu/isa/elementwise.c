@@ -14,6 +14,33 @@ FOR_FLOATS(ATTEMPT, mod, CALL_2)
 FOR_FLOATS(ATTEMPT, idiv, CALL_2)
 ATTEMPT(F32, f32, float, pow, CALL_2)
 
+/* Integers under 2^50 in magnitude pass to f64 and back by an addition, and divide there exactly, in vectors. */
+SPECIALISED bool divide_block_in_floats(bool wants_remainder, char *to, const char *a, const char *b) {
+  const double rounder = 0x1.8p52;
+  const uint64_t zero = scalar_f64_bits(rounder);
+  uint64_t result[ROW_BLOCK], too_large = 0;
+  for (int i = 0; i < ROW_BLOCK; i++) {
+    uint64_t x = LOAD(uint64_t, a, i), y = LOAD(uint64_t, b, i), half = UINT64_C(1) << 50;
+    double dividend = scalar_f64_from_bits(x + zero) - rounder, divisor = scalar_f64_from_bits(y + zero) - rounder;
+    double quotient = floor(dividend / divisor), wanted = wants_remainder ? dividend - quotient * divisor : quotient;
+    result[i] = (scalar_f64_bits(wanted + rounder) - zero) & (0 - (uint64_t)(y != 0));
+    too_large |= (x + half) | (y + half);
+  }
+  if (too_large >> 51) return false;
+  memcpy(to, result, sizeof result);
+  return true;
+}
+
+SPECIALISED void divide_i64(bool wants_remainder, row_element element, int64_t count, char *to, row_input a,
+                            row_input b) {
+  for (int64_t first = 0; first < count; first += ROW_BLOCK) {
+    row_input x = {a.at + (first & a.mask) * 8, a.mask}, y = {b.at + (first & b.mask) * 8, b.mask};
+    int64_t left = cpu_min(count - first, ROW_BLOCK);
+    if (left < ROW_BLOCK || !divide_block_in_floats(wants_remainder, to + first * 8, x.at, y.at))
+      row_one_by_one(element, (row_widths){8, 8, 8}, left, to + first * 8, x, y, y);
+  }
+}
+
 /* The branch-free form of a float op that has one. */
 SPECIALISED row_element attempt_at(kerf_opcode opcode, kerf_dtype dtype) {
   if (dtype != KERF_F32 && dtype != KERF_F64) return NULL;
@@ -34,6 +61,8 @@ SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element ele
   bool divides = opcode == KERF_OP_IDIV || opcode == KERF_OP_MOD;
   if (attempt_at(opcode, dtype))
     row_by_attempts(attempt_at(opcode, dtype), element, width.a, count, to, a, b);
+  else if (divides && dtype == KERF_I64 && VECTOR_BYTES > 16)
+    divide_i64(opcode == KERF_OP_MOD, element, count, to, a, b);
   else if (opcode == KERF_OP_POW || (divides && width.a == 8))
     row_one_by_one(element, width, count, to, a, b, b);
   else

@@ -4,12 +4,17 @@
 #define KEY_MIN (-KEY_MAX - 1)
 
 #ifdef FLOAT
-/* Turns sign and magnitude into two's complement, and back. */
-SPECIALISED KEY TYPED(straighten)(KEY bits) { return bits < 0 ? bits ^ KEY_MAX : bits; }
+/* All bits set if the value is negative. Masks keep the compiler from branching. */
+SPECIALISED KEY TYPED(sign)(KEY value) { return value >> (8 * sizeof value - 1); }
+
+/* Turns sign and magnitude into two's complement, and back. -0 becomes -1. */
+SPECIALISED KEY TYPED(straighten)(KEY bits) { return bits ^ (TYPED(sign)(bits) & KEY_MAX); }
 
 SPECIALISED KEY TYPED(key)(const char *values, int64_t i, KEY flip, bool zeros_tie) {
-  FLOAT value = zeros_tie ? LOAD(FLOAT, values, i) + 0 : LOAD(FLOAT, values, i);
-  return value != value ? KEY_MAX : TYPED(straighten)(LOAD(KEY, (const char *)&value, 0)) ^ flip;
+  FLOAT infinity = INFINITY;
+  KEY bits = LOAD(KEY, values, i), is_nan = TYPED(sign)(LOAD(KEY, (const char *)&infinity, 0) - (bits & KEY_MAX));
+  KEY key = (TYPED(straighten)(bits) - (zeros_tie ? TYPED(sign)(bits) : 0)) ^ flip;
+  return (key | is_nan) ^ (is_nan & KEY_MIN);
 }
 
 SPECIALISED KEY TYPED(unkey)(KEY key, KEY flip) {
@@ -27,15 +32,32 @@ SPECIALISED KEY TYPED(unkey)(KEY key, KEY flip) { return key ^ flip; }
 
 SPECIALISED KEY TYPED(greater)(KEY a, KEY b) { return a > b ? a : b; }
 
+/* A long row has several vectors of its own maxima, so that their comparisons overlap. */
 SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, bool zeros_tie) {
-  KEY best = KEY_MIN;
-  for (int64_t i = 0; i < count; i++) best = TYPED(greater)(best, TYPED(key)(values, i, flip, zeros_tie));
+  enum { BLOCK = 32 };
+  KEY best = KEY_MIN, each[BLOCK];
+  if (count < BLOCK) {
+    for (int64_t i = 0; i < count; i++) {
+      best = TYPED(greater)(best, TYPED(key)(values, i, flip, zeros_tie));
+      __asm__(""); /* the loop is too short to repay vectorising */
+    }
+    return best;
+  }
+  INDEPENDENT
+  for (int i = 0; i < BLOCK; i++) each[i] = TYPED(key)(values, count - BLOCK + i, flip, zeros_tie);
+  for (int64_t first = 0; first < count - BLOCK; first += BLOCK) {
+    for (int byte = 0; byte < BLOCK * (int)sizeof(KEY); byte += 64)
+      compute_prefetch(values, first * (int64_t)sizeof(KEY) + NEAR_BYTES + byte);
+    INDEPENDENT
+    for (int i = 0; i < BLOCK; i++) each[i] = TYPED(greater)(each[i], TYPED(key)(values, first + i, flip, zeros_tie));
+  }
+  for (int i = 0; i < BLOCK; i++) best = TYPED(greater)(best, each[i]);
   return best;
 }
 
 static void TYPED(extreme_across)(fold_cells cells, const fold_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
-  const char *row = tile->values;
+  const char *row = tile->at;
   for (int64_t rows = tile->rows, columns = tile->columns; rows > 0; rows--, row += columns * (int64_t)sizeof(KEY)) {
     INDEPENDENT
     for (int64_t i = 0; i < columns; i++)
@@ -46,7 +68,7 @@ static void TYPED(extreme_across)(fold_cells cells, const fold_tile *tile) {
 static void TYPED(extreme_along)(fold_cells cells, const fold_tile *tile) {
   KEY *best = (KEY *)cells.value;
   for (int64_t row = 0; row < tile->rows; row++) {
-    const char *values = tile->values + row * tile->columns * (int64_t)sizeof(KEY);
+    const char *values = tile->at + row * tile->columns * (int64_t)sizeof(KEY);
     KEY key = TYPED(greatest)(values, tile->columns, (KEY)tile->flip, false);
     best[row] = TYPED(greater)(best[row] ^ KEY_MIN, key) ^ KEY_MIN;
   }
@@ -64,7 +86,7 @@ static void TYPED(extreme_finish)(fold_cells cells, int64_t count, int64_t flip)
 static void TYPED(position_across)(fold_cells cells, const fold_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
   int64_t *where = (int64_t *)cells.extra, columns = tile->columns;
-  const char *row = tile->values;
+  const char *row = tile->at;
   for (int64_t position = tile->position, end = position + tile->rows; position < end; position++) {
     INDEPENDENT
     for (int64_t i = 0; i < columns; i++) {
@@ -92,7 +114,7 @@ SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY
 static void TYPED(position_along)(fold_cells cells, const fold_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
   for (int64_t row = 0; row < tile->rows; row++) {
-    const char *values = tile->values + row * tile->columns * (int64_t)sizeof(KEY);
+    const char *values = tile->at + row * tile->columns * (int64_t)sizeof(KEY);
     KEY key = TYPED(greatest)(values, tile->columns, flip, true);
     if (key <= (best[row] ^ KEY_MIN)) continue;
     best[row] = key ^ KEY_MIN;

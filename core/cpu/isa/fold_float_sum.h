@@ -64,7 +64,7 @@ static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
   double *sums = (double *)cells.value, *errors = (double *)cells.extra;
   for (int64_t row = 0; row < tile->rows; row += band) {
     int64_t rows = cpu_min(band, tile->rows - row);
-    TYPED(add_across)(sums, errors, tile->values + row * pitch, rows, tile->columns, pitch, ahead);
+    TYPED(add_across)(sums, errors, tile->at + row * pitch, rows, tile->columns, pitch, ahead);
   }
 }
 
@@ -85,11 +85,28 @@ static void TYPED(sum_merge)(fold_cells cells, fold_cells later, int64_t rows, i
   TYPED(add_cells)(cells, later, rows, columns);
 }
 
+/* With a constant count, vectors run across the rows. */
+SPECIALISED void TYPED(add_few)(fold_cells cells, const char *values, int64_t rows, int count) {
+  INDEPENDENT
+  for (int64_t row = 0; row < rows; row++) {
+    double sum = 0, error = 0;
+    TYPED(add_column)(&sum, &error, values + row * count * WIDTH, count, WIDTH);
+    ((double *)cells.value)[row] = sum;
+    if (COMPENSATES) ((double *)cells.extra)[row] = error;
+  }
+}
+
 /* The same additions as a row would get from `across` and `merge`. */
 static void TYPED(sum_along)(fold_cells cells, const fold_tile *tile) {
+  switch (tile->columns) {
+    case 2: TYPED(add_few)(cells, tile->at, tile->rows, 2); return;
+    case 3: TYPED(add_few)(cells, tile->at, tile->rows, 3); return;
+    case 4: TYPED(add_few)(cells, tile->at, tile->rows, 4); return;
+    default: break;
+  }
   int64_t count = tile->columns, whole = count / FOLD_LANES;
   for (int64_t row = 0, rows = tile->rows; row < rows; row++) {
-    const char *values = tile->values + row * count * WIDTH;
+    const char *values = tile->at + row * count * WIDTH;
     double sum = 0, error = 0;
     if (count < FOLD_LANES_FROM) {
       TYPED(add_column)(&sum, &error, values, count, WIDTH);

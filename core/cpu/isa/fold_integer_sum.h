@@ -2,7 +2,7 @@
 
 static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
   uint64_t *sum = (uint64_t *)cells.value;
-  const char *row = tile->values;
+  const char *row = tile->at;
   for (int64_t rows = tile->rows, columns = tile->columns; rows > 0; rows--, row += columns * (int64_t)sizeof(TYPE)) {
     INDEPENDENT
     for (int64_t i = 0; i < columns; i++) sum[i] += (uint64_t)LOAD(TYPE, row, i);
@@ -12,7 +12,7 @@ static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
 static void TYPED(sum_along)(fold_cells cells, const fold_tile *tile) {
   for (int64_t row = 0, columns = tile->columns; row < tile->rows; row++) {
     PARTIAL sum = 0;
-    for (int64_t i = 0; i < columns; i++) sum += (PARTIAL)LOAD(TYPE, tile->values, row * columns + i);
+    for (int64_t i = 0; i < columns; i++) sum += (PARTIAL)LOAD(TYPE, tile->at, row * columns + i);
     ((uint64_t *)cells.value)[row] += (uint64_t)sum;
   }
 }

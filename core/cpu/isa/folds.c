@@ -9,7 +9,7 @@
 static void sum_across_i64(fold_cells cells, const fold_tile *tile);
 
 static void merge_integer_sums(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
-  sum_across_i64(cells, &(fold_tile){.values = later.value, .rows = rows, .columns = columns});
+  sum_across_i64(cells, &(fold_tile){.at = later.value, .rows = rows, .columns = columns});
 }
 
 static void finish_positions(fold_cells cells, int64_t count, int64_t flip) {

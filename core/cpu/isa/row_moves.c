@@ -12,17 +12,39 @@ static void splat(char *block, const char *element, int width) {
   for (int i = 0; i < ROW_BLOCK_BYTES; i += VECTOR_BYTES) memcpy(block + i, &words, VECTOR_BYTES);
 }
 
-/* Each move takes too much, and the next overwrites the excess. The last rows are exact, so both sides stay in bounds.
- */
-static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes, int64_t ahead) {
-  int64_t row = 0;
+/* Each move takes too much, and the next overwrites the excess. The last rows are exact, to stay in bounds. */
+SPECIALISED void pack_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes, int64_t ahead,
+                           int unit) {
+  int64_t row = 0, wide = rows - (2 * bytes >= unit ? 1 : 7);
 #pragma GCC unroll 4
-  for (int64_t wide = rows - (bytes >= 8 ? 1 : 7); row < wide; row++) {
+  for (; row < wide; row++) {
     compute_prefetch(from, row * pitch + ahead);
-    memcpy(to + row * bytes, from + row * pitch, ROW_SHORT_BYTES);
+    if (unit == VECTOR_BYTES)
+      STORE(lanes, to + row * bytes, 0, lanes_read(from + row * pitch));
+    else
+      memcpy(to + row * bytes, from + row * pitch, (size_t)unit);
   }
   for (; row < rows; row++) memcpy(to + row * bytes, from + row * pitch, (size_t)bytes);
 }
+
+static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes, int64_t ahead) {
+  if (bytes <= LANE_BYTES)
+    pack_rows(to, from, rows, pitch, bytes, ahead, LANE_BYTES);
+  else
+    pack_rows(to, from, rows, pitch, bytes, ahead, ROW_SHORT_BYTES);
+}
+
+#define REPEAT(name, Type, unit)                                                                              \
+  static void name(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int64_t ahead) { \
+    typedef Type vector __attribute__((vector_size(unit)));                                                   \
+    (void)ahead;                                                                                              \
+    _Pragma("GCC unroll 4") for (int64_t row = 0; row < rows - 1; row++)                                      \
+        STORE(vector, to + row * columns * sizeof(Type), 0, (vector){0} + LOAD(Type, from + row * pitch, 0)); \
+    for (int64_t i = (rows - 1) * columns; i < rows * columns; i++)                                           \
+      STORE(Type, to, i, LOAD(Type, from + (rows - 1) * pitch, 0));                                           \
+  }
+REPEAT(repeat_4, uint32_t, ROW_MOST_CHANNELS * 4)
+REPEAT(repeat_8, uint64_t, ROW_MOST_CHANNELS * 8)
 
 #ifdef LANES_LOOK_UP
 /* A lane of output comes from as many windows as there are channels. The last ends with the last element. */
@@ -46,7 +68,7 @@ SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_
       lanes value = {0};
       for (int k = 0; k < channels; k++)
         value |= LANES_LOOK_UP(lanes_load(in + done * channels + start[k], LANE_BYTES * channels), index[k]);
-      memcpy(to + done, &value, sizeof value);
+      STORE(lanes, to + done, 0, value);
     }
     if (done == bytes) continue;
     int64_t low = cpu_min(done, bytes - LANE_BYTES), apart = bytes - LANE_BYTES - low;
@@ -83,5 +105,9 @@ static void fence(void) {
 #endif
 }
 
-const row_moves ISA(move_rows) = {
-    .splat = splat, .short_rows = short_rows, .stream = stream, .fence = fence, FOR_CHANNELS(ENTRY)};
+const row_moves ISA(move_rows) = {.splat = splat,
+                                  .short_rows = short_rows,
+                                  .repeat = {[4] = repeat_4, [8] = repeat_8},
+                                  .stream = stream,
+                                  .fence = fence,
+                                  FOR_CHANNELS(ENTRY)};
