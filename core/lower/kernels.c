@@ -45,8 +45,23 @@ static inline bool is_outside(const index_range *range, int64_t index) {
   return (uint64_t)(index < 0 && range->from_end ? ~index : (int64_t)((uint64_t)index - 1)) >= (uint64_t)range->length;
 }
 
+enum { CHECKED_TOGETHER = 64 };
+
+/* The same for a block, in sign bits alone, so that it vectorises. */
+static bool any_outside(const index_range *range, const void *indices, int64_t first) {
+  uint64_t last = (uint64_t)range->length - 1, from_end = range->from_end, signs = 0;
+  for (int i = 0; i < CHECKED_TOGETHER; i++) {
+    uint64_t index = (uint64_t)index_at(indices, first + i), is_back = index >> 63 & from_end;
+    uint64_t distance = (index ^ (0 - is_back)) - 1 + is_back;
+    signs |= distance | (last - distance);
+  }
+  return signs >> 63;
+}
+
 kerf_status check_indices(kerf_context *context, const index_range *range, const void *indices, int64_t count) {
-  for (int64_t i = 0; i < count; i++) {
+  int64_t i = 0;
+  while (i + CHECKED_TOGETHER <= count && !any_outside(range, indices, i)) i += CHECKED_TOGETHER;
+  for (; i < count; i++) {
     int64_t index = index_at(indices, i);
     if (is_outside(range, index))
       return fail(context, "index %I is out of range for %s%s", index, range->subject,

@@ -45,7 +45,7 @@ enum { BLEND_AHEAD = 256 };
 #define DTYPE f32
 #define TYPE float
 #ifdef __AVX2__
-#define WIDEN_U8(at) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(at)))
+#define WIDEN_U8(at) (vector_f32) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(at)))
 #else
 #define WIDEN_U8(at) ((vector_f32){(uint8_t)(at)[0], (uint8_t)(at)[1], (uint8_t)(at)[2], (uint8_t)(at)[3]})
 #endif
