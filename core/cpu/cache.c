@@ -7,7 +7,7 @@
 #include "cpu/cpu.h"
 
 enum {
-  SMALL_LOG = 15, /* malloc reuses buffers of up to 32 KiB well by itself */
+  SMALL_LOG = 8, /* malloc reuses buffers of up to 256 bytes well by itself */
   CLASS_LOG = 3, /* eight size classes in each doubling waste at most an eighth, most of it never touched */
   HUGE_PAGE = 2 << 20,
   STARTS = 8,
@@ -51,7 +51,7 @@ static void *aligned_allocate(int64_t bytes) {
 /* Buffers that all started on a huge page would compete for the same cache sets and memory banks when they are
    written side by side, as a split's pieces are, so they take turns at several starts. */
 static void *system_allocate(int64_t bytes, int64_t turn) {
-  if (bytes < HUGE_PAGE) return aligned_allocate(bytes);
+  if (bytes < HUGE_PAGE) return small_allocate(bytes);
   size_t length = (size_t)bytes + STAGGER_ROOM;
   char *map = mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (map == MAP_FAILED) return NULL;
@@ -66,7 +66,7 @@ static void *system_allocate(int64_t bytes, int64_t turn) {
 
 static void system_release(char *memory, int64_t bytes) {
   if (bytes < HUGE_PAGE) {
-    free(memory);
+    small_release((unsigned char *)memory);
   } else {
     munmap(memory - (uintptr_t)memory % HUGE_PAGE, (size_t)bytes + STAGGER_ROOM);
   }
@@ -99,7 +99,8 @@ static void shrink_to(cpu_cache *cache, int64_t bytes) {
       if (stalest < 0 || cache->classes[i].last_wanted < cache->classes[stalest].last_wanted) stalest = i;
     }
     if (stalest < 0) return;
-    system_release(pop(cache, stalest), class_bytes(stalest));
+    while (cache->held > bytes && cache->classes[stalest].top)
+      system_release(pop(cache, stalest), class_bytes(stalest));
   }
 }
 

@@ -1,4 +1,4 @@
-/* Buffers from the system. Large ones are kept for reuse, because fresh pages cost more than the copy that fills them.
+/* Buffers from the system. They are kept for reuse, because a fresh one costs more than the copy that fills it.
    Any thread may release a buffer; the other calls belong to the thread that uses the device. */
 #ifndef KERF_CPU_CACHE_H
 #define KERF_CPU_CACHE_H
@@ -16,7 +16,7 @@
 #define CACHE_IS_ON 1
 #endif
 
-enum { CACHE_CLASSES = 128 };
+enum { CACHE_CLASSES = 184 };
 
 /* Zeroed memory is an empty cache with no room. It takes no lock, so a fork cannot leave one held. */
 typedef struct cpu_cache {

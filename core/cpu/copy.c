@@ -198,12 +198,12 @@ static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, 
   route_follow(&r, to, from, extent, NULL);
 }
 
-static void move_nest(const cpu_device *cpu, const kerf_nest *nest, int64_t width, char *to, const int64_t *to_stride,
-                      const char *from, const int64_t *from_stride) {
+static void move_nest(const cpu_device *cpu, int rank, const int64_t *size, int64_t width, char *to,
+                      const int64_t *to_stride, const char *from, const int64_t *from_stride) {
   copy_shape shape;
-  shape.rank = nest->rank;
+  shape.rank = rank;
   shape.width = width;
-  for (int i = 0; i < nest->rank; i++) shape.axis[i] = (copy_axis){nest->size[i], to_stride[i], from_stride[i]};
+  for (int i = 0; i < rank; i++) shape.axis[i] = (copy_axis){size[i], to_stride[i], from_stride[i]};
   if (count_points(&shape) * width > ONE_TILE_BYTES) {
     move_in_tiles(cpu, to, from, &shape);
   } else {
@@ -222,21 +222,20 @@ void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width
 }
 
 void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_frame *frame) {
-  move_nest(cpu, &plan->nest, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
+  move_nest(cpu, plan->nest.rank, plan->nest.size, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
             cpu_origin(frame, &plan->from), plan->from.stride);
 }
 
 /* A short row is written as one point. */
 void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame) {
   static const int64_t standing_still[KERF_MAX_RANK];
-  kerf_nest nest = plan->nest;
   int64_t width = plan->width;
-  int last = nest.rank - 1;
-  if (last >= 0 && plan->to.stride[last] == width && nest.size[last] * width <= SHORT_FILL_BYTES) {
-    width *= nest.size[--nest.rank];
+  int rank = plan->nest.rank;
+  if (rank > 0 && plan->to.stride[rank - 1] == width && plan->nest.size[rank - 1] * width <= SHORT_FILL_BYTES) {
+    width *= plan->nest.size[--rank];
   }
-  char pattern[SHORT_FILL_BYTES];
-  const char *value = (const char *)&frame->scalar[plan->scalar];
-  for (int64_t i = 0; i < width; i++) pattern[i] = value[i & (plan->width - 1)];
-  move_nest(cpu, &nest, width, cpu_origin(frame, &plan->to), plan->to.stride, pattern, standing_still);
+  uint64_t word = repeated_word(frame->scalar[plan->scalar], plan->width), pattern[SHORT_FILL_BYTES / 8];
+  for (int i = 0; i < SHORT_FILL_BYTES / 8; i++) pattern[i] = word;
+  move_nest(cpu, rank, plan->nest.size, width, cpu_origin(frame, &plan->to), plan->to.stride, (const char *)pattern,
+            standing_still);
 }

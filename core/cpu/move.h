@@ -7,6 +7,13 @@
 
 enum { LANE_BYTES = 16, REPEAT_MAX_WIDTH = 16 };
 
+/* A word's first 1, 2, 4 or 8 bytes, as many times as fit. */
+static inline uint64_t repeated_word(uint64_t word, int width) {
+  static const uint64_t ones[] = {
+      [1] = 0x0101010101010101, [2] = 0x0001000100010001, [4] = 0x0000000100000001, [8] = 1};
+  return (word & UINT64_MAX >> (64 - 8 * width)) * ones[width];
+}
+
 /* A task's streaming stores. Writing part of a line makes the processor read the rest, so a run that the next call
    continues `pauses`: its last, partial line is held back in the LINE_BYTES before its source, where the call that
    `resumes` finds it. Only runs of a line or more may pause. */

@@ -89,11 +89,7 @@ static void store_fill(lowering *l, int32_t scalar, const place *to) {
   lower_writes(l, to, 0);
   kerf_plan plan;
   plan.body = KERF_FILL;
-  plan.fill.width = dtype_width(to->layout.spec.dtype);
-  plan.fill.scalar = scalar;
-  nest_open(&plan.fill.nest, &to->layout.spec);
-  nest_access(&plan.fill.to, to);
-  nest_tidy(&plan.fill.nest, 0, plan.fill.nest.rank, (kerf_access *[]){&plan.fill.to}, 1, FOLLOW_FIRST_ACCESS);
+  nest_fill(&plan.fill, to, scalar);
   lower_plan(l, &plan);
 }
 

@@ -70,3 +70,11 @@ void nest_copy(kerf_copy_plan *plan, const place *to, const place *from) {
   if (last >= 0 && plan->to.stride[last] == plan->width && plan->from.stride[last] == plan->width)
     plan->width *= plan->nest.size[--plan->nest.rank];
 }
+
+void nest_fill(kerf_fill_plan *plan, const place *to, int32_t scalar) {
+  plan->width = dtype_width(to->layout.spec.dtype);
+  plan->scalar = scalar;
+  nest_open(&plan->nest, &to->layout.spec);
+  nest_access(&plan->to, to);
+  nest_tidy(&plan->nest, 0, plan->nest.rank, (kerf_access *[]){&plan->to}, 1, FOLLOW_FIRST_ACCESS);
+}

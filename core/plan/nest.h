@@ -21,5 +21,6 @@ int nest_tidy(kerf_nest *nest, int first, int end, kerf_access *const *access, i
 
 /* Both shapes are equal and not empty. */
 void nest_copy(kerf_copy_plan *plan, const place *to, const place *from);
+void nest_fill(kerf_fill_plan *plan, const place *to, int32_t scalar);
 
 #endif

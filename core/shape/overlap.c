@@ -64,8 +64,20 @@ bool layout_overlaps(const layout *a, const layout *b, int64_t distance) {
   return solve(&s);
 }
 
+/* Each axis steps over all that the later ones span, as in any slice of a contiguous tensor. */
+static bool strides_nest(const layout *l) {
+  int64_t reach = dtype_width(l->spec.dtype);
+  for (int i = l->spec.rank - 1; i >= 0; i--) {
+    if (l->spec.size[i] == 1) continue;
+    int64_t stride = l->stride[i] < 0 ? -l->stride[i] : l->stride[i];
+    if (stride < reach) return false;
+    reach += (l->spec.size[i] - 1) * stride;
+  }
+  return true;
+}
+
 bool layout_overlaps_itself(const layout *l) {
-  if (layout_is_contiguous(l)) return false;
+  if (spec_count(&l->spec) == 0 || strides_nest(l)) return false;
   /* Two elements that collide first differ on some axis, and may differ either way on the later ones. */
   for (int first = 0; first < l->spec.rank; first++) {
     if (l->spec.size[first] == 1) continue;

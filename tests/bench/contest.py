@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +51,10 @@ class Kerf:
 
 @dataclass
 class Steps:
-    """A case in NumPy: "into" reuses the `results`, and "fresh" allocates its own."""
+    """A case in NumPy: "into" reuses the `results`, and "fresh" allocates its own. As in Lua, each is a function."""
 
     modes: dict[str, Callable[[], object]]
     results: list[Array]
-    written: int
 
 
 def view_of(case: Case, x: Array) -> Array:
@@ -63,27 +63,36 @@ def view_of(case: Case, x: Array) -> Array:
     return view.transpose(case.axes) if case.axes else view
 
 
-def numpy_steps(case: Case, x: Array) -> Steps:
-    """Views are made beforehand, and partial adds no Python frame, so NumPy is timed at its best."""
-    if case.sizes:
-        views = np.split(x, np.cumsum(case.sizes[:-1]), -1)
-        parts = [view.copy() for view in views]
-        if case.op == "concat":
-            join = partial(np.concatenate, parts, -1)
-            return Steps({"into": partial(join, x), "fresh": join}, [x], x.nbytes)
-        modes: dict[str, Callable[[], object]] = {
-            "into": lambda: list(map(np.copyto, parts, views)),
-            "fresh": lambda: list(map(np.ndarray.copy, views)),
-        }
-        return Steps(modes, parts, x.nbytes)
+def assigning(to: Array, source: Array | int) -> Callable[[], None]:
+    def step() -> None:
+        to[...] = source
+
+    return step
+
+
+def piece_steps(case: Case, x: Array) -> Steps:
+    """Slicing by ready-made keys is several times quicker than np.split."""
+    keys = [(..., slice(*bounds)) for bounds in pairwise(accumulate(case.sizes, initial=0))]
+    parts = [x[key].copy() for key in keys]
+    if case.op == "concat":
+        return Steps({"into": lambda: np.concatenate(parts, -1, x), "fresh": lambda: np.concatenate(parts, -1)}, [x])
+    pairs = list(zip(parts, keys, strict=True))
+
+    def split_into() -> None:
+        for part, key in pairs:
+            part[...] = x[key]
+
+    return Steps({"into": split_into, "fresh": lambda: [x[key].copy() for key in keys]}, parts)
+
+
+def view_steps(case: Case, x: Array) -> Steps:
     view = view_of(case, x)
     if case.op == "fill":
-        return Steps({"into": partial(view.fill, FILLER)}, [x], view.nbytes)
+        return Steps({"into": lambda: view.fill(FILLER)}, [x])
     if case.op == "write":
-        packed = x.reshape(-1)[: view.size].reshape(view.shape).copy()
-        return Steps({"into": partial(view.__setitem__, ..., packed)}, [x], view.nbytes)
+        return Steps({"into": assigning(view, x.reshape(-1)[: view.size].reshape(view.shape).copy())}, [x])
     out = np.empty(view.shape, x.dtype)
-    return Steps({"into": partial(out.__setitem__, ..., view), "fresh": view.copy}, [out], view.nbytes)
+    return Steps({"into": assigning(out, view), "fresh": lambda: view.copy()}, [out])
 
 
 def time_calls(step: Callable[[], object], calls: int) -> float:
@@ -109,7 +118,7 @@ class Contest:
 
     def plain_copies(self, source: Array) -> dict[str, Timer]:
         target = np.empty_like(source)
-        timers: dict[str, Timer] = {"plain": partial(time_calls, partial(target.__setitem__, ..., source))}
+        timers: dict[str, Timer] = {"plain": partial(time_calls, assigning(target, source))}
         if self.threads > 1 and source.nbytes > MB:
             shares = [np.array_split(side, self.threads) for side in (target, source)]
             timers["plain shared"] = partial(time_calls, lambda: list(self.pool.map(np.copyto, *shares)))
@@ -121,10 +130,10 @@ class Contest:
         data = np.resize(self.noise[:count], count)
         x = data.view(f"u{case.width}").reshape(case.shape)
         self.kerf.prepare(case, x)
-        steps = numpy_steps(case, x)
+        steps = (piece_steps if case.sizes else view_steps)(case, x)
         steps.modes["into"]()
         expected = np.concatenate(steps.results, None).view(np.uint8)
-        timers = self.plain_copies(data[: steps.written])
+        timers = self.plain_copies(data[: view_of(case, x).nbytes])
         for mode, step in steps.modes.items():
             if not np.array_equal(self.kerf.result(mode), expected):
                 raise SystemExit(f"{case}: kerf's result ({mode}) differs from NumPy's")

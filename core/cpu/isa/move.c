@@ -105,8 +105,7 @@ SPECIALISED void repeat_power_of_two(char *to, const char *from, const move_plan
   for (int64_t row = 0; row < rows.size; row++) {
     uint64_t word = 0;
     memcpy(&word, from + row * rows.from, (size_t)width);
-    word *= UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
-    lanes pattern = (lanes)((lanes_of_64){0} + word);
+    lanes pattern = (lanes)((lanes_of_64){0} + repeated_word(word, width));
     if (bytes >= (int64_t)sizeof(lanes)) {
       spread(to + row * rows.to, bytes, pattern, sizeof(lanes));
     } else {
