@@ -42,6 +42,16 @@ static kerf_status check_literals(call *c, int first) {
   return KERF_OK;
 }
 
+/* `t ^ -1` would be nearly all zeros. A tensor of exponents is not searched for such. */
+static kerf_status check_exponents(call *c) {
+  const value *v = &c->in[1];
+  if (v->kind != VALUE_LITERAL || !v->spec.weak || v->spec.dtype != KERF_I64) return KERF_OK;
+  for (int64_t k = 0, count = spec_count(&v->spec); k < count; k++)
+    if (((const int64_t *)v->data)[k] < 0)
+      return fail(c->context, "integers have no negative powers; cast %S to a float first", call_input(c, 0));
+  return KERF_OK;
+}
+
 static kerf_status infer_elementwise(call *c) {
   kerf_opcode opcode = (kerf_opcode)c->op->variant;
   kerf_dtype dtype = promote_all(c->in, c->inputs);
@@ -59,6 +69,7 @@ static kerf_status infer_elementwise(call *c) {
   }
   if (all_numbers(c)) dtype = number_dtype(dtype);
   c->dtype = dtype;
+  if (opcode == KERF_OP_POW && !dtype_is_float(dtype)) TRY(check_exponents(c));
   if (rule != COMPARE) TRY(check_literals(c, 0));
   return infer_shape(c, gives_bool(opcode) ? KERF_BOOL : dtype);
 }

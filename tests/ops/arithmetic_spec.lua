@@ -110,6 +110,8 @@ describe("arithmetic", function()
   it("raises integers to integer powers", function()
     expect.values({ 1, 8, -27, -128 }, kerf.tensor({ 0, 2, -3, 2 }, "i8") ^ kerf.tensor({ 0, 3, 3, 7 }, "i8"))
     expect.values({ 3, 0.5 }, kerf.tensor { 9, 2 } ^ { 0.5, -1 })
+    assert.error_matches(function() return kerf.tensor { 9, 2 } ^ -1 end, "pow: integers have no negative powers")
+    assert.error_matches(function() return kerf.spec "u8[2]" ^ { 1, -1 } end, "pow: integers have no negative powers")
   end)
 
   it("negates and takes sizes, wrapping at the lowest integer", function()
