@@ -30,6 +30,11 @@ describe("show", function()
     assert.matches("^[^\n]*\n\27%[38;2;100;100;100m", render(stripes, { width = 10, color = "full" }))
   end)
 
+  it("stretches a mask that would look black", function()
+    local mask = kerf.tensor({ { 0, 3 } }, "u8")
+    assert.equal(lines("u8[1, 2]", "    @@@@", "    @@@@", "black is 0, white is 3"), render(mask))
+  end)
+
   it("draws a heat map with its scale, and marks what is not finite", function()
     local row = "    ++++????@@@@"
     assert.equal(
@@ -61,7 +66,7 @@ describe("show", function()
   end)
 
   it("says how many pictures it left out", function()
-    assert.matches("\nand 999992 more$", render(kerf.zeros({ 9, 9 }):broadcast { 1000, 1000, 9, 9 }))
+    assert.matches("\nand 999998 more$", render(kerf.zeros({ 9, 9 }):broadcast { 1000, 1000, 9, 9 }))
   end)
 
   it("refuses what it can't draw, at the caller's line", function()

@@ -14,6 +14,8 @@ local arguments = {}
 ---@field axis integer?
 ---@field format string?
 ---@field force boolean?
+---@field uneven boolean?
+---@field topic string?
 ---@field execute string?
 ---@field name string[]?
 ---@field load table?
@@ -100,6 +102,7 @@ arguments.SUBCOMMANDS = {
       :argname("<folder>")
       :count(1)
       :convert(plain)
+    parser:flag("--uneven", "Allow a count that doesn't divide the axis.")
     parser:option("--axis", "The axis to cut: 1 is the first and the default, -1 the last."):convert(to_integer)
     parser:option("--format", "The pieces' format. By default the file's own, or png for a JPEG."):convert(plain)
     add_writing(parser)
@@ -110,6 +113,10 @@ arguments.SUBCOMMANDS = {
     parser:argument("output", "The file to write. Its extension gives the format."):convert(plain)
     add_writing(parser)
   end,
+  help = function(parser)
+    parser:description "Explain a function of kerf's Lua API, or search its reference."
+    parser:argument("topic", "Such as split."):args("?"):convert(plain)
+  end,
 }
 
 local USAGE = [[
@@ -118,7 +125,8 @@ Usage: kerf [<file>] [-e <code>]                   explore, with the file in t
        kerf info <file> ...                        list a file's tensors
        kerf slice <file> <expression> -o <output>  save a part
        kerf split <file> <sizes> -o <folder>       save pieces
-       kerf convert <file> <output>                change the format]]
+       kerf convert <file> <output>                change the format
+       kerf help [<topic>]                         explain a Lua function]]
 
 ---@param parser table
 local function add_exploring(parser)
@@ -154,7 +162,7 @@ function arguments.parse(words)
   add_options(parser)
   local ok, options = parser:pparse(rest)
   if not ok then return nil, ("%s; see %s --help"):format(text.safe((plain(options):gsub("\n", ". "))), name) end
-  options.command, options.name = subcommand, options.name[1] and options.name
+  options.command, options.name = subcommand, options.name and options.name[1] and options.name
   return options
 end
 

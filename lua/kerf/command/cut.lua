@@ -1,4 +1,5 @@
 --- `kerf slice`, `split` and `convert`: each takes views of a file's tensors, and saves them.
+local display = require "kerf.repl.display"
 local formats = require "kerf.io.formats"
 local kerf = require "kerf"
 local source = require "kerf.command.source"
@@ -51,15 +52,20 @@ local function plan(options, views)
   local tensors, outputs = kerf.type(value) and { [stem_of(options.file)] = value } or value, {}
   if next(tensors) == nil then error(options.file .. " holds no tensors", 0) end
   details = HOLDS_MANY[info.format] and { metadata = details } or details or {}
-  local columns = details.columns and remaining_columns(details.columns, value, views) or {}
   for name, t in pairs(tensors) do
     local ok, pieces = pcall(views, t)
-    if not ok then error(tensors == value and ('tensor "%s": %s'):format(text.name(name), pieces) or pieces, 0) end
+    if not ok then
+      local cause = display.cause(pieces):gsub("; use partition.*", "; pass --uneven for nearly equal ones")
+      error(tensors == value and ('tensor "%s": %s'):format(text.name(name), cause) or cause, 0)
+    end
     for i, piece in ipairs(pieces) do
-      outputs[i] = outputs[i]
-        or { tensors = {}, details = setmetatable({ columns = columns[i] or false }, { __index = details }) }
+      outputs[i] = outputs[i] or { tensors = {}, details = details }
       outputs[i].tensors[name] = piece
     end
+  end
+  local columns = details.columns and remaining_columns(details.columns, value, views)
+  for i, output in ipairs(columns and outputs or {}) do
+    output.details = { columns = columns[i] }
   end
   return outputs, info.format
 end
@@ -75,7 +81,7 @@ local KEPT = { wav = { "rate", "bits" }, csv = { "columns" }, tsv = { "columns" 
 local function save(output, path, options, format, progress)
   local chosen, name, value = { format = format, progress = progress }, next(output.tensors)
   for _, key in ipairs(KEPT[format] or {}) do
-    chosen[key] = output.details[key] or nil
+    chosen[key] = output.details[key]
   end
   for key, option in pairs(options.save or {}) do
     chosen[key] = option
@@ -180,7 +186,7 @@ end
 
 ---@param options kerf.command.Options
 function cut.split(options)
-  local sizes, method = options.sizes, "split"
+  local sizes, method = options.sizes, options.uneven and type(options.sizes) == "number" and "partition" or "split"
   if options.output == "" then error("the folder's name is empty", 0) end
   if (type(sizes) == "table" and #sizes or sizes) > MOST_FILES then
     error(("split writes at most %d files"):format(MOST_FILES), 0)

@@ -58,7 +58,7 @@ function info.run(options)
       print_file(path, found)
     else
       io.stdout:flush()
-      io.stderr:write("kerf: ", display.error(found), "\n")
+      io.stderr:write("kerf: ", display.cause(found), "\n")
       all_read = false
     end
   end

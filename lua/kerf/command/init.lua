@@ -86,6 +86,10 @@ end
 ---@param options kerf.command.Options
 ---@return integer
 local function run_subcommand(options)
+  if options.command == "help" then
+    require "kerf.help"(options.topic)
+    return SUCCESS
+  end
   if options.command == "info" then return require("kerf.command.info").run(options) and SUCCESS or FAILURE end
   require("kerf.command.cut")[options.command](options)
   return SUCCESS
@@ -107,7 +111,7 @@ end
 ---@return integer
 function command.main(words)
   local ok, result = pcall(dispatch, words)
-  if not ok then return fail(display.error(result), result == terminal.INTERRUPTED and INTERRUPTED or FAILURE) end
+  if not ok then return fail(display.cause(result), result == terminal.INTERRUPTED and INTERRUPTED or FAILURE) end
   local flushed, problem = io.stdout:flush()
   return flushed and result or fail("can't write the output: " .. tostring(problem), FAILURE)
 end

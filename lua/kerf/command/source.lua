@@ -36,7 +36,7 @@ end
 ---@return string
 function source.define(options)
   if not options.file:find "[./]" and not require("kerf.terminal").kind(options.file) then
-    error(("%s is neither a file nor one of info, slice, split and convert"):format(options.file), 0)
+    error(("%s is neither a file nor a subcommand; see kerf --help"):format(options.file), 0)
   end
   local chosen, usable, notes = source.load_options(options), {}, {}
   local info = kerf.inspect(options.file, chosen)

@@ -14,7 +14,7 @@ local layout = {}
 
 local GAP, MOST_ZOOM, LEAST_SIDE = 2, 4, 8
 --- The least room for a panel among others: its width, and its lines with the title.
-local LEAST_ROOM = { line = { 24, 6 }, other = { 8, 4 } }
+local LEAST_ROOM = { line = { 24, 6 }, other = { 8, 4 }, sample = { 14, 8 } }
 
 --- Pixels per element. Enlarging is by whole numbers, so that elements stay equal.
 ---@param list kerf.picture.Panel[]
@@ -36,18 +36,16 @@ end
 ---@param list kerf.picture.Panel[]
 ---@param width integer
 ---@param height integer
+---@param least integer[]
 ---@return { count: integer, across: integer, width: integer, lines: integer, zoom: number }
-local function arrange(list, width, height)
-  local least, best = LEAST_ROOM.other, { count = 0 }
-  for _, panel in ipairs(list) do
-    least = LEAST_ROOM[panel.kind] or least
-  end
+local function arrange(list, width, height, least)
+  local best = { count = 0 }
   for across = #list, 1, -1 do
     local down = math.max(1, math.min(math.ceil(#list / across), math.floor(height / least[2])))
     local choice = { across = across, count = math.min(#list, across * down) }
     choice.width, choice.lines = math.floor((width + GAP) / across) - GAP, math.floor(height / down) - 1
     choice.zoom = zoom_for(list, choice.width, choice.lines)
-    local is_better = choice.count > best.count or choice.count == best.count and choice.zoom > 1.5 * best.zoom
+    local is_better = choice.count > best.count or choice.count == best.count and choice.zoom > 2 * best.zoom
     if (choice.width >= least[1] or across == 1) and is_better then best = choice end
   end
   return best
@@ -93,14 +91,15 @@ local function draw_lines(list, room, style, blocks)
   return notes
 end
 
---- Pixels as files store them are drawn as they are, and any others are stretched from black to white.
+--- Pixels as files store them are drawn as they are. Others, and masks that would look black, are stretched.
 ---@param dtype string
 ---@param range kerf.picture.Scale
 ---@return kerf.picture.Scale
 ---@return boolean stretched
 local function image_scale(dtype, range)
-  local white = dtype == "u8" and 255 or dtype == "u16" and range.high > 4095 and 65535
-  white = white or range.low >= 0 and (range.high <= 1 and 1 or range.high > 32 and range.high <= 255 and 255)
+  local is_dark = range.high > 0 and range.high <= 32
+  local white = dtype == "u8" and not is_dark and 255 or dtype == "u16" and range.high > 4095 and 65535
+  white = white or range.low >= 0 and (range.high <= 1 and 1 or not is_dark and range.high <= 255 and 255)
   return white and { low = 0, high = white } or range, not white
 end
 
@@ -175,7 +174,10 @@ function layout.page(value, style)
     kinds[panel.kind] = 1
   end
   -- A line is kept for the legend, and one for all the other notes.
-  local room = arrange(list, style.width, style.height - (kinds.heat or 0) - 1)
+  local height = style.height - (kinds.heat or 0) - 1
+  local room = arrange(list, style.width, height, kinds.line and LEAST_ROOM.line or LEAST_ROOM.other)
+  -- If some must be left out anyway, a few that can be read are better than many that can't.
+  if room.count < total and not kinds.line then room = arrange(list, style.width, height, LEAST_ROOM.sample) end
   for i = #list, room.count + 1, -1 do
     list[i] = nil
   end

@@ -97,4 +97,13 @@ function display.error(raised)
   return text.safe((message:gsub("\n%s*", " ")))
 end
 
+--- As `error`, for the command's own calls, whose places and names would mean nothing to its user.
+---@param raised any
+---@return string
+function display.cause(raised)
+  local message = display.error(raised):gsub("^.-kerf/command/%a+%.lua:%d+: ", "")
+  local op, rest = message:match "^(%l+): (.*)"
+  return op and (" inspect load save slice split partition "):find(" " .. op .. " ", 1, true) and rest or message
+end
+
 return display
