@@ -22,7 +22,9 @@ local Terminal = {}
 Terminal.__index = Terminal
 
 -- tmux gives the command a pseudo-terminal, and tells what a person would see on it.
-function Terminal.tmux(_, arguments) return (support.command("tmux -u -f /dev/null -S .tmux " .. arguments)) end
+function Terminal:tmux(arguments)
+  return (support.command(("tmux -u -f /dev/null -S %s %s"):format(self.socket, arguments)))
+end
 
 function Terminal:screen(with_colors)
   return (self:tmux("capture-pane -p" .. (with_colors and " -e" or "")):gsub("\n+$", ""))
@@ -55,10 +57,14 @@ function Terminal:enter(keys, output)
   return self:wait("\n" .. output .. "\nkerf>$")
 end
 
-function Terminal:__close() self:tmux "kill-server" end
+function Terminal:__close()
+  self:tmux "kill-server"
+  os.remove(self.socket)
+end
 
 function support.terminal(line, columns, rows)
-  local terminal = setmetatable({}, Terminal)
+  local terminal = setmetatable({ socket = os.tmpname() }, Terminal)
+  os.remove(terminal.socket)
   local script = support.quote("trap : INT; " .. line .. "; echo status $?; exec cat")
   assert.equal("", terminal:tmux(("new-session -d -x %d -y %d sh -c %s"):format(columns or 80, rows or 24, script)))
   return terminal

@@ -105,6 +105,6 @@ support.describe("the command at a terminal", "npy", function()
     terminal:wait "█░.* 50%%  2.1 MB of 4.2 MB"
     terminal:type "<C-c>"
     terminal:wait "^kerf: interrupted\nstatus 130$"
-    assert.equal(".tmux big.npy clock.lua ", support.listing())
+    assert.equal("big.npy clock.lua ", support.listing())
   end)
 end)
