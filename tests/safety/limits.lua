@@ -114,6 +114,7 @@ local LIMITS = {
       return kerf.pipeline({}, function() return nested(17, 1) end)
     end,
   },
+  { "up to cuda:31", identity, function() return one:to "cuda:32" end },
   {
     "from 1 to 1024",
     function() return kerf.threads(1024), kerf.threads(2) end,

@@ -122,7 +122,8 @@ describe("memory", function()
     visit()
     local heap = collectgarbage "count"
     visit()
-    assert.equal(0, collectgarbage "count" - heap)
+    heap = collectgarbage "count" - heap
+    assert.equal(0, heap)
   end)
 
   it("is an ordinary error to run out of", function()

@@ -140,6 +140,6 @@ describe("unknown sizes", function()
 
   it("can't be ordered or divided by 0", function()
     expect.refusal("N", function() return n < 3 end)
-    expect.refusal("0", function() return n // 0 end)
+    expect.refusal("by zero", function() return n // 0 end)
   end)
 end)
