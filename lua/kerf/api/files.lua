@@ -10,7 +10,7 @@ local kerf = {}
 
 ---@class kerf.LoadOptions
 ---@field format? string # in place of the extension
----@field mmap? boolean # maps an `.npy` or `.safetensors` file read-only, whatever its size
+---@field mmap? boolean # maps `.npy`, `.npz`, `.safetensors` or `.wav` read-only, whatever its size
 ---@field names? string[] # the tensors to read from `.npz` or `.safetensors`
 ---@field columns? (string|integer)[] # CSV: the columns to read, by name or position
 ---@field dtype? kerf.Dtype # CSV: `f64` by default

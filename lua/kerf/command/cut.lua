@@ -129,7 +129,7 @@ local function save_all(outputs, options, format, folder)
       starts[i + 1] = starts[i + 1] + t:nbytes()
     end
   end
-  local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size(io.stderr), kerf.clock)
+  local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size("stderr"), kerf.clock)
   terminal.catch_interrupts(true)
   local ok, raised = terminal.call(function()
     make_folders(folder or "", made)

@@ -68,7 +68,7 @@ end
 ---@param options kerf.command.Options
 ---@return integer
 local function explore(options)
-  local interactive = not options.execute and terminal.size(io.stdin) ~= nil
+  local interactive = not options.execute and terminal.size("stdin") ~= nil
   local summary = options.file and require("kerf.command.source").define(options)
   define_globals()
   local repl = require "kerf.repl"

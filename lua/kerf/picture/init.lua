@@ -54,7 +54,7 @@ local function style_of(options, accepted)
   if options ~= nil and type(options) ~= "table" then
     error("the options must be a table, not a " .. type(options), 0)
   end
-  local columns, rows = require("kerf.terminal").size(io.stdout)
+  local columns, rows = require("kerf.terminal").size("stdout")
   local style = {
     width = math.max(LEAST_WIDTH, math.min(MOST_WIDTH, columns or 80)),
     -- The line that asked for the picture, and the next prompt, stay in sight.

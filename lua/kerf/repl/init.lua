@@ -48,12 +48,12 @@ end
 local function terminal_reader(locals)
   local edit, reason = require("kerf.need").try("edit", "line editing")
   if not edit then io.stderr:write(reason, "\n") end
-  if not (edit and terminal.size(io.stdout)) then return plain_reader(true) end
+  if not (edit and terminal.size("stdout")) then return plain_reader(true) end
   os.setlocale("", "ctype")
   local home = os.getenv "HOME"
   local path = os.getenv "KERF_HISTORY" or home and home .. "/.kerf_history"
   local editor = edit.open(path)
-  local function complete(line) return require("kerf.repl.complete").line(line, locals, (terminal.size(io.stdout))) end
+  local function complete(line) return require("kerf.repl.complete").line(line, locals, (terminal.size("stdout"))) end
   local function read(prompt)
     local line = editor:read(prompt, complete)
     return line and (line:gsub("\n$", ""))

@@ -5,7 +5,6 @@
 #include <lua.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,10 +20,10 @@ static lua_State *volatile running;
 static volatile sig_atomic_t interrupted;
 static bool warned;
 
-/* size(file): a terminal's columns and rows, or nothing for a pipe or a file. */
+/* size(standard stream): a terminal's columns and rows, or nothing for a pipe or a file. */
 static int terminal_size(lua_State *L) {
-  FILE **file = luaL_checkudata(L, 1, LUA_FILEHANDLE);
-  int descriptor = *file == stdin ? 0 : *file == stdout ? 1 : *file == stderr ? 2 : -1;
+  static const char *const streams[] = {"stdin", "stdout", "stderr", NULL};
+  int descriptor = luaL_checkoption(L, 1, NULL, streams);
   struct winsize size;
   if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 0;
   lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
