@@ -12,6 +12,8 @@ support.describe("the REPL on a pipe", "npy", function()
 
   it("prints nothing after a semicolon", function() prints("", "kerf.zeros { 2 };\n1 + 1;\n") end)
 
+  it("adds nothing to what io.write prints", function() prints("a", "io.write 'a'") end)
+
   it("joins the lines of an entry", function()
     prints("3\na\nb\n{ 1, 2 }\n", "1 +\n2\nf = function() -- a note\nreturn [[a\nb]]\nend\nf()\n{ 1,\n2 }\n")
   end)

@@ -69,7 +69,8 @@ local function terminal_reader(locals)
 end
 
 local function print_values(...)
-  if select("#", ...) == 0 then return end
+  -- io.write returns its file, which nobody wants to see.
+  if select("#", ...) == 0 or rawequal((...), io.stdout) then return end
   rawset(_G, "_", (...))
   io.stdout:write(display.values { n = select("#", ...), ... }, "\n")
 end
