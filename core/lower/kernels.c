@@ -6,20 +6,26 @@ typedef struct lines {
   kerf_body body;
   place from;
   int axis;
+  lazy *in_place; /* if set, it is stored in the destination, which then serves as `from` */
 } lines;
 
 static void write_lines(lowering *l, const void *job, const place *to) {
   const lines *j = job;
-  lower_reads(l, &j->from, 0);
+  const place *from = j->in_place ? to : &j->from;
+  if (j->in_place) {
+    lower_store(l, j->in_place, to);
+    lower_flush(l);
+  }
+  lower_reads(l, from, 0);
   lower_writes(l, to, 0);
   kerf_plan plan = {j->body, .line = {.to_length = to->layout.spec.size[j->axis],
                                       .to_step = to->layout.stride[j->axis],
-                                      .from_length = j->from.layout.spec.size[j->axis],
-                                      .from_step = j->from.layout.stride[j->axis]}};
+                                      .from_length = from->layout.spec.size[j->axis],
+                                      .from_step = from->layout.stride[j->axis]}};
   kerf_line_plan *p = &plan.line;
   nest_open(&p->nest, &to->layout.spec);
   nest_access(&p->to, to);
-  nest_access(&p->from, &j->from);
+  nest_access(&p->from, from);
   p->nest.size[j->axis] = 1;
   nest_tidy(&p->nest, 0, p->nest.rank, (kerf_access *[]){&p->to, &p->from}, 2, FOLLOW_FIRST_ACCESS);
   lower_plan(l, &plan);
@@ -30,7 +36,11 @@ lazy *lower_lines(lowering *l, kerf_body body, lazy *x, int axis, int64_t length
   for (int a = 0; a < x->spec.rank; a++) size[a] = a == axis ? length : x->spec.size[a];
   spec shape = {size, dtype, x->spec.rank, false};
   if (!spec_fits(&shape)) return lower_fail(l, "an intermediate %S is too large", &shape);
-  lines job = {body, lower_place(l, x), axis};
+  lines job = {body, .axis = axis};
+  if (body == KERF_CUMSUM && !x->write && !lazy_is_in_memory(x))
+    job.in_place = x;
+  else
+    job.from = lower_place(l, x);
   return lower_defer(l, shape, write_lines, &job, sizeof job);
 }
 

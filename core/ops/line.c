@@ -11,9 +11,7 @@ static kerf_status infer_line(call *c) {
 
 static lazy *lower_cumsum(lowering *l, const call *c, lazy *const *in) {
   const spec *y = &c->out[0].spec;
-  kerf_dtype dtype = promote_half(y->dtype);
-  return lower_cast(l, lower_lines(l, KERF_CUMSUM, lower_cast(l, in[0], dtype), c->axis, y->size[c->axis], dtype),
-                    y->dtype);
+  return lower_lines(l, KERF_CUMSUM, lower_cast(l, in[0], y->dtype), c->axis, y->size[c->axis], y->dtype);
 }
 
 static lazy *lower_argsort(lowering *l, const call *c, lazy *const *in) {

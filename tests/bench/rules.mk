@@ -3,11 +3,14 @@
 PYTHON ?= python3
 BENCH_COPIES = $(LUA_ENV) $(PYTHON) -B tests/bench/copies.py --lua $(LUA)
 
-.PHONY: bench bench-copy bench-sweep
-bench: bench-copy bench-sweep
+.PHONY: bench bench-copy bench-sweep bench-arithmetic
+bench: bench-copy bench-sweep bench-arithmetic
 
 bench-copy: all
 	@$(BENCH_COPIES) --rounds 9 $(BENCH)
 
 bench-sweep: all
 	@$(BENCH_COPIES) --sweep $(BENCH)
+
+bench-arithmetic: all
+	@$(LUA_ENV) $(PYTHON) -B tests/bench/arithmetic.py --lua $(LUA) $(BENCH)

@@ -1,0 +1,33 @@
+-- Prints a line for each of many results: its name, and a digest of its bits with all NaNs alike.
+local kerf = require "kerf"
+
+local g = kerf.random(1)
+
+local function show(name, t)
+  if t:dtype():find "f" then t = kerf.where(t:isnan(), 0.5, t) end
+  local bytes = t:bytes()
+  local words = kerf.frombytes(bytes, { #bytes }, "u8")
+  print(name, (words * kerf.random(2):integers(1, 1 << 50, { #bytes })):sum())
+end
+
+local DTYPES = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64" }
+
+-- Sizes from 2^-12 to about 2^13, which kerf's own sin and cos cover.
+local function operand(dtype) return (g:normal { 67, 131 } * 2.0 ^ g:integers(-12, 11, { 67, 131 })):cast(dtype) end
+
+for _, dtype in ipairs(DTYPES) do
+  local x, y = operand(dtype), operand(dtype)
+  for op in ("neg abs sqrt exp log sin cos tanh floor ceil round"):gmatch "%S+" do
+    show(op .. " " .. dtype, x[op](x))
+  end
+  for op in ("add sub mul div idiv mod minimum maximum lt"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
+  for op in ("sum mean var min max argmin argmax cumsum argsort"):gmatch "%S+" do
+    show(op .. " " .. dtype, kerf.concat { x[op](x, 1):flatten(), x[op](x, 2):flatten() })
+  end
+  for _, target in ipairs(DTYPES) do show(dtype .. " to " .. target, (x * y):cast(target)) end
+  show("matmul " .. dtype, x:matmul(y:transpose()))
+  show("matrix by vector " .. dtype, x:matmul(y[1]))
+  show("resize " .. dtype, x:resize { 40, 200 })
+end
+show("pow f32", operand "f32" ^ g:normal({ 131 }, "f32"):round())
+show("root f32", operand("f32"):abs() ^ g:normal({ 131 }, "f32"))
