@@ -7,6 +7,7 @@ static kerf_status integer_item(arguments *a, int index, const char *what, int64
 }
 
 static kerf_status size_item(arguments *a, int index, const char *what, int64_t *item) {
+  if (lua_isinteger(a->L, index) && dim_known(*item = lua_tointeger(a->L, index))) return KERF_OK;
   const char *source = lua_type(a->L, index) == LUA_TSTRING ? lua_tostring(a->L, index) : NULL;
   if (!source || dim_parse(a->s->context, source, item) != KERF_OK || dim_known(*item))
     return read_dim(a->L, a->s, index, what, item);
