@@ -7,7 +7,7 @@
 #include "cpu/route.h"
 
 enum {
-  FEW_POINTS = 48, /* choosing a kernel for fewer takes longer than moving them */
+  FEW_POINTS = 48, /* choosing a kernel for fewer takes longer than moving them; wide ones gain less from it */
   SHORT_FILL_BYTES = 64,
 };
 
@@ -190,9 +190,10 @@ static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, 
   int64_t extent[TILING_MAX_RANK + 1];
   for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
   extent[shape->rank] = 1;
+  bool is_few = count_points(shape) < FEW_POINTS * cpu_max(1, shape->width / 2);
   route r;
   route_tables tables;
-  if (count_points(shape) < FEW_POINTS || !route_vector(&r, cpu, shape, extent, &tables)) {
+  if (is_few || !route_vector(&r, cpu, shape, extent, &tables)) {
     route_plain(&r, ISA_CHOOSE(cpu, move_kernels)->move, shape, extent);
   }
   route_follow(&r, to, from, extent, NULL);

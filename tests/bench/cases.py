@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
+MOST_KEPT_BYTES = GB // 4  # of a slice, whose source is up to four times as large
 WIDTHS = (1, 2, 4, 8)
 PIECES = (2, 3, 4, 7, 16, 100, 1000)
 RUNS = (1, 2, 3, 5, 16, 63, 512, 4096)
@@ -80,7 +81,7 @@ def slices(width: int, count: int) -> Iterator[Case]:
     yield Case("plain", "read", width, (count,))
     yield Case("fill", "fill", width, (count,))
     for run in (run for run in RUNS if 2 * run <= count):
-        rows = count // run
+        rows = min(count, MOST_KEPT_BYTES // width) // run
         for step in (2, 3, -1, -2):
             yield Case("step" if step > 0 else "reverse", "read", width, (rows * abs(step), run), f"::{step}")
         for family, op in (("crop", "read"), ("paste", "write"), ("fill", "fill")):

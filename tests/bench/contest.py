@@ -25,7 +25,7 @@ class Kerf:
     """A Lua process running worker.lua. Arrays pass through a file."""
 
     def __init__(self, lua: str, threads: int, folder: Path, worker: str = "worker.lua") -> None:
-        self.file = folder / "array"
+        self.file = folder / "array.npy"
         command = [lua, str(Path(__file__).with_name(worker)), str(self.file), str(threads), str(FILLER)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -37,13 +37,15 @@ class Kerf:
         raise SystemExit(f"the Lua worker stopped on: {request}")
 
     def prepare(self, case: Case, data: Array) -> None:
-        data.tofile(self.file)
-        lists = ("{" + ", ".join(map(str, numbers)) + "}" for numbers in (case.shape, case.axes, case.sizes))
-        self.ask(f"prepare({case.op!r}, 'u{8 * case.width}', {case.index!r}, {', '.join(lists)})")
+        np.save(self.file, data)
+        lists = ("{" + ", ".join(map(str, numbers)) + "}" for numbers in (case.axes, case.sizes))
+        self.ask(f"prepare({case.op!r}, {case.index!r}, {', '.join(lists)})")
 
-    def result(self, mode: str) -> Array:
+    def gives(self, mode: str, expected: list[Array]) -> bool:
         self.ask(f"save({mode!r})")
-        return np.fromfile(self.file, np.uint8)
+        with self.file.open("rb") as file:
+            same = all(np.array_equal(np.fromfile(file, part.dtype, part.size), part.ravel()) for part in expected)
+            return same and not file.read(1)
 
     def seconds(self, mode: str, calls: int) -> float:
         return float(self.ask(f"time({mode!r}, {calls})"))
@@ -132,10 +134,9 @@ class Contest:
         self.kerf.prepare(case, x)
         steps = (piece_steps if case.sizes else view_steps)(case, x)
         steps.modes["into"]()
-        expected = np.concatenate(steps.results, None).view(np.uint8)
         timers = self.plain_copies(data[: view_of(case, x).nbytes])
         for mode, step in steps.modes.items():
-            if not np.array_equal(self.kerf.result(mode), expected):
+            if not self.kerf.gives(mode, steps.results):
                 raise SystemExit(f"{case}: kerf's result ({mode}) differs from NumPy's")
             timers[f"kerf {mode}"] = partial(self.kerf.seconds, mode)
             timers[f"numpy {mode}"] = partial(time_calls, step)

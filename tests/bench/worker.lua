@@ -41,11 +41,10 @@ end
 
 local requests, steps = {}, nil
 
-function requests.prepare(op, dtype, index, shape, axes, sizes)
+function requests.prepare(op, index, axes, sizes)
   steps = nil
   collectgarbage()
-  local file <close> = assert(io.open(path, "rb"))
-  local x = kerf.frombytes(file:read "a", shape, dtype)
+  local x = kerf.load(path)
   local view = numpy.index(x, index)
   for i = 1, #axes do axes[i] = axes[i] + 1 end
   steps = ops[op](x, #axes > 0 and view:permute(axes) or view, sizes)
