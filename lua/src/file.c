@@ -130,7 +130,7 @@ static void release_map(void *map) { file_map_release(map); }
 /* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
 static int map_tensor(lua_State *L) {
   /* What the collector is told a tensor costs, so that dropped maps never reach the system's limit on their number. */
-  enum { CHARGE_BYTES = 1 << 16 };
+  enum { CHARGE_BYTES = 1 << 13 };
   state *s = binding_state(L);
   int64_t offset = check_offset(L, 2), stride[KERF_MAX_RANK];
   array wanted;

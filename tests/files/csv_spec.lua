@@ -167,15 +167,30 @@ support.describe("reading CSV", "csv", function()
     end
   end)
 
+  it("takes lines from anywhere, under the header at the top or the one given", function()
+    local text = "a,b\n" .. ("1,2\n"):rep(1000) .. "\nc,d\n" .. ("3,4\n"):rep(1000) .. "5,6\n"
+    assert.same({ { { 1, 2 } }, { "a", "b" } }, { read(text, { lines = { 900, 900 } }) })
+    assert.same({ { { 5, 6 } }, { "c", "d" } }, { read(text, { header = 1003, lines = { 2004 } }) })
+    assert.equal(1001, #read(text, { header = 1003 }))
+    assert.same({ { { 3, 4 } } }, { read("1,2\n3,4\n", { lines = { 2 } }) })
+    assert.same({ { { 3, 4 } }, { "1", "2" } }, { read("1,2\n3,4\n", { header = true, lines = { 2 } }) })
+  end)
+
+  it("reads a very wide table", function()
+    local tensor, details = kerf.decode(("c,"):rep(50000) .. "last\n" .. ("1,"):rep(50000) .. "2\n", "csv")
+    assert.same({ 50001, 2, "last" }, { tensor:size(2), tensor:get(1, -1), details.columns[50001] })
+  end)
+
   it("notices what changes far down the file", function()
     local start = "a,b,\n" .. ("1,2,\n"):rep(20000)
     assert.same({ 1, 2, 3 }, kerf.decode(start .. "1,2,3\n", "csv")[-1]:totable())
     refuses("line 20002, column 2", start .. "1,x,\n")
   end)
 
-  it("refuses binary data, a cell past the limit, and a table that the file can't fill", function()
+  it("refuses binary data, a cell or a row past the limit, and a table that the file can't fill", function()
     refuses("NUL bytes", "1\0,2")
-    refuses("line 2 is longer than the limit of 1000 bytes", 'a\n"' .. ("1"):rep(100000), { max_header = 1000 })
+    refuses("line 2 has a cell longer than the limit of 1000 bytes", 'a\n"' .. ("1"):rep(100000), { max_header = 1000 })
+    refuses("line 2 has more than the 2097152 columns", "a\n1" .. (","):rep(2097152))
     local before = kerf.memory().peak
     refuses("has 1 cell", ("a,"):rep(9999) .. "a\n" .. ("1\n"):rep(100000), { header = 1 })
     assert.equal(before, kerf.memory().peak)

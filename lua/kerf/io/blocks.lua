@@ -14,7 +14,7 @@ local MOST_RESIDENT, FAULT_BYTES = 2 ^ 24, 2 ^ 16
 
 ---@param tensor kerf.Tensor
 ---@return integer
-local function bytes_of(tensor) return check.bytes(tensor:shape(), tensor:dtype()) end
+local function bytes_of(tensor) return tensor:count() * check.WIDTH[tensor:dtype()] end
 
 --- What `progress` raises is wrapped, so that it reaches the caller unchanged.
 ---@param tensors kerf.Tensor[]

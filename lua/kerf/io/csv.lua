@@ -49,7 +49,8 @@ end
 local PROBLEMS = {
   empty = "it has no rows, only blanks",
   quote = "line $line: a quote is never closed",
-  long = "line $line is longer than the limit of $limit bytes; if you trust the file, raise { max_header = }",
+  wide = "line $line has more than the 2097152 columns that a table can have",
+  long = "line $line has a cell longer than the limit of $limit bytes; if you trust the file, raise { max_header = }",
   cells = "line $line has $column, but the table has $columns; fix it, or pass { lines = { first, last } }",
   text = "$place: $text is not a number; $advice",
   missing = "$place: a missing value can't be stored in $dtype; use a float dtype, or leave it out of `columns`",

@@ -4,8 +4,6 @@ local streams = require("kerf.core").streams
 
 local layout = {}
 
-local SAMPLE_ROWS = 200
-
 ---@class kerf.io.Row
 ---@field line integer
 ---@field cells string[]
@@ -39,26 +37,27 @@ local function is_comment(row) return row.cells[1] == "#" or row.cells[1]:find "
 ---@param codec table
 ---@param source kerf.io.Stream
 ---@param plan kerf.io.Plan
----@param least_line integer
+---@param options table
 ---@return kerf.io.Row[]
-local function sample(codec, source, plan, least_line)
+local function sample(codec, source, plan, options)
   local buffer = streams.buffer()
-  local problem, line = codec.sample(source, plan, buffer, SAMPLE_ROWS, least_line, 2 * plan.longest_cell)
-  local text, rows, cells, kinds, position = buffer:read(0, buffer:size()), {}, {}, {}, 1
+  local header, first = tonumber(options.header) or 0, options.lines and options.lines[1] or 0
+  local length, problem, line = codec.sample(source, plan, buffer, header, first)
+  local text, rows, cells, kinds, position = buffer:read(0, length), {}, {}, {}, 1
   buffer:close()
   while position < #text do
     local stop = text:find("\0", position, true) or #text
     local kind, content = text:sub(position, position), text:sub(position + 1, stop - 1)
     if kind == "=" then
       local row = { line = tonumber(content), cells = cells, kinds = table.concat(kinds) }
-      if extent(row) > 0 and row.line <= (plan.last or row.line) then rows[#rows + 1] = row end
+      if row.line <= (plan.last or row.line) then rows[#rows + 1] = row end
       cells, kinds = {}, {}
     else
       cells[#cells + 1], kinds[#kinds + 1] = content, kind
     end
     position = stop + 1
   end
-  rows.problem, rows.problem_line = problem or (cells[1] and "long"), line
+  rows.problem, rows.problem_line = problem, line
   return rows
 end
 
@@ -85,18 +84,19 @@ end
 ---@param source kerf.io.Stream
 ---@param plan kerf.io.Plan gets its delimiter
 ---@param delimiters string[] in order of preference
----@param least_line integer
+---@param options table
 ---@return kerf.io.Row[]
-local function choose_delimiter(codec, source, plan, delimiters, least_line)
+local function choose_delimiter(codec, source, plan, delimiters, options)
   local samples, limit, best, best_score = {}, math.huge, 1, -1
   for i, delimiter in ipairs(delimiters) do
     plan.delimiter = delimiter
-    samples[i] = sample(codec, source, plan, least_line)
+    samples[i] = sample(codec, source, plan, options)
     limit = math.min(limit, samples[i][1] and samples[i][#samples[i]].line or limit)
   end
   for i, rows in ipairs(samples) do
-    -- A file of nothing but delimiters is empty, not text.
-    local value = (rows[1] or rows.problem) and score(rows, limit, i == 1) or math.huge
+    -- Nothing but delimiters is an empty file, not text. And only the real one can cut a line into too many cells.
+    local settles = rows.problem == "wide" or not (rows[1] or rows.problem)
+    local value = settles and math.huge or score(rows, limit, i == 1)
     -- In a .tsv file of one column, 1,5 is one number.
     if delimiters[1] == "\t" and i == 1 and value >= 1 then value = math.floor(value) + 0.9999999 end
     if value > best_score then
@@ -120,8 +120,9 @@ local function survey(rows)
     if votes[cells] > (votes[width] or -1) then width = cells end
   end
   for i, row in ipairs(rows) do
+    local against = row.kinds:find "[nb]" and -i or 0
     for column, kind in (#row.cells == width and row.kinds or ""):gmatch "()([nbt])" do
-      balance[column] = (balance[column] or 0) + (kind ~= "t" and i or row.kinds:find "[nb]" and -i or 0)
+      balance[column] = (balance[column] or 0) + (kind ~= "t" and i or against)
     end
   end
   for column = 1, width do
@@ -218,7 +219,7 @@ local function find_header(rows, options, width, numeric)
   local first, above, data = options.lines and options.lines[1], {}, nil
   for _, row in ipairs(rows) do
     if row.line == options.header then return row, first or row.line + 1 end
-    if not data and (first and row.line >= first or not first and is_data(row, width, numeric)) then data = row end
+    if not data and (first and row.line >= first or is_data(row, width, numeric)) then data = row end
     if not data then above[#above + 1] = row end
   end
   if tonumber(options.header) then check.fail("line %d, given as the header, is empty or absent", options.header) end
@@ -227,6 +228,7 @@ local function find_header(rows, options, width, numeric)
   if header and not (options.header or first) and tally(header, numeric) > 0 then
     ask_about_header(header, "has both text and numbers")
   end
+  if not header and data and first and data.line < first and options.header then header = data end
   if not header and data and not first then
     local by_name = options.columns and type(options.columns[1]) == "string"
     -- pandas numbers the columns from 0, above an unnamed index.
@@ -294,9 +296,9 @@ function layout.plan(codec, source, options, usual_delimiter)
   local declared = start:match('^"?sep=([,;\t|])"?[\r\n]', plan.start + 1)
   local stated = options.delimiter or declared
   local delimiters = stated and { stated } or usual_delimiter == "\t" and { "\t", ",", ";" } or { ",", ";", "\t" }
-  local rows = choose_delimiter(codec, source, plan, delimiters, math.max(lines[1] or 1, tonumber(options.header) or 1))
+  local rows = choose_delimiter(codec, source, plan, delimiters, options)
   if declared then table.remove(rows, 1) end
-  if #rows == 0 then
+  if #rows == 0 or rows.problem == "wide" then
     plan.problem, plan.problem_line = rows.problem or "empty", rows.problem_line
     return plan
   end

@@ -1,5 +1,6 @@
 --- Tables of named tensors, as .npz and .safetensors hold them.
 local check = require "kerf.io.check"
+local streams = require("kerf.core").streams
 
 local named = {}
 
@@ -11,12 +12,12 @@ function named.to_save(value)
   if type(value) ~= "table" then
     check.fail("the value must be a table of tensors, such as { weights = t }, not %s", check.quote(value))
   end
-  local list, has_name = {}, {}
+  local names, by_name, has_name = {}, {}, {}
   for key, tensor in pairs(value) do
-    check.tensor(tensor, "entry " .. check.quote(key))
+    if not streams.is_tensor(tensor) then check.tensor(tensor, "entry " .. check.quote(key)) end
     if type(key) == "string" then
       if not check.is_utf8(key) then check.fail("the name %s is not UTF-8 text", check.quote(key)) end
-      list[#list + 1], has_name[tensor] = { name = key, tensor = tensor }, true
+      names[#names + 1], by_name[key], has_name[tensor] = key, tensor, true
     elseif not check.size(key) or key == 0 then
       check.fail("a tensor's name must be a string, not %s", check.quote(key))
     end
@@ -25,10 +26,14 @@ function named.to_save(value)
     if type(key) == "number" and not has_name[tensor] then
       local name = ("arr_%.0f"):format(key - 1)
       if value[name] then check.fail("entry %.0f would be saved as %s, which is taken", key, check.quote(name)) end
-      list[#list + 1] = { name = name, tensor = tensor }
+      names[#names + 1], by_name[name] = name, tensor
     end
   end
-  table.sort(list, function(a, b) return a.name < b.name end)
+  table.sort(names)
+  local list = {}
+  for i, name in ipairs(names) do
+    list[i] = { name = name, tensor = by_name[name] }
+  end
   return list
 end
 

@@ -183,15 +183,15 @@ end
 ---@param value any
 ---@param options table
 function safetensors.save(sink, value, options)
-  local entries, tensors = named.to_save(value), {}
+  local by_name, entries, tensors = named.to_save(value), {}, {}
   check_metadata(options.metadata or {})
   -- With the widest first, every tensor is aligned for a reader that maps the file.
-  table.sort(entries, function(a, b)
-    local wider = check.WIDTH[a.tensor:dtype()] - check.WIDTH[b.tensor:dtype()]
-    return wider > 0 or wider == 0 and a.name < b.name
-  end)
-  for i, entry in ipairs(entries) do
-    tensors[i] = entry.tensor
+  for _, width in ipairs { 8, 4, 2, 1 } do
+    for _, entry in ipairs(by_name) do
+      if check.WIDTH[entry.tensor:dtype()] == width then
+        entries[#entries + 1], tensors[#tensors + 1] = entry, entry.tensor
+      end
+    end
   end
   sink:write(0, format_header(entries, options.metadata or {}))
   local meter = blocks.meter(tensors, options.progress)

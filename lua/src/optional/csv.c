@@ -6,7 +6,7 @@
 #include "csv_number.h"
 #include "csv_rows.h"
 
-enum { QUOTED_BYTES = 60 };
+enum { QUOTED_BYTES = 60, MOST_COLUMNS = 1 << 21 };
 
 /* A cell to quote in a message. */
 typedef struct place {
@@ -56,47 +56,64 @@ static rows check_rows(lua_State *L, codec_failure *failure) {
 typedef struct sampler {
   rows rows;
   codec_cursor output;
-  int64_t wanted, least_line, most_bytes;
-  bool filled;
+  int64_t header, first; /* the lines that the script gave, or 0 */
+  int64_t kept_rows, kept_cells; /* since the start, and again since the first line of data */
+  int64_t whole_bytes; /* of the output, up to the last row's end */
+  bool skips, filled, too_wide;
 } sampler;
+
+/* A few very wide rows are as good a sample as many narrow ones. */
+static bool has_enough(const sampler *self) {
+  enum { MOST_ROWS = 200, FEWEST_ROWS = 4, MOST_CELLS = 1 << 16 };
+  bool is_large = self->kept_cells > MOST_CELLS || (size_t)self->output.position > self->rows.longest_cell;
+  return self->kept_rows >= (is_large ? FEWEST_ROWS : MOST_ROWS);
+}
 
 static void sample_cell(rows *base, const char *text, size_t length) {
   sampler *self = (sampler *)base;
+  rows_count_breaks(base, text, length);
+  if (!base->column) self->skips = has_enough(self) && base->line != self->header;
+  if (self->skips) return;
   number value;
   char kind = length ? "nmnbt"[number_parse(text, length, 0, &value)] : 'e';
-  rows_count_breaks(base, text, length);
   self->filled |= length > 0;
   cursor_write(&self->output, &kind, 1);
   cursor_write(&self->output, text, strnlen(text, length));
   cursor_write(&self->output, "", 1);
-  base->stopped = self->output.position > self->most_bytes;
+  base->stopped = self->too_wide = base->column >= MOST_COLUMNS;
 }
 
 static void sample_row(rows *base) {
   sampler *self = (sampler *)base;
   char end[NUMBER_TEXT_BYTES];
-  if (base->column)
+  if (self->filled) {
     cursor_write(&self->output, end, 1 + (size_t)snprintf(end, sizeof end, "=%jd", (intmax_t)base->line));
-  self->wanted -= self->filled && base->line >= self->least_line;
-  self->filled = false;
-  /* A few very wide rows are as good a sample as many narrow ones. */
-  base->stopped = self->wanted <= 0 || (self->output.position > self->most_bytes / 2 && base->line > self->least_line);
+    self->kept_rows++, self->kept_cells += base->column;
+    self->whole_bytes = self->output.position;
+  }
+  self->filled = false, self->output.position = self->whole_bytes;
+  int64_t next = base->line + base->breaks + 1;
+  int64_t data = self->first ? self->first : self->header + 1;
+  if (base->line < data && next >= data) self->kept_rows = self->kept_cells = 0;
+  base->stopped = has_enough(self) && next > self->header && next > data;
 }
 
-/* sample(source, plan, sink, rows, least_line, most_bytes) -> the problem, if any, and its line */
+/* sample(source, plan, sink, header, first) -> the sample's length, then the problem, if any, and its line. It has
+   rows that are not empty: those at the start, the header, and those from the first line of data. */
 static int sample(lua_State *L) {
   codec_failure failure = {0};
   sampler self = {
       .rows = check_rows(L, &failure),
       .output = {stream_check(L, 3), 0, &failure},
-      .wanted = luaL_checkinteger(L, 4),
-      .least_line = luaL_checkinteger(L, 5),
-      .most_bytes = luaL_checkinteger(L, 6),
+      .header = luaL_checkinteger(L, 4),
+      .first = luaL_checkinteger(L, 5),
   };
   self.rows.on_cell = sample_cell, self.rows.on_row = sample_row;
-  lua_pushstring(L, rows_scan(&self.rows));
+  const char *problem = rows_scan(&self.rows);
+  lua_pushinteger(L, (lua_Integer)self.whole_bytes);
+  lua_pushstring(L, self.too_wide ? "wide" : problem);
   lua_pushinteger(L, (lua_Integer)self.rows.line);
-  return codec_finish(L, &failure, 2);
+  return codec_finish(L, &failure, 3);
 }
 
 /* estimate(source, { ..., first, last }) -> about the number of rows */
