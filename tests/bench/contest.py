@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from cases import MB, Case
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 Timer = Callable[[int], float]  # the seconds that so many calls take
 SAMPLE_SECONDS = 0.0005
 FILLER = 7
@@ -41,11 +41,9 @@ class Kerf:
         lists = ("{" + ", ".join(map(str, numbers)) + "}" for numbers in (case.axes, case.sizes))
         self.ask(f"prepare({case.op!r}, {case.index!r}, {', '.join(lists)})")
 
-    def gives(self, mode: str, expected: list[Array]) -> bool:
+    def result(self, mode: str) -> Array:
         self.ask(f"save({mode!r})")
-        with self.file.open("rb") as file:
-            same = all(np.array_equal(np.fromfile(file, part.dtype, part.size), part.ravel()) for part in expected)
-            return same and not file.read(1)
+        return np.fromfile(self.file, np.uint8)
 
     def seconds(self, mode: str, calls: int) -> float:
         return float(self.ask(f"time({mode!r}, {calls})"))
@@ -97,6 +95,11 @@ def view_steps(case: Case, x: Array) -> Steps:
     return Steps({"into": assigning(out, view), "fresh": lambda: view.copy()}, [out])
 
 
+def holds(data: Array, parts: list[Array]) -> bool:
+    stretches = np.split(data.view(parts[0].dtype), list(accumulate(part.size for part in parts[:-1])))
+    return all(map(np.array_equal, stretches, map(np.ravel, parts)))
+
+
 def time_calls(step: Callable[[], object], calls: int) -> float:
     start = time.perf_counter()
     for _ in range(calls):
@@ -136,7 +139,7 @@ class Contest:
         steps.modes["into"]()
         timers = self.plain_copies(data[: view_of(case, x).nbytes])
         for mode, step in steps.modes.items():
-            if not self.kerf.gives(mode, steps.results):
+            if not holds(self.kerf.result(mode), steps.results):
                 raise SystemExit(f"{case}: kerf's result ({mode}) differs from NumPy's")
             timers[f"kerf {mode}"] = partial(self.kerf.seconds, mode)
             timers[f"numpy {mode}"] = partial(time_calls, step)
