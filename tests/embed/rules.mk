@@ -1,0 +1,27 @@
+# libkerf as a host sees it. The C tests use only the public headers; tests/embed/*_spec.lua use the installed files.
+EMBED_BUILD := $(BUILD)/tests/embed
+EMBED_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/embed/*_test.c))
+TEST_PACKAGES += python3-numpy
+
+$(EMBED_BUILD)/%.o: private KERF_CPPFLAGS = -D_GNU_SOURCE -Icore/include -Ilua/host $(LUA_CFLAGS)
+
+$(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(LIBRARY).a
+	$(CC) $(LDFLAGS) $^ -lcmocka $(LUA_LIBS) $(KERF_LIBS) -o $@
+
+.PHONY: test-embed test-threads bench-particles
+test-build: library $(EMBED_TESTS)
+check: test-embed
+test-embed: $(EMBED_TESTS)
+	@for test in $^; do echo $$test; $(LUA_ENV) $$test || exit; done
+
+# The same under ThreadSanitizer. Unoptimised, it compiles several times faster.
+test-threads:
+	@$(MAKE) $(JOBS) --silent BUILD=$(BUILD)/threads CC='$(CLANG)' CUDA=0 SANITIZE=thread OPTIONAL=0 KERNEL_FLAGS= \
+	  CFLAGS='-O0 -gline-tables-only -Werror' test-embed
+
+$(EMBED_BUILD)/particles_bench: $(EMBED_BUILD)/particles_bench.o $(BUILD)/examples/simulation/world.o $(LIBRARY).a
+	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(KERF_LIBS) -o $@
+
+bench: bench-particles
+bench-particles: $(EMBED_BUILD)/particles_bench
+	@$<
