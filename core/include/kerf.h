@@ -220,11 +220,13 @@ static inline kerf_arg kerf_arg_named(const char *name, kerf_arg arg) {
 #define KERF_ARRAY(type, ...) \
   std::initializer_list<type>{__VA_ARGS__}.begin(), static_cast<int64_t>(sizeof(kerf_one_byte_each(__VA_ARGS__)))
 #else
-#define KERF_ARRAY(type, ...) ((const type[]){__VA_ARGS__}), (int64_t)(sizeof((type[]){__VA_ARGS__}) / sizeof(type))
+#define KERF_ARRAY(type, ...) ((type const[]){__VA_ARGS__}), (int64_t)(sizeof((type[]){__VA_ARGS__}) / sizeof(type))
 #endif
 #define KERF_ARGS(...) KERF_ARRAY(kerf_arg, __VA_ARGS__)
 #define KERF_INTS(...) kerf_arg_ints(KERF_ARRAY(int64_t, __VA_ARGS__))
 #define KERF_REALS(...) kerf_arg_reals(KERF_ARRAY(double, __VA_ARGS__))
+#define KERF_TENSORS(...) kerf_arg_tensors(KERF_ARRAY(kerf_tensor *, __VA_ARGS__))
+#define KERF_SPECS(...) KERF_ARRAY(const char *, __VA_ARGS__)
 
 /* Calls an op by name, and gives the number of its results. Stores the first `room` of them, and NULL in what remains.
    A result that is a number in Lua is a tensor of rank 0 here: bool, i64 or f64. */

@@ -47,7 +47,8 @@ static bool lend(lua_State *L, const char *name, void *rows, const int64_t shape
 
 static bool push_world(lua_State *L, world *w) {
   static const kerf_field PARTICLE[] = {KERF_FIELD(particle, position, "f32[3]"),
-                                        KERF_FIELD(particle, velocity, "f32[3]"), KERF_FIELD(particle, colour, "u8[4]")};
+                                        KERF_FIELD(particle, velocity, "f32[3]"),
+                                        KERF_FIELD(particle, colour, "u8[4]")};
   static const kerf_field CELL = KERF_FIELD(agent, cell, "i32[2]"), VIEW = KERF_FIELD(agent, view, "u8[9, 9]");
   const int64_t agents[] = {AGENTS, sizeof(agent)};
   lua_newtable(L);

@@ -44,7 +44,8 @@ static void draw_particle(world *w, const particle *p) {
   float x = p->position[0] * TILE_PIXELS, y = p->position[1] * TILE_PIXELS;
   if (!(x >= 0 && x < FRAME_WIDTH && y >= 0 && y < ROWS * TILE_PIXELS)) return;
   uint8_t *pixel = w->frame[(int)y][(int)x];
-  for (int k = 0; k < 3; k++) pixel[k] = (uint8_t)(pixel[k] + 3 * p->colour[k] > 255 ? 255 : pixel[k] + 3 * p->colour[k]);
+  for (int k = 0; k < 3; k++)
+    pixel[k] = (uint8_t)(pixel[k] + 3 * p->colour[k] > 255 ? 255 : pixel[k] + 3 * p->colour[k]);
 }
 
 static void draw_agent(world *w, int i) {

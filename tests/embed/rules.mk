@@ -8,8 +8,13 @@ $(EMBED_BUILD)/%.o: private KERF_CPPFLAGS = -D_GNU_SOURCE -Icore/include -Ilua/h
 $(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(LIBRARY).a
 	$(CC) $(LDFLAGS) $^ -lcmocka $(LUA_LIBS) $(KERF_LIBS) -o $@
 
+# It reaches for the driver, as a host does for CUDA itself, so it links the core with its private names.
+$(EMBED_BUILD)/gpu_host.o: private KERF_CPPFLAGS += -Icuda
+$(EMBED_BUILD)/gpu_host: $(EMBED_BUILD)/gpu_host.o $(EMBED_BUILD)/engine.o $(CUDA_TEST_CORE)
+	$(CC) $(LDFLAGS) $^ -lcmocka $(KERF_LIBS) -o $@
+
 .PHONY: test-embed test-threads bench-particles
-test-build: library $(EMBED_TESTS)
+test-build: library $(EMBED_TESTS) $(EMBED_BUILD)/gpu_host
 check: test-embed
 test-embed: $(EMBED_TESTS)
 	@for test in $^; do echo $$test; $(LUA_ENV) $$test || exit; done
