@@ -64,7 +64,9 @@ class Tensor:
 
     def __str__(self):
         text = ctypes.create_string_buffer(100)
-        bind(library, "kerf_describe", c_int64, c_void_p, c_void_p, c_char_p, c_size_t)(context, self.pointer, text, 100)
+        bind(library, "kerf_describe", c_int64, c_void_p, c_void_p, c_char_p, c_size_t)(
+            context, self.pointer, text, 100
+        )
         return text.value.decode()
 
     def read(self, count):

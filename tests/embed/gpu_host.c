@@ -27,9 +27,12 @@ static int stop(void **state) {
 static CUdeviceptr address_of(const void *memory_on_gpu) { return (uintptr_t)memory_on_gpu; }
 
 static int32_t last_element(const void *data, CUstream on) {
-  int32_t element = 0;
-  assert_int_equal(cuda_driver.cuMemcpyDtoHAsync_v2(&element, address_of(data) + 4 * (COUNT - 1), 4, on), 0);
+  void *pinned;
+  assert_int_equal(cuda_driver.cuMemHostAlloc(&pinned, 4, 0), 0);
+  assert_int_equal(cuda_driver.cuMemcpyDtoHAsync_v2(pinned, address_of(data) + 4 * (COUNT - 1), 4, on), 0);
   assert_int_equal(cuda_driver.cuStreamSynchronize(on), 0);
+  int32_t element = *(int32_t *)pinned;
+  cuda_driver.cuMemFreeHost(pinned);
   return element;
 }
 

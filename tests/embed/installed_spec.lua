@@ -26,7 +26,7 @@ describe("the installed library #unsanitized", function()
   it("exports only its own names, and needs no library but C's", function()
     for _, listing in ipairs { "nm -D --defined-only lib/libkerf.so", "nm -g --defined-only lib/libkerf.a" } do
       local names = run(listing .. " --format=just-symbols")
-      assert.matches("\nkerf_borrow\n.*\nluaopen_kerf\n", names)
+      assert.matches("kerf_borrow\n.*\nluaopen_kerf\n", names)
       assert.equal("", (("\n" .. names):gsub("\nkerf_[%w_]+", ""):gsub("\nluaopen_kerf[%w_]*", ""):gsub("%s", "")))
     end
     local header = run "objdump -p lib/libkerf.so"
@@ -53,7 +53,7 @@ describe("the installed library #unsanitized", function()
       local lua = code:find "kerf_lua.h" and " $(pkg-config --cflags --libs lua5.4)" or ""
       for _, command in ipairs {
         "cc -std=c99" .. flags .. "$(pkg-config --libs kerf)" .. lua,
-        "c++ -std=c++11" .. flags .. "-l:libkerf.a" .. lua:gsub("%-%-libs lua5.4%)", "lua5.4) -l:liblua5.4.a") .. " -lm",
+        "c++ -std=c++11" .. flags .. "-Wl,-Bstatic -lkerf" .. lua .. " -Wl,-Bdynamic -lm",
       } do
         local output = run(command .. " && ./guide")
         assert.matches("%-%->", code)
@@ -70,16 +70,17 @@ describe("the installed library #unsanitized", function()
   end)
 
   describe("in the simulation", function()
-    local SCRIPT = shell.root .. "/examples/simulation/step.lua"
+    local SCRIPT, SKY = shell.root .. "/examples/simulation/step.lua", { 16, 20, 36 }
 
     it("allocates nothing in steady frames, and draws particles and what each agent sees", function()
-      assert.matches("the 119 steady ones made 0 of the %d%d+ allocations", run("./simulation %s frame.png 120", SCRIPT))
+      local report = run("./simulation %s frame.png 120", SCRIPT)
+      assert.matches("the 119 steady ones made 0 of the %d%d+ allocations", report)
       local frame = kerf.load(prefix .. "/frame.png")
       expect.shaped("u8[528, 768, 3]", frame)
       -- The jets have risen above the middle, each in its own colour.
       for jet = 1, 3 do
         local patch = frame:slice("150:200, ?:?", 240 * jet - 116, 240 * jet - 76)
-        assert.equal(jet, patch:mean({ 1, 2 }):argmax())
+        assert.equal(jet, (patch:mean { 1, 2 } - SKY):argmax())
       end
       -- The first agent is at row 2 and column 2, so its view hangs 3 tiles over two edges, and ends on bricks.
       local view = frame["444:516:9, 12:84:9, 1"]
@@ -110,7 +111,7 @@ describe("the installed library #unsanitized", function()
           { "os.exit()", "^refused: .*'os'" },
           { "local _, world = ...; world.tiles:fill(0)", "^refused: .*read%-only" },
           { "return function() while true do end end", "^loaded", "^stopped: .*too long" },
-          { "local t = (...).ones {}:broadcast { 2 ^ 50 }; return function() t:sum() end", "^loaded", "^stopped: .*allows" },
+          { "(...).ones {}:broadcast { 2 ^ 50 }:sum()", "^refused: .*the host allows" },
           { "local _, world = ...; return function() world.particles.position = 0 / 0 end", "^loaded" },
         } do
           save(case[1])
@@ -124,7 +125,7 @@ describe("the installed library #unsanitized", function()
       reads "^%d+ frames"
       assert.equal("", pipe:read "a")
       -- The last script took effect: there is no particle to draw.
-      expect.values({ 16, 20, 36 }, kerf.load(prefix .. "/live.png")["180:200, 340:400"]:max { 1, 2 })
+      expect.values(SKY, kerf.load(prefix .. "/live.png")["180:200, 340:400"]:max { 1, 2 })
     end)
   end)
 end)

@@ -13,8 +13,7 @@ static void ops_take_every_kind_of_parameter(void **state) {
   assert_shows(OP("permute", T(x), KERF_INTS(2, 1)), "i32[3, 2] 1 4 2 5 3 6");
   assert_shows(OP("narrow", T(x), I(2), I(2), I(2)), "i32[2, 2] 2 3 5 6");
   assert_shows(OP("reshape", T(x), I(-1)), "i32[6] 1 2 3 4 5 6");
-  assert_shows(OP("concat", KERF_TENSORS(x, x), I(2)),
-               "i32[2, 6] 1 2 3 1 2 3 4 5 6 4 5 6");
+  assert_shows(OP("concat", KERF_TENSORS(x, x), I(2)), "i32[2, 6] 1 2 3 1 2 3 4 5 6 4 5 6");
   assert_shows(OP("pad", T(x), KERF_INTS(0, 0, 1, 0), NAMED("mode", TEXT("wrap"))), "i32[2, 4] 3 1 2 3 6 4 5 6");
   assert_shows(OP("crop", T(x), KERF_INTS(2, 0), KERF_INTS(2, 2), NAMED("value", I(9))), "i32[2, 2] 9 4 9 9");
   assert_shows(OP("rearrange", T(x), TEXT("(a b) c -> c a b"), NAMED("b", I(2))), "i32[3, 1, 2] 1 4 2 5 3 6");
