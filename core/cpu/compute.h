@@ -87,7 +87,7 @@ static inline char *point_address(const kerf_frame *frame, const kerf_access *ac
 
 /* A hint, so the address may lie outside every buffer. */
 static inline void compute_prefetch(const char *base, int64_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset)); /* NOLINT(*-int-to-ptr) */
 }
 
 /* Units of work, dealt to tasks in runs. */

@@ -155,7 +155,7 @@ static void functions_keep_their_stated_accuracy(void **state) {
     bool is_odd = turns % 2;
     assert_within("zero", KERF_F64, x, is_odd ? scalar_cos_f64(x) : scalar_sin_f64(x), is_odd ? cosl(x) : sinl(x), 1);
     float a = (float)x;
-    assert_within("zero", KERF_F32, a, is_odd ? scalar_cos_f32(a) : scalar_sin_f32(a), is_odd ? cos(a) : sin(a), 2);
+    assert_within("zero", KERF_F32, a, is_odd ? scalar_cos_f32(a) : scalar_sin_f32(a), is_odd ? cosl(a) : sinl(a), 2);
   }
   assert_same_double(scalar_exp_f64(0), 1);
   assert_same_double(scalar_exp_f64(1), M_E);

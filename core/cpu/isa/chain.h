@@ -26,7 +26,7 @@ SPECIALISED VECTOR TYPED(binary)(link_op op, VECTOR x, VECTOR y) {
     case LINK_SUB: return x - y;
     case LINK_DIV: return x / y;
     default: {
-      TYPED(bits) wins = (op == LINK_MINIMUM ? x < y : x > y) | (x != x);
+      TYPED(bits) wins = (op == LINK_MINIMUM ? x < y : x > y) | (x != x); /* NOLINT(misc-redundant-expression): NaN */
       return (VECTOR)((wins & (TYPED(bits))x) | (~wins & (TYPED(bits))y));
     }
   }

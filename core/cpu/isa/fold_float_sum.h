@@ -69,13 +69,14 @@ static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
 }
 
 SPECIALISED void TYPED(add_cells)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
-  double *sums = (double *)cells.value, *errors = (double *)cells.extra;
-  const double *values = (const double *)later.value, *value_errors = (const double *)later.extra;
+  double *sums = (double *)cells.value;
+  const double *values = (const double *)later.value;
   for (int64_t first = 0; first < rows * columns; first += columns) {
     INDEPENDENT
     for (int64_t i = 0; i < columns; i++) {
       double value = values[first + i], next = sums[i] + value;
-      if (COMPENSATES) errors[i] += ROUNDING_ERROR(sums[i], value, next) + value_errors[first + i];
+      if (COMPENSATES)
+        ((double *)cells.extra)[i] += ROUNDING_ERROR(sums[i], value, next) + ((double *)later.extra)[first + i];
       sums[i] = next;
     }
   }
