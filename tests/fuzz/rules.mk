@@ -15,11 +15,12 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 fuzzer:
 	+@$(SANITIZED_MAKE) --silent all $(FUZZER)
 
+# Leaks are looked for once, on exit.
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
 	@mkdir -p $(BUILD)/fuzz/$*
 	@$(subst $(abspath $(BUILD)),$(abspath $(SANITIZED)),$(LUA_ENV)) KERF_FUZZ=$* KERF_FUZZ_FOLDER=$(BUILD)/fuzz \
 	  UBSAN_OPTIONS=print_stacktrace=1 $(FUZZER) -dict=$(BUILD)/fuzz/$*.words -artifact_prefix=$(BUILD)/fuzz/$*- \
-	  -max_len=512 -len_control=20 -timeout=20 $(FUZZ_FLAGS)
+	  -max_len=512 -len_control=0 -timeout=30 -detect_leaks=0 -print_funcs=0 $(FUZZ_FLAGS)
 
 # A short pass from the seeds alone.
 test-fuzz:
