@@ -32,7 +32,7 @@ static SNDFILE *open_sound(lua_State *L, codec_cursor *cursor, SF_INFO *info) {
   SNDFILE *sound = sf_open_virtual(&callbacks, SFM_READ, info, cursor);
   if (sound) return sound;
   codec_finish(L, cursor->failure, 0);
-  lua_pushfstring(L, "libsndfile: %s", sf_strerror(NULL));
+  lua_pushfstring(L, "the header is damaged, or its encoding is not supported (libsndfile: %s)", sf_strerror(NULL));
   lua_error(L);
   return NULL;
 }
