@@ -64,6 +64,13 @@ kerf_status context_afford(kerf_context *context, int64_t bytes) {
                       bytes, context->budget, held);
 }
 
+kerf_status context_afford_work(kerf_context *context, double elements) {
+  if (!context->work_limit || elements <= (double)context->work_limit) return KERF_OK;
+  return context_fail(context, KERF_INVALID,
+                      "it would visit %.0f elements, and the host allows %" PRId64 " in one call", elements,
+                      context->work_limit);
+}
+
 void *context_allocate(kerf_context *context, size_t bytes) {
   if (context_afford(context, (int64_t)bytes) != KERF_OK) return NULL;
   void *memory = heap_allocate(&context->services.allocator, bytes);

@@ -32,7 +32,7 @@ struct kerf_context {
   int64_t allocated; /* bytes ever taken, which pace a collector */
   int64_t budget; /* a bound on used + overhead, or 0 */
   int64_t work_limit; /* on the elements that one call visits, or 0 */
-  bool must_wait; /* the next run uses another context's GPU memory, so it can't be left in the queue */
+  bool must_wait; /* this call uses another context's GPU memory, so its work can't be left in the queue */
   /* For the C API. Its pipelines hold the context open, as the host or the Lua state does. */
   atomic_int holders;
   atomic_bool busy;
@@ -51,6 +51,7 @@ __attribute__((format(printf, 3, 4))) kerf_status context_fail(kerf_context *con
                                                                const char *format, ...);
 
 kerf_status context_afford(kerf_context *context, int64_t bytes);
+kerf_status context_afford_work(kerf_context *context, double elements);
 /* Memory for bookkeeping. Gives NULL and an error when there is none. */
 void *context_allocate(kerf_context *context, size_t bytes);
 void context_release(kerf_context *context, void *memory, size_t bytes);

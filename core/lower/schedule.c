@@ -170,9 +170,7 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
     *failed = next;
     return status;
   }
-  if (!e->context->must_wait) return KERF_OK;
-  e->context->must_wait = false;
-  return device->synchronize(device, &e->context->error);
+  return e->context->must_wait ? device->synchronize(device, &e->context->error) : KERF_OK;
 }
 
 kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes) {

@@ -32,7 +32,5 @@ kerf_status schedule_check_work(kerf_context *context, const schedule *s) {
   double work = 0;
   for (const step *next = s->steps.item; next && next < (const step *)s->steps.item + s->steps.count; next++)
     if (!next->action) work += work_of(next->job);
-  if (work <= (double)context->work_limit) return KERF_OK;
-  return context_fail(context, KERF_INVALID, "it would visit %.0f elements, and the host allows %lld in one call", work,
-                      (long long)context->work_limit);
+  return context_afford_work(context, work);
 }

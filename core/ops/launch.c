@@ -6,6 +6,7 @@
 enum { ALL_PAIRS_UP_TO = 64, NEIGHBOURS = 2 };
 
 kerf_status launch_check_devices(kerf_context *context, const value *v, int64_t count, const value **first) {
+  if (!*first) context->must_wait = false;
   for (int64_t i = 0; i < count; i++) {
     const value *next = &v[i];
     if (next->kind != VALUE_TENSOR) continue;

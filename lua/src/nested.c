@@ -63,6 +63,7 @@ kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char
     if (size[shape->rank]) cells *= size[shape->rank];
     shape->rank++;
   }
+  TRY(context_afford_work(s->context, (double)cells));
   lua_settop(L, top);
   survey v = {L, s, what, shape};
   TRY(survey_level(&v, 0));

@@ -72,6 +72,8 @@ static void a_sandbox_needs_no_other_library(void **state) {
               "assert(kerf.features().npy and not kerf.features().png)\n"
               "for i = 1, 100 do kerf.zeros { 50000 } end\n"
               "assert(select(2, pcall(kerf.zeros, { 200000 })):find 'budget')");
+  assert_ok(kerf_set_work_limit(kerf_lua_context(L), 8));
+  assert_non_null(strstr(run(L, "local row = { 1, 2, 3 }; kerf.tensor { row, row, row }"), "visit 9 elements"));
   lua_close(L);
 }
 
