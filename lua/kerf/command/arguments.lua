@@ -71,6 +71,12 @@ local function add_reading(parser)
 end
 
 ---@param parser table
+---@param description string
+local function add_source(parser, description)
+  parser:description(description):argument("file", "The file to read."):convert(plain)
+end
+
+---@param parser table
 local function add_writing(parser)
   add_reading(parser)
   parser:option("--save", "Options for kerf.save, such as 'rate = 44100'."):argname("<options>"):convert(to_options)
@@ -85,15 +91,13 @@ arguments.SUBCOMMANDS = {
     add_reading(parser)
   end,
   slice = function(parser)
-    parser:description "Save a part of a tensor."
-    parser:argument("file", "The file to read."):convert(plain)
+    add_source(parser, "Save a part of a tensor.")
     parser:argument("expression", "Such as '1:100, ::2'. Ranges start at 1 and include their end."):convert(plain)
     parser:option("-o --output", "The file to write. Its extension gives the format."):count(1):convert(plain)
     add_writing(parser)
   end,
   split = function(parser)
-    parser:description "Cut a tensor along an axis, and save each piece as a numbered file."
-    parser:argument("file", "The file to read."):convert(plain)
+    add_source(parser, "Cut a tensor along an axis, and save each piece as a numbered file.")
     parser
       :argument("sizes", "A count (3), sizes with -1 for the rest (2,-1,4) or fractions (0.8,0.2).")
       :convert(to_sizes)
@@ -108,8 +112,7 @@ arguments.SUBCOMMANDS = {
     add_writing(parser)
   end,
   convert = function(parser)
-    parser:description "Save a file's tensors in another format."
-    parser:argument("file", "The file to read."):convert(plain)
+    add_source(parser, "Save a file's tensors in another format.")
     parser:argument("output", "The file to write. Its extension gives the format."):convert(plain)
     add_writing(parser)
   end,
