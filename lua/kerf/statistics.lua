@@ -73,7 +73,9 @@ end
 function statistics.histogram(t, edges)
   local counts = {}
   each_block(t, function(values)
-    values = finite(values)
+    -- Any NaN or infinity shows in the sum, which costs less than the filter.
+    local sum = values:sum()
+    if sum - sum ~= 0 then values = finite(values) end
     local left = #values
     for bin = 1, #edges - 1 do
       local above = bin < #edges - 1 and values:ge(edges[bin + 1]):sum() or 0

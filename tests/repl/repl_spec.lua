@@ -82,6 +82,10 @@ describe("a value in the REPL", function()
     end
   end)
 
+  it("is the ends of a long list", function()
+    assert.matches("^a table of 5000 values\n  1 +1\n.*\n  5000  5000$", shown(kerf.range(1, 5000):totable()))
+  end)
+
   it("never holds a terminal's escapes", function()
     local name = "\27]0;title\7\u{9B}2J\r"
     for _, value in ipairs { name, { name }, { [name] = 1 }, { [name] = kerf.zeros { 1 } } } do

@@ -18,6 +18,18 @@ end
 ---@return string
 local function label(key) return type(key) == "string" and text.name(key) or text.name(tostring(key)) end
 
+--- Whether sorting a table's keys would be too much work for a glimpse of it.
+---@param value table
+---@return boolean
+local function is_long(value)
+  local count = 0
+  for _ in next, value do
+    count = count + 1
+    if count > 1000 then return true end
+  end
+  return false
+end
+
 --- Stops soon after `room` characters, so a table that contains itself ends too.
 ---@param value any
 ---@param room integer
@@ -26,8 +38,9 @@ local function one_line(value, room)
   if type(value) == "string" then return '"' .. text.safe(value:sub(1, 4 * WIDTH)) .. '"' end
   if kerf.type(value) then return format.heading(value) end
   if not is_plain_table(value) then return text.safe(tostring(value):match "[^\n]*") end
+  if room <= 0 or is_long(value) then return "{ ... }" end
   local parts = {}
-  for i, key in ipairs(room > 0 and text.sorted_keys(value) or { false }) do
+  for i, key in ipairs(text.sorted_keys(value)) do
     if room <= 0 then
       parts[i] = "..."
       break
@@ -54,7 +67,7 @@ local function show_table(value)
     return ("%s, %s\n%s"):format(text.count(tensors, "tensor"), text.bytes(bytes), listing)
   end
   local line = one_line(value, 2 * WIDTH)
-  if text.width(line) <= WIDTH then return line end
+  if #keys <= WIDTH and text.width(line) <= WIDTH then return line end
   local rows = {}
   for row, i in ipairs(text.ends(#keys, MOST_ROWS, 10)) do
     rows[row] = i == 0 and { "", "..." } or { "", label(keys[i]), text.clip(one_line(rawget(value, keys[i]), 60), 60) }
