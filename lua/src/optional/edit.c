@@ -117,7 +117,8 @@ static void bind_keys(EditLine *line) {
       {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"},
   };
   el_set(line, EL_EDITOR, "emacs");
-  el_set(line, EL_ADDFN, "kerf-complete", "Complete a name or a path", on_tab);
+  /* The narrow form of this call leaks copies of its strings. */
+  el_wset(line, EL_ADDFN, L"kerf-complete", L"Complete a name or a path", on_tab);
   for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) el_set(line, EL_BIND, keys[i][0], keys[i][1], NULL);
 }
 
