@@ -7,5 +7,6 @@ exclude_files = { "build/**" }
 files["lua"] = { std = "max" }
 files["tests"] = { std = "max+busted" }
 files["tests/safety"] = { read_globals = { "host" } }
+files["examples/love"] = { std = "luajit+love" }
 -- Definitions for the language server have no bodies.
 files["lua/kerf/api"] = { unused = false }

@@ -2,7 +2,7 @@
 local results = {}
 
 local MAX_DEPTH, MAX_ITEMS = 16, 2 ^ 18
-local unpack = table.unpack or unpack -- luacheck: ignore 113 143
+local unpack = table.unpack or rawget(_G, "unpack")
 
 --- One table that the body returned. Each part is the position of a result in the flat list, or a nested table.
 ---@class kerf.ResultTable
@@ -24,7 +24,7 @@ local function ordered_keys(items)
     if type(key) == "string" then names[#names + 1] = key else count = count + 1 end
   end
   for i = 1, count do
-    if rawget(items, i) == nil then error("a table of results must be an array without gaps, or have names as keys", 0) end
+    if rawget(items, i) == nil then error("a table of results must be an array without gaps, or have named keys", 0) end
     keys[i] = i
   end
   table.sort(names)
@@ -82,7 +82,7 @@ end
 local function build(shape, leaves)
   local items = {}
   for i, part in ipairs(shape.parts) do
-    if type(part) == "table" then items[shape.keys[i]] = build(part, leaves) else items[shape.keys[i]] = leaves[part] end
+    items[shape.keys[i]] = type(part) == "table" and build(part, leaves) or leaves[part]
   end
   return setmetatable(items, shape.metatable)
 end

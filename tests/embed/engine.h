@@ -22,7 +22,7 @@ typedef struct heap {
 /* It aborts if a block is released with the wrong size. */
 kerf_allocator heap_allocator(heap *h);
 /* As a lua_Alloc. */
-void *heap_reallocate(void *user, void *memory, size_t old_bytes, size_t bytes);
+void *heap_reallocate(void *user, void *block, size_t old_bytes, size_t bytes);
 
 /* A release callback: `user` is an atomic_int. */
 void count_release(void *user);

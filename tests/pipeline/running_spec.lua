@@ -54,7 +54,7 @@ describe("calling a pipeline", function()
   it("takes numbers as Lua floats, and integers as positions", function()
     local p = kerf.pipeline(
       { "i16[N]", "number", "integer" },
-      function(x, gain, at) return x * gain, x * at, x:narrow(1, at + 1, 2), x:select(1, -at), x:crop({ at * 2 }, { 2 }) end
+      function(x, gain, i) return x * gain, x * i, x:narrow(1, i + 1, 2), x:select(1, -i), x:crop({ i * 2 }, { 2 }) end
     )
     local x = kerf.range(1, 4, 1, "i16")
     expect.shaped("f64[4] i16[4] i16[2] i16[] i16[2]", { p(x, 2, 1) })

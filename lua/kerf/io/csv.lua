@@ -130,11 +130,12 @@ local function choose_columns(plan, wanted)
   if wanted and #wanted == 0 then check.fail "`columns` is empty" end
   for i = 1, wanted and #wanted or plan.columns do
     local choice = wanted and wanted[i] or i
-    local column = type(choice) == "string" and find(choice)
+    local column = find and type(choice) == "string" and find(choice)
       or type(choice) == "number" and check.size(choice < 0 and plan.columns + 1 + choice or choice)
     if not column or column < 1 or column > plan.columns then
       check.fail("it has no column %s: there are %d", check.quote(choice), plan.columns)
     end
+    ---@cast column integer
     if seen[column] then check.fail("`columns` has column %d twice", column) end
     chosen[i], seen[column] = column, true
     if names then names[i] = plan.names[column] end

@@ -34,11 +34,16 @@ local function extent(row) return row.kinds:match "^.*()[^e]" or 0 end
 local function is_comment(row) return row.cells[1] == "#" or row.cells[1]:find "^#[ #]" ~= nil end
 
 --- The first rows with anything in them, and the first problem that the tokeniser met.
+---@class kerf.io.Sample
+---@field [integer] kerf.io.Row
+---@field problem string?
+---@field problem_line integer?
+
 ---@param codec table
 ---@param source kerf.io.Stream
 ---@param plan kerf.io.Plan
 ---@param options table
----@return kerf.io.Row[]
+---@return kerf.io.Sample
 local function sample(codec, source, plan, options)
   local buffer = streams.buffer()
   local header, first = tonumber(options.header) or 0, options.lines and options.lines[1] or 0
@@ -85,7 +90,7 @@ end
 ---@param plan kerf.io.Plan gets its delimiter
 ---@param delimiters string[] in order of preference
 ---@param options table
----@return kerf.io.Row[]
+---@return kerf.io.Sample
 local function choose_delimiter(codec, source, plan, delimiters, options)
   local samples, limit, best, best_score = {}, math.huge, 1, -1
   for i, delimiter in ipairs(delimiters) do

@@ -106,7 +106,7 @@ function wav.save(sink, value, options)
   local tensor = check.tensor(value)
   check.dtype(tensor, "u8, i16, i32, f32 or f64", "WAV")
   local shape, dtype = tensor:shape(), tensor:dtype()
-  local channels, bits = shape[2] or 1, options.bits or 8 * check.WIDTH[dtype]
+  local channels, bits = shape[2] or 1, options.bits or (8 * check.WIDTH[dtype])
   if #shape < 1 or #shape > 2 or channels < 1 or channels > MOST_CHANNELS then
     local hint = #shape == 2 and channels > shape[1] and "; if the channels come first, use transpose()" or ""
     local wanted = ("[frames] or [frames, channels] with 1 to %d channels"):format(MOST_CHANNELS)

@@ -65,7 +65,7 @@ end
 ---@return kerf.io.Writer
 function Writer:append(batch)
   return run_method(self, "append", function(own)
-    local sink, shape = self.sink, grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
+    local sink, shape = assert(self.sink), grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
     local header = npy.header(shape, batch:dtype())
     self.sink = nil
     own(sink)
