@@ -137,15 +137,22 @@ static bool destination_collides(const copy_job *job) {
   return false;
 }
 
+static bool has_long_whole_lines(const copy_job *job) {
+  uintptr_t edges = (uintptr_t)job->to | (uintptr_t)job->shape->width;
+  for (int axis = 0; axis < job->shape->rank; axis++) edges |= (uintptr_t)job->shape->axis[axis].to;
+  return job->shape->width >= RAGGED_RUN_BYTES && edges % LINE_BYTES == 0;
+}
+
 static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
   const int64_t *block = job->tiling.block;
   job->tile_bytes = blocking_choose(job->shape, job->streams, job->tiling.block);
   copy_shape inward;
-  job->is_staged = (job->streams || destination_collides(job)) && plan_stage(job, &inward);
+  bool skips_stage = job->streams && has_long_whole_lines(job);
+  job->is_staged = !skips_stage && (job->streams || destination_collides(job)) && plan_stage(job, &inward);
   if (job->streams) list_source_lines(&job->source_lines, job->shape, block);
   const copy_shape *shape = job->is_staged ? &inward : job->shape;
   job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->tables);
-  route_plain(&job->plain, job->kernels->move, shape, block);
+  route_plain(&job->plain, skips_stage ? job->kernels->stream : job->kernels->move, shape, block);
   if (job->is_staged) route_follow_source(&job->plain, block);
 }
 

@@ -105,12 +105,27 @@ static void move_tiles(const void *shared, tile *t) {
   if (job->streams) job->kernels->fence();
 }
 
-/* Tiles are shaped as for a transpose of equal pieces of the average width. */
+/* Whether each run that is written is long, and starts and ends with a line. */
+static bool writes_only_lines(const pieces_job *job) {
+  const kerf_pieces_plan *plan = job->plan;
+  for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
+    const char *start = plan->joins ? job->whole + piece->position : job->buffer[piece->slot] + piece->offset;
+    const int64_t *stride = plan->joins ? plan->whole.stride : piece->stride;
+    uintptr_t edges = (uintptr_t)start | (uintptr_t)piece->bytes;
+    for (int axis = 0; axis < plan->nest.rank; axis++) edges |= (uintptr_t)stride[axis];
+    if (edges % LINE_BYTES || piece->bytes < STREAMED_RUN_BYTES) return false;
+  }
+  return true;
+}
+
+/* Long pieces go a row at a time. Otherwise tiles are shaped as for a transpose of equal pieces of the average width.
+ */
 static void choose_blocks(pieces_job *job, int64_t rows) {
   int64_t count = job->plan->count, average = cpu_divide_up(job->row_bytes, count), block[] = {1, 1};
-  if (average > LONG_RUN_BYTES) {
+  if (average > LONG_RUN_BYTES || (job->streams && average >= STREAMED_RUN_BYTES)) {
     job->block_rows = 1;
-    job->window = cpu_min(job->row_bytes, LONG_RUN_PART_BYTES);
+    job->window = cpu_min(job->row_bytes, average > LONG_RUN_BYTES ? LONG_RUN_PART_BYTES : MAX_TILE_BYTES / 2);
+    job->skips_stage = job->streams && writes_only_lines(job);
     return;
   }
   copy_shape shape;
@@ -180,7 +195,8 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   int64_t pitch = is_one_run ? job->row_bytes : cpu_min(2 * job->window, job->row_bytes) + LINE_BYTES;
   bool may_stage = job->streams ? is_one_run || job->window >= 2 * LINE_BYTES
                                 : !is_one_run && blocking_collides(job->row_stride, job->block_rows);
-  may_stage = may_stage && job->window <= MAX_TILE_BYTES && LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
+  may_stage = may_stage && !job->skips_stage && job->window <= MAX_TILE_BYTES &&
+              LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
   if (!(may_shuffle || may_stage) || has_gaps(job)) return;
   if (may_stage) job->stage_pitch = pitch;
   if (is_one_run) tiled->continued_axis = tiled->rows_axis;

@@ -10,6 +10,7 @@
 enum {
   PIECES_SHUFFLED_WIDTHS = 4, /* a split's wider pieces gain little from a shuffle */
   PIECES_SHUFFLED_COUNT = 16, /* nor do a concat's, when there are more */
+  STREAMED_RUN_BYTES = 8 * LINE_BYTES, /* a run that cannot pause has too many partial lines if it is shorter */
 };
 
 typedef struct pieces_job {
@@ -20,7 +21,7 @@ typedef struct pieces_job {
   int64_t row_stride, row_bytes; /* of the whole */
   int64_t block_rows, window;
   int64_t stage_pitch; /* a concat's rows in the stage; 0 if it has none */
-  bool streams;
+  bool streams, skips_stage;
   /* A split has one table for each width from 1 up, and a concat one for all its pieces. NULL means plain moves. */
   const shuffle_table *table[PIECES_SHUFFLED_WIDTHS];
   const transpose_starts *row_starts; /* in the whole or the stage */

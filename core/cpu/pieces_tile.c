@@ -1,9 +1,6 @@
 /* Moves one tile of a split or a concat. */
 #include "cpu/pieces.h"
 
-/* A run that cannot pause has too many partial lines if it is shorter. */
-enum { STREAMED_RUN_BYTES = 8 * LINE_BYTES };
-
 static void move_rows(move_kernel kernel, char *to, const char *from, int64_t width, copy_axis rows,
                       stream_state *stream) {
   if (rows.to == width && rows.from == width) width *= rows.size, rows.size = 1;
@@ -92,7 +89,8 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
     int64_t columns = split_columns(job, at, piece, &part, job->streams ? place : NULL, STAGE_BYTES - used, stream);
     if (columns > 0) {
       used += columns * pitch;
-    } else if (is_streamed(job, &part) && part.bytes <= LONG_RUN_BYTES && used + pitch <= STAGE_BYTES) {
+    } else if (is_streamed(job, &part) && !job->skips_stage && part.bytes <= LONG_RUN_BYTES &&
+               used + pitch <= STAGE_BYTES) {
       gather(job, at, &part, place);
       deliver(job, at, &part, place, stream);
       used += pitch;

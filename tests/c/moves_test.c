@@ -217,6 +217,9 @@ static void fills_match_the_naive_loop(void **state) {
 
 /* Runs of equal widths, broken now and then by another width or a gap. Gives the bytes of a row of the whole. */
 static int64_t random_pieces(int64_t count, int64_t most_bytes) {
+  int64_t unit =
+      below(8) == 0 && most_bytes / count >= 512 ? 512 : 1; /* long runs of whole lines have their own path */
+  most_bytes /= unit;
   int64_t position = 0, bytes = 0, run = PICK(1, 30, MAX_PIECES), gaps = PICK(0, 0, 0, 1, 20);
   int64_t widest = cpu_max(1, cpu_min(most_bytes / count, PICK(1, 4, 8, 8, 16, 70, 1000, 9000, 200000)));
   for (int64_t i = 0; i < count; i++) {
@@ -224,8 +227,10 @@ static int64_t random_pieces(int64_t count, int64_t most_bytes) {
     if (i > 0 && gaps && below(gaps) == 0) position += below(1 + bytes);
     piece[i] = (kerf_piece){.position = position, .bytes = below(3 * count) ? bytes : 1 + below(most_bytes / 64 + 1)};
     position += piece[i].bytes;
+    piece[i].position *= unit;
+    piece[i].bytes *= unit;
   }
-  return position;
+  return position * unit;
 }
 
 /* The first pieces have buffers of their own, and the rest share the last one. */
