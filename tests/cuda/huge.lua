@@ -28,6 +28,10 @@ check("a take", x:take(kerf.range(rows, 1, -1)), x:flip(1))
 check_pieces(x, { 33, -1 })
 check_pieces(x:view { -1, 4 }, { 1, 3 })
 
+local single_columns = x:split(columns, 2, { copy = true })
+check("a concat of every column", kerf.concat(single_columns, 2), x)
+for _, column in ipairs(single_columns) do column:free() end
+
 x:fill(1):set(rows, columns - 1, 2)
 assert(x:sum() == rows * columns + 1, "a fill or a total is wrong")
 assert(x:argmax() == rows * columns - 1, "a position is wrong")

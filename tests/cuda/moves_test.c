@@ -3,7 +3,7 @@
 
 #define PICK(...) ((const int64_t[]){__VA_ARGS__})[draw(0, sizeof((const int64_t[]){__VA_ARGS__}) / 8 - 1)]
 
-enum { MANY_PIECES = 70000 };
+enum { MOST_PIECES = 400 };
 
 static void check(operands *all, const kerf_plan *plan) {
   operands on_gpu = twins_run(all, plan);
@@ -112,10 +112,10 @@ static void place_pieces(operands *all, kerf_piece *piece, const kerf_pieces_pla
 static void splits_and_concats(void **state) {
   (void)state;
   draw_seed(4);
-  static kerf_piece piece[MANY_PIECES];
+  kerf_piece piece[MOST_PIECES];
   for (int trial = twins_trials(700); trial > 0; trial--) {
     kerf_pieces_plan p = {.joins = trial % 2, .piece = piece};
-    p.count = trial <= 2 ? MANY_PIECES : PICK(2, 3, 4, draw(2, 16), draw(2, 16), draw(2, 400));
+    p.count = PICK(2, 3, 4, draw(2, 16), draw(2, 16), draw(2, MOST_PIECES));
     int64_t bytes = draw_bytes(), row_bytes = draw_pieces(piece, p.count, bytes / 8);
     p.nest = draw_nest((int)PICK(0, 1, 1, 1, 1, 2, 2, 3), bytes / (row_bytes + 1));
     operands all = {0};
