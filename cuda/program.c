@@ -204,7 +204,7 @@ static operand_mode choose_mode(const program_operand *operand, const int64_t *s
   if (size[0] < row && size[0] % QUAD != 0) return OPERAND_SCATTERED;
   if (size[0] > row) outer_bits |= (uint64_t)(row * stride[0]);
   bool is_vector = stride[0] == operand->width && cuda_word_log(outer_bits) >= cuda_word_log(QUAD * stride[0]);
-  return is_vector ? OPERAND_VECTOR : OPERAND_STEPPED;
+  return is_vector ? OPERAND_VECTOR : stride[0] == 0 ? OPERAND_REPEATED : OPERAND_STEPPED;
 }
 
 void cuda_place_operands(const kerf_program *program, const cuda_box *box, int64_t row, program_code *code) {

@@ -59,6 +59,14 @@ DEVICE void move_vectors(const quads<Quads> &mine, const uint64_t (&address)[Qua
   }
 }
 
+template <class Word, class Lane, int Quads>
+DEVICE void load_repeated(const quads<Quads> &mine, const uint64_t (&address)[Quads], lanes<Lane> &value) {
+  UNROLLED for (int quad = 0; quad < Quads; quad++) {
+    Lane word = mine.length[quad] ? (Lane)load<Word>(address[quad]) : 0;
+    UNROLLED for (int i = 0; i < QUAD; i++) value.at[quad * QUAD + i] = word;
+  }
+}
+
 template <bool Stores, class Word, class Lane, int Quads>
 DEVICE void move_singly(const quads<Quads> &mine, const uint64_t (&address)[Quads * QUAD], lanes<Lane> &value) {
   UNROLLED for (int n = 0; n < Quads * QUAD; n++) {
@@ -88,6 +96,8 @@ DEVICE void move_operand(const program_code &code, const program_operand &operan
     if (operand.mode == OPERAND_VECTOR)
       return with_word_of<Lane>(operand.width,
                                 [&](auto word) { move_vectors<Stores, decltype(word)>(mine, start, value); });
+    if (!Stores && operand.mode == OPERAND_REPEATED)
+      return with_word_of<Lane>(operand.width, [&](auto word) { load_repeated<decltype(word)>(mine, start, value); });
     UNROLLED for (int n = 0; n < COUNT; n++) {
       address[n] = n % QUAD ? address[n - 1] + code.axis[operand.first_axis].step : start[n / QUAD];
     }

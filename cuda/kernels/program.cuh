@@ -40,7 +40,8 @@ template <class Lane>
 struct interpreter {
   using value = lanes<Lane>;
   using Signed = std::make_signed_t<Lane>;
-  static constexpr int COUNT = value::COUNT;
+  static constexpr int COUNT = value::COUNT, PACKED = 16 / sizeof(Lane);
+  using slot_packet = packet<Lane, PACKED>;
   static constexpr bool IS_WIDE = sizeof(Lane) == 8;
 
   value result = {}, second = {};
@@ -107,22 +108,25 @@ struct interpreter {
     for_lanes<Lane, true>([=](Lane a, Lane) { return convert(widened(a, family), family, dtype); });
   }
 
-  DEVICE uint32_t slot_offset(uint32_t source, int half) {
-    return (((source - IN_SLOT) * 2 + half) * thread_count() + thread_index()) * (LANE_BYTES / 2);
+  DEVICE uint32_t slot_offset(uint32_t source, int first_lane) {
+    return (((source - IN_SLOT) * COUNT + first_lane) / PACKED * thread_count() + thread_index()) * sizeof(slot_packet);
   }
 
-  DEVICE void fetch(const program_code &code, uint32_t source, value &to) {
+  DEVICE_METHOD void fetch(const program_code &code, uint32_t source, value &to) const {
     if (source >= IN_CONSTANT) {
       UNROLLED for (int n = 0; n < COUNT; n++) to.at[n] = (Lane)code.constant[source - IN_CONSTANT];
     } else if (source >= IN_SLOT) {
-      UNROLLED for (int half = 0; half < 2; half++) {
-        auto words = load_shared<packet<Lane, COUNT / 2>>(slot_offset(source, half));
-        UNROLLED for (int n = 0; n < COUNT / 2; n++) to.at[half * COUNT / 2 + n] = words.part[n];
+      UNROLLED for (int first = 0; first < COUNT; first += PACKED) {
+        auto words = load_shared<slot_packet>(slot_offset(source, first));
+        UNROLLED for (int n = 0; n < PACKED; n++) to.at[first + n] = words.part[n];
       }
+    } else {
+      to = result;
     }
   }
 
   DEVICE void trim_and_keep(const program_step &step, value &made) {
+    if ((step.trim | step.keep) == 0) return;
     uint32_t spare = step.trim & TRIM_BITS;
     if (step.trim & TRIM_SIGNED) {
       UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] = (Lane)((Signed)(made.at[n] << spare) >> spare);
@@ -130,15 +134,15 @@ struct interpreter {
       UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] &= ~(Lane)0 >> spare;
     }
     if (step.keep == IN_RESULT) return;
-    UNROLLED for (int half = 0; half < 2; half++) {
-      packet<Lane, COUNT / 2> words;
-      UNROLLED for (int n = 0; n < COUNT / 2; n++) words.part[n] = made.at[half * COUNT / 2 + n];
-      store_shared(slot_offset(step.keep, half), words);
+    UNROLLED for (int first = 0; first < COUNT; first += PACKED) {
+      slot_packet words;
+      UNROLLED for (int n = 0; n < PACKED; n++) words.part[n] = made.at[first + n];
+      store_shared(slot_offset(step.keep, first), words);
     }
   }
 
   DEVICE_METHOD void choose(const program_code &code, uint32_t third_source) {
-    value third = {};
+    value third;
     fetch(code, third_source, third);
     UNROLLED for (int n = 0; n < COUNT; n++) result.at[n] = result.at[n] ? second.at[n] : third.at[n];
   }
@@ -160,7 +164,7 @@ struct interpreter {
   template <bool MayStore>
   DEVICE_METHOD void run(const program_code &code, const quads<value::QUADS> &mine) {
     ROLLED for (uint32_t i = 0; i < code.length; i++) {
-      const program_step &step = code.step[i];
+      const program_step step = code.step[i];
       if (step.opcode == KERF_OP_LOAD) {
         move_operand<false>(code, code.operand[step.target], mine, second);
         if (code.operand[step.target].is_bool) {
@@ -170,9 +174,8 @@ struct interpreter {
         if (step.source[0] == IN_RESULT) result = second;
         continue;
       }
-      if (step.source[1] == IN_RESULT) second = result;
-      fetch(code, step.source[1], second);
-      fetch(code, step.source[0], result);
+      if (step.source[1] != IN_SECOND) fetch(code, step.source[1], second);
+      if (step.source[0] != IN_RESULT) fetch(code, step.source[0], result);
       if (MayStore && step.opcode == KERF_OP_STORE) {
         move_operand<true>(code, code.operand[step.target], mine, result);
       } else {

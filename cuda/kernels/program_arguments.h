@@ -2,6 +2,8 @@
 #ifndef KERF_CUDA_KERNELS_PROGRAM_ARGUMENTS_H
 #define KERF_CUDA_KERNELS_PROGRAM_ARGUMENTS_H
 
+#include <stdalign.h>
+
 #include "arguments.h"
 
 /* How a value lies in a lane of 32 or 64 bits. Integers are extended to fill it, and floats are in its low bits. */
@@ -14,7 +16,7 @@ typedef enum lane_family { LANE_SIGNED, LANE_UNSIGNED, LANE_F32, LANE_F64, LANE_
 
 enum {
   QUAD = 4,
-  LANE_BYTES = 32,
+  LANE_BYTES = 64,
   MAX_STEPS = 2 * KERF_MAX_INSTRUCTIONS,
   OPERAND_AXES = 96,
 };
@@ -31,7 +33,7 @@ enum {
 enum { TRIM_BITS = 63, TRIM_SIGNED = 128 };
 
 typedef struct program_step {
-  uint8_t opcode; /* KERF_OP_SCALAR only fetches and trims */
+  alignas(8) uint8_t opcode; /* KERF_OP_SCALAR only fetches and trims */
   uint8_t family; /* of what it reads */
   uint8_t target; /* the operand of a load or store, or the dtype of a cast */
   uint8_t source[3]; /* a load's first says where it goes */
@@ -41,6 +43,7 @@ typedef struct program_step {
 
 typedef enum operand_mode {
   OPERAND_VECTOR, /* a quad is contiguous and aligned */
+  OPERAND_REPEATED, /* a quad is one element */
   OPERAND_STEPPED, /* a quad lies along one axis */
   OPERAND_SCATTERED,
   OPERAND_UNALIGNED,

@@ -44,22 +44,24 @@ struct folder {
   }
 
   template <class Lane, int Quads>
-  DEVICE_METHOD void take(const lanes<Lane> &values, const quads<Quads> &mine, uint64_t position_of_point_0) {
+  DEVICE_METHOD void add(lanes<Lane> &values, const quads<Quads> &mine) {
+    if (mine.length[Quads - 1] < QUAD) {
+      UNROLLED for (int n = 0; n < Quads * QUAD; n++) values.at[n] = mine.has(n) ? values.at[n] : 0;
+    }
     auto for_each = [&](auto visit) {
-      UNROLLED for (int n = 0; n < Quads * QUAD; n++) {
-        if (mine.has(n)) visit(interpreter<Lane>::widened(values.at[n], a.family), n);
-      }
+      UNROLLED for (int n = 0; n < Quads * QUAD; n++) visit(interpreter<Lane>::widened(values.at[n], a.family));
     };
-    if (seeks_extreme()) {
-      for_each([&](uint64_t bits, int n) {
-        keep_better(key_of(bits), position_of_point_0 + mine.first[n / QUAD] + n % QUAD);
-      });
-    } else if (adds_integers()) {
-      for_each([&](uint64_t bits, int) { value += bits; });
-    } else if (a.family == LANE_F32) {
-      for_each([&](uint64_t bits, int) { add_float(from_bits<float>(bits)); });
-    } else {
-      for_each([&](uint64_t bits, int) { add_float(as_double(bits, a.family)); });
+    if (a.family == LANE_F32) return for_each([&](uint64_t bits) { add_float(from_bits<float>(bits)); });
+    if (adds_integers()) return for_each([&](uint64_t bits) { value += bits; });
+    for_each([&](uint64_t bits) { add_float(as_double(bits, a.family)); });
+  }
+
+  template <class Lane, int Quads>
+  DEVICE_METHOD void take(lanes<Lane> &values, const quads<Quads> &mine, uint64_t position_of_point_0) {
+    if (!seeks_extreme()) return add(values, mine);
+    UNROLLED for (int n = 0; n < Quads * QUAD; n++) {
+      uint64_t bits = interpreter<Lane>::widened(values.at[n], a.family);
+      if (mine.has(n)) keep_better(key_of(bits), position_of_point_0 + mine.first[n / QUAD] + n % QUAD);
     }
   }
 
