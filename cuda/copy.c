@@ -5,13 +5,13 @@
 #include "moves.h"
 
 enum {
-  SHIFTED_FROM_BYTES = 64, /* shorter runs would be mostly edges */
+  SHIFTED_FROM_WORDS = 64, /* shorter runs would be mostly edges */
   TAIL_APART_FROM_BYTES = 1024, /* from here, wide words for the rest of a fill repay a second launch */
 };
 
 word_kind cuda_word_for(uint64_t address_bits, int64_t bytes) {
   word_kind kind = (word_kind)cuda_word_log(address_bits | (uint64_t)bytes);
-  return kind < WORD_4 && bytes >= SHIFTED_FROM_BYTES ? WORD_SHIFTED : kind;
+  return kind <= WORD_4 && bytes >= SHIFTED_FROM_WORDS << kind ? WORD_SHIFTED : kind;
 }
 
 /* Launches over runs of at most the job's limit of bytes, as many at a time as the limit of items allows. */

@@ -134,6 +134,7 @@ static bool load_kernels(cuda_gpu *gpu, cuda_outcome *outcome) {
 static bool start_gpu(cuda_gpu *gpu, int ordinal, cuda_outcome *outcome) {
   if (!cuda_check(outcome, cuda_driver.cuDeviceGet(&gpu->device, ordinal), "find the GPU")) return false;
   gpu->grid_limit = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, outcome);
+  gpu->multiprocessors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, outcome);
   if (!attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, outcome))
     return cuda_fail(outcome, KERF_UNSUPPORTED, "the driver has no memory pools for cuda:%d", ordinal);
   if (!gpu->context) cuda_check(outcome, cuda_driver.cuDevicePrimaryCtxRetain(&gpu->context, gpu->device), "start");

@@ -28,7 +28,7 @@ typedef struct cuda_gpu {
   CUcontext context;
   CUmodule module;
   CUfunction function[KERNEL_COUNT];
-  int grid_limit;
+  int grid_limit, multiprocessors;
   bool is_ready;
 } cuda_gpu;
 

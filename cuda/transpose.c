@@ -7,8 +7,8 @@ enum {
   WIDEST_ELEMENT = 63, /* wider ones fill their sectors without help */
   FEWEST_POINTS = 256,
   SHORTEST_PACKED_AXIS = 32,
-  BLOCK_TILES = 4,
-  FEWEST_BLOCKS = 1024, /* before a block is given several tiles */
+  BLOCK_TILES = 8,
+  FEWEST_BLOCKS = 16, /* for each multiprocessor, before a block is given several tiles */
 };
 
 /* Tracks that a box carries while its tile is worked out. AXIS_NUMBER lets an axis be found again after a sort. */
@@ -144,7 +144,7 @@ bool cuda_transpose_tiles(cuda_job *job, const cuda_box *elements, int64_t width
   int64_t shared_bytes = (a.cells + (a.cells >> a.skew)) * cell.shared_bytes;
   for (int64_t n = 0; cuda_box_part(&tiles, job->item_limit, n, &part); n++) {
     a.tile_count = (uint32_t)cuda_box_points(&part, 0);
-    a.block_tiles = (uint32_t)smaller(divide_up(a.tile_count, FEWEST_BLOCKS), BLOCK_TILES);
+    a.block_tiles = (uint32_t)smaller(divide_up(a.tile_count, FEWEST_BLOCKS * job->gpu->multiprocessors), BLOCK_TILES);
     cuda_box_walk(&part, &a.tiles, a.origin, ORIGIN_TRACKS);
     cuda_launch(job, cell.kernel, (cuda_grid){divide_up(a.tile_count, a.block_tiles), BLOCK_THREADS, shared_bytes}, &a);
   }

@@ -10,7 +10,7 @@ enum {
   NARROW_BYTES = 64, /* wider pieces are woven only if that takes a single launch, or if they are unaligned */
   WIDE_BYTES = 256, /* and pieces this wide only if they are unaligned */
   MAX_CHANNELS = 31,
-  SMALLEST_TEAM_LOG = 3,
+  SMALLEST_TEAM_LOG = 1, /* two windows fill a sector */
 };
 
 /* The last axis of `rows` runs down the strands. Its tracks are WEAVE_WHOLE and WEAVE_FIRST_ROW. */
@@ -58,12 +58,12 @@ static int64_t shape_tile(weave *w, int word_log) {
   a->has_edges = (cuda_box_bits(&w->rows, WEAVE_WHOLE) | a->row_bytes) % WEAVE_WINDOW != 0;
   a->windows = (a->is_one_run ? a->tile_rows : 1) * a->row_bytes / WEAVE_WINDOW;
   a->by_windows = cuda_divisor(a->windows);
-  a->skew = cuda_choose_skew(a->shared_pitch >> word_log);
-  int64_t strand_packets = a->tile_rows * a->row_bytes / a->count / 4;
-  int team_log = (int)larger(log2_up(strand_packets / THREAD_ITEMS), log2_up(BLOCK_THREADS / a->count));
+  a->skew = cuda_choose_skew((int64_t)a->shared_pitch * a->count * (WEAVE_WINDOW / 4) / a->row_bytes);
+  int64_t strand_windows = a->tile_rows * a->row_bytes / a->count / WEAVE_WINDOW;
+  int team_log = (int)larger(log2_up(strand_windows / THREAD_ITEMS), log2_up(BLOCK_THREADS / a->count));
   a->team_log = (uint32_t)smaller(larger(team_log, SMALLEST_TEAM_LOG), log2_up(BLOCK_THREADS));
   for (strand *each = a->strands; each < a->strands + a->count; each++)
-    each->reciprocal = (uint32_t)divide_up((int64_t)1 << 31, each->bytes >> word_log);
+    each->reciprocal = (uint32_t)divide_up((int64_t)1 << 32, each->bytes >> word_log);
   int64_t words = divide_up(WEAVE_WINDOW + (int64_t)a->tile_rows * a->shared_pitch, 4);
   return (words + (words >> a->skew)) * 4;
 }

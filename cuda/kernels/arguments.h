@@ -45,7 +45,7 @@ enum { TO, FROM, INDICES };
 /* The log2 of a word's bytes, or SHIFTED: aligned 4-byte words between runs that are not aligned with each other. */
 typedef enum word_kind { WORD_1, WORD_2, WORD_4, WORD_8, WORD_16, WORD_SHIFTED } word_kind;
 
-enum { SECTOR_BYTES = 32 };
+enum { SECTOR_BYTES = 32, SHIFTED_WORDS = 4 };
 
 /* Each point has a run of `bytes`, which is cut into `columns` items. */
 typedef struct run_shape {
@@ -53,9 +53,11 @@ typedef struct run_shape {
   divisor by_columns;
 } run_shape;
 
-/* Shifted runs take whole sectors, and may start anywhere in their first. */
+/* A shifted item is SHIFTED_WORDS words, one in each part of its run. The parts are whole sectors of the destination,
+   and the run may start anywhere in the first. */
 HOST_AND_DEVICE uint32_t run_columns(uint32_t bytes, uint32_t kind) {
-  return kind == WORD_SHIFTED ? (bytes + 2 * SECTOR_BYTES - 2) / SECTOR_BYTES * (SECTOR_BYTES / 4) : bytes >> kind;
+  const uint32_t step = SHIFTED_WORDS * SECTOR_BYTES;
+  return kind == WORD_SHIFTED ? (bytes + SECTOR_BYTES + step - 5) / step * (SECTOR_BYTES / 4) : bytes >> kind;
 }
 
 typedef struct copy_arguments {
@@ -118,7 +120,7 @@ typedef struct pieces_arguments {
 enum { MAX_STRANDS = 200, WEAVE_WINDOW = 16 };
 enum { WEAVE_WHOLE, WEAVE_FIRST_ROW, WEAVE_ROWS_LEFT, WEAVE_TRACKS };
 
-/* A piece whose rows are contiguous. `reciprocal` is 2^31 over its words in a row, rounded up. */
+/* A piece whose rows are contiguous. `reciprocal` is 2^32 over its words in a row, rounded up, if those are several. */
 typedef struct strand {
   uint64_t address;
   uint16_t position, bytes;

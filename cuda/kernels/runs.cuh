@@ -24,7 +24,7 @@ struct items {
 using addresses = uint64_t[THREAD_ITEMS];
 
 template <class Word>
-DEVICE void move_items(const items &mine, uint32_t, const addresses &to, const addresses &from) {
+DEVICE void move_items(const items &mine, const run_shape &, const addresses &to, const addresses &from) {
   Word word[THREAD_ITEMS];
   UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
     if (mine.is_live[n]) word[n] = load<Word>(from[n] + mine.column[n] * (uint64_t)sizeof(Word));
@@ -34,33 +34,34 @@ DEVICE void move_items(const items &mine, uint32_t, const addresses &to, const a
   }
 }
 
-/* Columns count from the sector in which the destination's run starts. A word is put together from the two aligned
-   words that hold it. Where either would reach outside the run, bytes move singly. */
-template <>
-DEVICE_METHOD void move_items<shifted>(const items &mine, uint32_t bytes, const addresses &to, const addresses &from) {
-  int32_t position[THREAD_ITEMS];
-  uint32_t low[THREAD_ITEMS], high[THREAD_ITEMS], lag[THREAD_ITEMS];
-  bool is_inside[THREAD_ITEMS];
-  UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-    position[n] = (int32_t)(mine.column[n] * 4 - (uint32_t)to[n] % SECTOR_BYTES);
-    lag[n] = ((uint32_t)from[n] + (uint32_t)position[n]) % 4;
-    int32_t first = position[n] - (int32_t)lag[n];
-    is_inside[n] = mine.is_live[n] && first >= 0 && first + (lag[n] ? 8 : 4) <= (int32_t)bytes;
-    low[n] = is_inside[n] ? load<uint32_t>(from[n] + (uint32_t)first) : 0;
-    high[n] = is_inside[n] && lag[n] ? load<uint32_t>(from[n] + (uint32_t)first + 4) : 0;
+/* Each aligned word of the destination is put together from the two that hold it in the source. Where those would reach
+   outside the run, at most 6 bytes at each end, the first columns move a byte each. */
+DEVICE void move_shifted(const run_shape &run, uint32_t column, uint64_t to, uint64_t from) {
+  uint32_t lag = (uint32_t)(from - to) % 4, head = (0 - (uint32_t)to) % 4;
+  if (head < lag) head += 4;
+  uint32_t words = (run.bytes - head - (0 - lag) % 4) / 4, tail = head + 4 * words + column;
+  uint32_t first = column - ((uint32_t)to + head) % SECTOR_BYTES / 4, low[SHIFTED_WORDS], high[SHIFTED_WORDS];
+  UNROLLED for (int n = 0; n < SHIFTED_WORDS; n++) {
+    uint32_t word = first + n * run.columns;
+    uint64_t source = from + head - lag + 4 * (uint64_t)word;
+    low[n] = word < words ? load<uint32_t>(source) : 0;
+    high[n] = word < words && lag ? load<uint32_t>(source + 4) : 0;
   }
+  uint8_t head_byte = column < head ? load<uint8_t>(from + column) : 0;
+  uint8_t tail_byte = tail < run.bytes ? load<uint8_t>(from + tail) : 0;
+  UNROLLED for (int n = 0; n < SHIFTED_WORDS; n++) {
+    uint32_t word = first + n * run.columns;
+    if (word < words) store(to + head + 4 * (uint64_t)word, select_bytes(low[n], high[n], 0x3210 + 0x1111 * lag));
+  }
+  if (column < head) store(to + column, head_byte);
+  if (tail < run.bytes) store(to + tail, tail_byte);
+}
+
+template <>
+DEVICE_METHOD void move_items<shifted>(const items &mine, const run_shape &run, const addresses &to,
+                                       const addresses &from) {
   UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-    if (is_inside[n]) {
-      store(to[n] + (uint32_t)position[n], select_bytes(low[n], high[n], 0x3210 + 0x1111 * lag[n]));
-    } else if (mine.is_live[n]) {
-      uint8_t byte[4];
-      UNROLLED for (int i = 0; i < 4; i++) {
-        if ((uint32_t)(position[n] + i) < bytes) byte[i] = load<uint8_t>(from[n] + (uint32_t)(position[n] + i));
-      }
-      UNROLLED for (int i = 0; i < 4; i++) {
-        if ((uint32_t)(position[n] + i) < bytes) store(to[n] + (uint32_t)(position[n] + i), byte[i]);
-      }
-    }
+    if (mine.is_live[n]) move_shifted(run, mine.column[n], to[n], from[n]);
   }
 }
 
@@ -69,7 +70,7 @@ DEVICE void copy_runs(const copy_arguments &a) {
   items mine(a.run, block_index());
   uint64_t at[2][THREAD_ITEMS];
   locate(a.path, a.tracks, mine.point, at);
-  move_items<Word>(mine, a.run.bytes, at[TO], at[FROM]);
+  move_items<Word>(mine, a.run, at[TO], at[FROM]);
 }
 
 DEVICE void fill_runs(const fill_arguments &a) {
@@ -111,7 +112,7 @@ DEVICE void index_runs(const index_arguments &a) {
     at[TO][n] = a.puts ? indexed : plain;
     at[FROM][n] = a.puts ? plain : indexed;
   }
-  move_items<Word>(mine, a.run.bytes, at[TO], at[FROM]);
+  move_items<Word>(mine, a.run, at[TO], at[FROM]);
 }
 
 DEVICE void claim_targets(const claim_arguments &a) {
@@ -157,11 +158,11 @@ DEVICE void move_pieces(const pieces_arguments &a) {
     }
   }
   switch (piece.kind) {
-    case WORD_1: return move_items<uint8_t>(mine, run.bytes, to, from);
-    case WORD_2: return move_items<uint16_t>(mine, run.bytes, to, from);
-    case WORD_4: return move_items<uint32_t>(mine, run.bytes, to, from);
-    case WORD_8: return move_items<uint64_t>(mine, run.bytes, to, from);
-    case WORD_16: return move_items<word16>(mine, run.bytes, to, from);
-    default: return move_items<shifted>(mine, run.bytes, to, from);
+    case WORD_1: return move_items<uint8_t>(mine, run, to, from);
+    case WORD_2: return move_items<uint16_t>(mine, run, to, from);
+    case WORD_4: return move_items<uint32_t>(mine, run, to, from);
+    case WORD_8: return move_items<uint64_t>(mine, run, to, from);
+    case WORD_16: return move_items<word16>(mine, run, to, from);
+    default: return move_items<shifted>(mine, run, to, from);
   }
 }

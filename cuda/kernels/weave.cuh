@@ -20,8 +20,8 @@ struct whole_run {
   uint64_t address;
   uint32_t offset, head, body, tail;
 
-  DEVICE_METHOD whole_run(const weave_arguments &a, const weave_tile &tile, uint32_t run) {
-    uint32_t bytes = a.is_one_run ? (run == 0) * tile.rows * a.row_bytes : (run < tile.rows) * a.row_bytes;
+  DEVICE_METHOD whole_run(const weave_arguments &a, const weave_tile &tile, uint32_t run, bool is_one_run) {
+    uint32_t bytes = is_one_run ? tile.rows * a.row_bytes : (run < tile.rows) * a.row_bytes;
     address = tile.whole + run * (uint64_t)a.pitch;
     offset = tile.lead + run * a.shared_pitch;
     head = least((0 - (uint32_t)address) % WEAVE_WINDOW, bytes);
@@ -30,17 +30,17 @@ struct whole_run {
   }
 };
 
-template <bool Joins>
+template <bool Joins, bool IsOneRun>
 DEVICE void move_windows(const weave_arguments &a, const weave_tile &tile) {
-  uint32_t count = a.is_one_run ? a.windows : a.windows * tile.rows;
+  uint32_t count = IsOneRun ? a.windows : a.windows * tile.rows;
   ROLLED for (uint32_t first = thread_index(); first < count; first += BLOCK_ITEMS) {
     word16 window[THREAD_ITEMS];
     uint32_t offset[THREAD_ITEMS];
     bool is_live[THREAD_ITEMS];
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-      uint32_t item = first + n * BLOCK_THREADS, number = divide(item, a.by_windows);
+      uint32_t item = first + n * BLOCK_THREADS, number = IsOneRun ? 0 : divide(item, a.by_windows);
       uint32_t position = (item - number * a.windows) * WEAVE_WINDOW;
-      whole_run run(a, tile, number);
+      whole_run run(a, tile, number, IsOneRun);
       offset[n] = shared_offset(a, run.offset + run.head + position);
       is_live[n] = position < run.body;
       if (!is_live[n]) continue;
@@ -64,7 +64,7 @@ DEVICE void move_edges(const weave_arguments &a, const weave_tile &tile) {
   constexpr uint32_t EDGE_WORDS = 2 * WEAVE_WINDOW / sizeof(Word);
   uint32_t count = a.is_one_run ? EDGE_WORDS : a.has_edges * tile.rows * EDGE_WORDS;
   ROLLED for (uint32_t item = thread_index(); item < count; item += BLOCK_THREADS) {
-    whole_run run(a, tile, item / EDGE_WORDS);
+    whole_run run(a, tile, item / EDGE_WORDS, a.is_one_run);
     uint32_t position = item % EDGE_WORDS * sizeof(Word);
     if (position >= run.head + run.tail) continue;
     if (position >= run.head) position += run.body;
@@ -77,68 +77,64 @@ DEVICE void move_edges(const weave_arguments &a, const weave_tile &tile) {
   }
 }
 
-/* A strand's part of a tile. It moves in packets of 4 aligned bytes, of which the first and last may be incomplete.
+/* A strand's part of a tile: some words up to a window's boundary, then whole windows, then what remains.
    IsSingle, for strands of one word, spares a division for each word. */
-template <class Word, bool IsSingle>
+template <class Word, bool Joins, bool IsSingle>
 struct strand_run {
-  static constexpr int WORDS = 4 / sizeof(Word);
-  using full_packet = packet<Word, WORDS>;
+  static constexpr uint32_t WORDS = WEAVE_WINDOW / sizeof(Word), PACKED = 4 / sizeof(Word), BITS = 8 * sizeof(Word);
   const weave_arguments &a;
-  uint64_t aligned;
-  uint32_t early, words, offset, gap, reciprocal;
+  uint64_t address;
+  uint32_t words, head, end, offset, gap, reciprocal;
 
   DEVICE_METHOD strand_run(const weave_arguments &arguments, const weave_tile &tile, const strand &piece)
       : a(arguments) {
-    uint64_t address = piece.address + (uint64_t)tile.first_row * piece.bytes;
-    aligned = address & ~(uint64_t)3;
-    early = WORDS == 1 ? 0 : (uint32_t)address % 4 / sizeof(Word);
+    address = piece.address + (uint64_t)tile.first_row * piece.bytes;
     words = tile.rows * piece.bytes / sizeof(Word);
+    head = least<uint32_t>((0 - (uint32_t)address) % WEAVE_WINDOW / sizeof(Word), words);
+    end = words - (words - head) % WORDS;
     offset = tile.lead + piece.position;
     gap = a.shared_pitch - piece.bytes;
     reciprocal = piece.reciprocal;
   }
 
-  DEVICE_METHOD uint32_t packets() const { return (early + words + WORDS - 1) / WORDS; }
-  DEVICE_METHOD bool has(uint32_t number, int i) const { return number * WORDS + i - early < words; }
-  DEVICE_METHOD bool is_full(uint32_t number) const { return has(number, 0) && has(number, WORDS - 1); }
-  DEVICE_METHOD uint64_t address(uint32_t number, int i = 0) const { return aligned + number * 4 + i * sizeof(Word); }
+  DEVICE_METHOD uint64_t global(uint32_t word) const { return address + word * (uint64_t)sizeof(Word); }
 
-  DEVICE_METHOD uint32_t place(uint32_t number, int i) const {
-    uint32_t word = number * WORDS + i - early;
+  DEVICE_METHOD uint32_t place(uint32_t word) const {
     if (IsSingle) return shared_offset(a, offset + word * a.shared_pitch);
-    return shared_offset(a, offset + word * (uint32_t)sizeof(Word) + divide(word, {reciprocal, 31}) * gap);
+    return shared_offset(a, offset + word * (uint32_t)sizeof(Word) + divide(word, {reciprocal, 32}) * gap);
   }
 
-  /* The first and last packets, a word for each of the first lanes. */
-  template <bool Joins>
-  DEVICE_METHOD void move_ends(uint32_t lane) const {
-    uint32_t number = lane < WORDS ? 0 : packets() - 1, i = lane % WORDS;
-    if (WORDS == 1 || lane >= least(packets(), 2u) * WORDS || is_full(number) || !has(number, i)) return;
-    if (Joins) {
-      store_shared(place(number, i), load<Word>(address(number, i)));
-    } else {
-      store(address(number, i), load_shared<Word>(place(number, i)));
+  DEVICE_METHOD word16 gather(uint32_t first) const {
+    word16 window = {};
+    UNROLLED for (uint32_t i = 0; i < WORDS; i++) {
+      window.part[i / PACKED] += (uint32_t)load_shared<Word>(place(first + i)) << i % PACKED * BITS;
+    }
+    return window;
+  }
+
+  DEVICE_METHOD void scatter(uint32_t first, word16 window) const {
+    UNROLLED for (uint32_t i = 0; i < WORDS; i++) {
+      store_shared(place(first + i), (Word)(window.part[i / PACKED] >> i % PACKED * BITS));
     }
   }
 
-  template <bool Joins>
   DEVICE_METHOD void move(uint32_t lane, uint32_t team) const {
-    ROLLED for (uint32_t first = lane; first < packets(); first += THREAD_ITEMS * team) {
-      full_packet value[THREAD_ITEMS];
-      UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-        if (Joins && is_full(first + n * team)) value[n] = load<full_packet>(address(first + n * team));
+    constexpr int IN_FLIGHT = Joins ? THREAD_ITEMS : 1;
+    ROLLED for (uint32_t first = head + lane * WORDS; first < end; first += IN_FLIGHT * team * WORDS) {
+      word16 window[IN_FLIGHT];
+      UNROLLED for (int n = 0; n < IN_FLIGHT; n++) {
+        if (Joins && first + n * team * WORDS < end) window[n] = load<word16>(global(first + n * team * WORDS));
       }
-      UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-        uint32_t number = first + n * team;
-        if (!is_full(number)) continue;
-        UNROLLED for (int i = 0; i < WORDS; i++) {
-          if (Joins) store_shared(place(number, i), value[n].part[i]);
-          if (!Joins) value[n].part[i] = load_shared<Word>(place(number, i));
-        }
-        if (!Joins) store(address(number), value[n]);
+      UNROLLED for (int n = 0; n < IN_FLIGHT; n++) {
+        if (Joins && first + n * team * WORDS < end) scatter(first + n * team * WORDS, window[n]);
       }
+      if (!Joins) store(global(first), gather(first));
     }
-    move_ends<Joins>(lane);
+    ROLLED for (uint32_t item = lane; item < head + words - end; item += team) {
+      uint32_t word = item < head ? item : item - head + end;
+      if (Joins) store_shared(place(word), load<Word>(global(word)));
+      if (!Joins) store(global(word), load_shared<Word>(place(word)));
+    }
   }
 };
 
@@ -147,9 +143,9 @@ DEVICE void move_strands(const weave_arguments &a, const weave_tile &tile) {
   uint32_t team = 1u << a.team_log, lane = thread_index() & (team - 1);
   ROLLED for (uint32_t i = thread_index() >> a.team_log; i < a.count; i += BLOCK_THREADS >> a.team_log) {
     if (a.strands[i].bytes == sizeof(Word)) {
-      strand_run<Word, true>(a, tile, a.strands[i]).template move<Joins>(lane, team);
+      strand_run<Word, Joins, true>(a, tile, a.strands[i]).move(lane, team);
     } else {
-      strand_run<Word, false>(a, tile, a.strands[i]).template move<Joins>(lane, team);
+      strand_run<Word, Joins, false>(a, tile, a.strands[i]).move(lane, team);
     }
   }
 }
@@ -165,7 +161,11 @@ DEVICE void weave_rows(const weave_arguments &a) {
     move_strands<Word, Joins>(a, tile);
     barrier();
   }
-  move_windows<Joins>(a, tile);
+  if (a.is_one_run) {
+    move_windows<Joins, true>(a, tile);
+  } else {
+    move_windows<Joins, false>(a, tile);
+  }
   move_edges<Word, Joins>(a, tile);
   if (!Joins) {
     barrier();

@@ -117,7 +117,8 @@ local function translate_body(body)
       statement, position = body:match("^%s*([^;]*);()", position)
       local negation, predicate, guarded = statement:match "^@(!?)(%S+)%s+(.*)"
       local code = statement:find "^%." and declare(statement) or translate_instruction(guarded or statement)
-      if not statement:find "^%." then uncounted = uncounted + 1 end
+      local is_free = statement:find "^%." or statement:find "^mov%.b%d+%s+%%%w+, %%" -- a float's bits, or the reverse
+      if not is_free then uncounted = uncounted + 1 end
       if code:find "^goto" or code:find "^return" then count() end
       lines[#lines + 1] = predicate and ("if (%s%s) { %s }"):format(negation, identifier(predicate), code) or code
     end
