@@ -2,8 +2,12 @@
 #include "bodies.h"
 #include "moves.h"
 
+/* Each piece has at least this many blocks in a round, which bounds the share that rounding up leaves idle. */
+enum { ROUND_BLOCKS = 4 };
+
 typedef struct piece_batch {
   pieces_arguments arguments;
+  int64_t piece_blocks[MAX_PIECES];
   int64_t points, blocks, first_position;
   uint64_t whole, whole_bits;
 } piece_batch;
@@ -27,10 +31,19 @@ static void start_batch(const cuda_job *job, const kerf_pieces_plan *plan, piece
 }
 
 static void launch_batch(cuda_job *job, piece_batch *batch) {
-  if (batch->arguments.count == 0) return;
-  batch->arguments.whole = batch->whole + (uint64_t)batch->first_position;
-  cuda_launch(job, KERNEL_pieces, (cuda_grid){batch->blocks, BLOCK_THREADS, 0}, &batch->arguments);
-  batch->arguments.count = 0;
+  pieces_arguments *a = &batch->arguments;
+  if (a->count == 0) return;
+  int64_t rounds = INT64_MAX;
+  for (uint32_t i = 0; i < a->count; i++) rounds = smaller(rounds, larger(batch->piece_blocks[i] / ROUND_BLOCKS, 1));
+  a->round_blocks = 0;
+  for (uint32_t i = 0; i < a->count; i++) {
+    a->piece[i].first_block = a->round_blocks;
+    a->round_blocks += (uint32_t)divide_up(batch->piece_blocks[i], rounds);
+  }
+  a->by_round_blocks = cuda_divisor(a->round_blocks);
+  a->whole = batch->whole + (uint64_t)batch->first_position;
+  cuda_launch(job, KERNEL_pieces, (cuda_grid){rounds * a->round_blocks, BLOCK_THREADS, 0}, a);
+  a->count = 0;
   batch->blocks = 0;
 }
 
@@ -50,7 +63,7 @@ static bool add_to_batch(cuda_job *job, const kerf_pieces_plan *plan, const kerf
   int64_t blocks = cuda_grid_for(batch->points * columns, THREAD_ITEMS).blocks;
 
   pieces_arguments *a = &batch->arguments;
-  if (a->count == MAX_PIECES || batch->blocks + blocks > job->item_limit ||
+  if (a->count == MAX_PIECES || batch->blocks + blocks > job->item_limit / 2 ||
       (a->count > 0 && piece->position - batch->first_position > UINT32_MAX))
     launch_batch(job, batch);
   if (a->count == 0) batch->first_position = piece->position;
@@ -58,7 +71,7 @@ static bool add_to_batch(cuda_job *job, const kerf_pieces_plan *plan, const kerf
   entry.multiplier = by_columns.multiplier;
   entry.shift = (uint8_t)by_columns.shift;
   entry.position = (uint32_t)(piece->position - batch->first_position);
-  entry.first_block = (uint32_t)batch->blocks;
+  batch->piece_blocks[a->count] = blocks;
   a->piece[a->count++] = entry;
   batch->blocks += blocks;
   return true;

@@ -7,7 +7,6 @@ enum {
   WIDEST_ELEMENT = 63, /* wider ones fill their sectors without help */
   FEWEST_POINTS = 256,
   SHORTEST_PACKED_AXIS = 32,
-  BLOCK_TILES = 8,
   FEWEST_BLOCKS = 16, /* for each multiprocessor, before a block is given several tiles */
 };
 
@@ -19,16 +18,18 @@ typedef struct cell_choice {
   int64_t shared_bytes;
 } cell_choice;
 
-/* Regroups 1- and 2-byte elements into squares whose lines are 4-byte words, if both sides allow it. */
+static int64_t square_side(int64_t width) { return width == 1 ? 4 : 2; }
+
+/* Regroups narrow elements into squares whose lines are single words, if both sides allow it. */
 static bool pack_cells(cuda_box *box, int64_t width, transpose_arguments *a) {
-  if (width > 2) return false;
-  int64_t side = 4 / width;
+  if (width > 4 || width == 3) return false;
+  int64_t side = square_side(width);
   cuda_axis *inner[2] = {&box->axis[cuda_box_nearest_axis(box, TO)], &box->axis[cuda_box_nearest_axis(box, FROM)]};
   for (int t = TO; t <= FROM; t++) {
     if (inner[t]->stride[t] != width || inner[t]->size % side != 0 || inner[t]->size < SHORTEST_PACKED_AXIS)
       return false;
     inner[t]->stride[t] = 0;
-    bool is_aligned = cuda_box_bits(box, t) % 4 == 0;
+    bool is_aligned = cuda_word_log(cuda_box_bits(box, t)) >= cuda_word_log(side * width);
     inner[t]->stride[t] = width;
     if (!is_aligned) return false;
   }
@@ -43,8 +44,10 @@ static bool pack_cells(cuda_box *box, int64_t width, transpose_arguments *a) {
 
 /* An element of several words gains an axis for them. */
 static cell_choice choose_cells(cuda_box *box, int64_t width, transpose_arguments *a) {
-  if (pack_cells(box, width, a))
-    return (cell_choice){width == 1 ? KERNEL_transpose_4x4 : KERNEL_transpose_2x2, 16 / width};
+  if (pack_cells(box, width, a)) {
+    return (cell_choice){(cuda_kernel)(KERNEL_transpose_squares_1 + cuda_word_log(width)),
+                         square_side(width) * square_side(width) * width};
+  }
   int word_log = cuda_word_log(cuda_box_bits(box, TO) | cuda_box_bits(box, FROM) | (uint64_t)width);
   int64_t word = (int64_t)1 << word_log;
   if (width > word) box->axis[box->rank++] = (cuda_axis){width / word, {word, word}};
@@ -141,7 +144,7 @@ bool cuda_transpose_tiles(cuda_job *job, const cuda_box *elements, int64_t width
   if (!cut_tiles(&box, extent, &tile, &tiles)) return false;
   order_cells(tile, TO, &a.order[TO]);
   a.skew = cuda_choose_skew(order_cells(tile, FROM, &a.order[FROM]));
-  int64_t shared_bytes = (a.cells + (a.cells >> a.skew)) * cell.shared_bytes;
+  int64_t shared_bytes = ORIGINS_BYTES + (a.cells + (a.cells >> a.skew)) * cell.shared_bytes;
   for (int64_t n = 0; cuda_box_part(&tiles, job->item_limit, n, &part); n++) {
     a.tile_count = (uint32_t)cuda_box_points(&part, 0);
     a.block_tiles = (uint32_t)smaller(divide_up(a.tile_count, FEWEST_BLOCKS * job->gpu->multiprocessors), BLOCK_TILES);

@@ -97,6 +97,8 @@ typedef struct claim_arguments {
 
 /* ---- Splits and concats of wide or strided pieces: each piece has blocks of its own ---- */
 
+/* The grid goes round the pieces several times, so that the whole is swept once, roughly in order. `first_block` counts
+   within a round. */
 enum { MAX_PIECES = 96 };
 
 typedef struct piece_entry {
@@ -107,7 +109,8 @@ typedef struct piece_entry {
 } piece_entry;
 
 typedef struct pieces_arguments {
-  uint32_t count, joins, points, rank;
+  uint32_t count, joins, points, rank, round_blocks;
+  divisor by_round_blocks;
   uint32_t size[KERF_PIECE_RANK];
   divisor by_size[KERF_PIECE_RANK];
   uint64_t whole;
@@ -144,6 +147,7 @@ typedef struct weave_arguments {
 /* At most two axes are cut by the edges of the tiles. TILE_PLACE has a cell's coordinates on those, 16 bits each. */
 enum { TILE_OFFSET, TILE_PLACE, TILE_SLOT, TILE_TRACKS };
 enum { LEFT_ON_FIRST_CUT = 2, LEFT_ON_SECOND_CUT, ORIGIN_TRACKS };
+enum { BLOCK_TILES = 8, ORIGIN_BYTES = 32, ORIGINS_BYTES = BLOCK_TILES * ORIGIN_BYTES };
 
 typedef struct tile_order {
   walk path;

@@ -129,19 +129,28 @@ DEVICE void claim_targets(const claim_arguments &a) {
 
 /* ---- Many pieces ---- */
 
-DEVICE const piece_entry &piece_of_block(const pieces_arguments &a) {
-  uint32_t low = 0, high = a.count;
+/* Returns the block's piece, and its number among that piece's blocks. */
+DEVICE const piece_entry &piece_of_block(const pieces_arguments &a, uint32_t &block) {
+  uint32_t round = divide(block_index(), a.by_round_blocks), place = block_index() - round * a.round_blocks;
+  uint32_t low = 0, high = a.count, first = 0, end = a.round_blocks;
   while (high - low > 1) {
-    uint32_t middle = (low + high) / 2;
-    (a.piece[middle].first_block <= block_index() ? low : high) = middle;
+    uint32_t middle = (low + high) / 2, found = a.piece[middle].first_block;
+    if (found <= place) {
+      low = middle, first = found;
+    } else {
+      high = middle, end = found;
+    }
   }
+  block = round * (end - first) + place - first;
   return a.piece[low];
 }
 
 DEVICE void move_pieces(const pieces_arguments &a) {
-  const piece_entry &piece = piece_of_block(a);
+  uint32_t block;
+  const piece_entry &piece = piece_of_block(a, block);
   run_shape run = {a.points, piece.bytes, run_columns(piece.bytes, piece.kind), {piece.multiplier, piece.shift}};
-  items mine(run, block_index() - piece.first_block);
+  items mine(run, block);
+  if (!mine.is_live[0]) return;
   uint64_t to[THREAD_ITEMS], from[THREAD_ITEMS], whole = a.whole + piece.position;
   UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
     to[n] = a.joins ? whole : piece.address;

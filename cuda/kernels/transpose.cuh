@@ -40,19 +40,40 @@ struct packed_cell {
   }
 };
 
+/* A cell of 2 by 2 elements of 4 bytes. */
+struct paired_cell {
+  using held = word16;
+  using line = packet<uint32_t, 2>;
+
+  DEVICE held read(uint64_t address, int64_t step) {
+    line top = load<line>(address), bottom = load<line>(address + step);
+    return {{top.part[0], bottom.part[0], top.part[1], bottom.part[1]}};
+  }
+
+  DEVICE void write(uint64_t address, int64_t step, held square) {
+    store(address, line{{square.part[0], square.part[1]}});
+    store(address + step, line{{square.part[2], square.part[3]}});
+  }
+};
+
+/* Where a tile lies. One thread works that out, and leaves it at the start of shared memory for the others. */
 struct tile_origin {
-  uint64_t address[2];
+  packet<uint64_t, 2> address;
   uint32_t bounds; /* the last coordinates inside the tensor, each under a guard bit that a borrow would clear */
   static constexpr uint32_t GUARDS = 0x80008000, OUTSIDE = 0x7fff;
 
-  DEVICE_METHOD tile_origin(const transpose_arguments &a, uint32_t tile) {
+  DEVICE void publish(const transpose_arguments &a, uint32_t tile, uint32_t turn) {
     uint64_t at[ORIGIN_TRACKS];
     locate(a.tiles, a.origin, tile, at);
-    address[TO] = at[TO];
-    address[FROM] = at[FROM];
-    bounds = GUARDS | (uint32_t)least<uint64_t>(at[LEFT_ON_FIRST_CUT] - 1, BLOCK_ITEMS) |
-             (uint32_t)least<uint64_t>(at[LEFT_ON_SECOND_CUT] - 1, BLOCK_ITEMS) << 16;
+    store_shared(turn * ORIGIN_BYTES, packet<uint64_t, 2>{{at[TO], at[FROM]}});
+    store_shared(turn * ORIGIN_BYTES + sizeof address,
+                 GUARDS | (uint32_t)least<uint64_t>(at[LEFT_ON_FIRST_CUT] - 1, BLOCK_ITEMS) |
+                     (uint32_t)least<uint64_t>(at[LEFT_ON_SECOND_CUT] - 1, BLOCK_ITEMS) << 16);
   }
+
+  DEVICE_METHOD explicit tile_origin(uint32_t turn)
+      : address(load_shared<packet<uint64_t, 2>>(turn * ORIGIN_BYTES)),
+        bounds(load_shared<uint32_t>(turn * ORIGIN_BYTES + sizeof address)) {}
 
   DEVICE_METHOD bool has(uint32_t place) const { return ((bounds - place) & GUARDS) == GUARDS; }
 };
@@ -68,7 +89,7 @@ struct tile_cells {
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) cell[n] = n * BLOCK_THREADS + thread_index();
     locate(a.order[side].path, a.order[side].tracks, cell, at);
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-      at[TILE_SLOT][n] = skewed(side == TO ? cell[n] : at[TILE_SLOT][n], a.skew) * sizeof(held);
+      at[TILE_SLOT][n] = skewed(side == TO ? cell[n] : at[TILE_SLOT][n], a.skew) * sizeof(held) + ORIGINS_BYTES;
       if (cell[n] >= a.cells) at[TILE_PLACE][n] = tile_origin::OUTSIDE;
     }
   }
@@ -76,7 +97,7 @@ struct tile_cells {
   DEVICE_METHOD void read(const transpose_arguments &a, const tile_origin &tile, held (&value)[THREAD_ITEMS]) const {
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
       if (!tile.has(at[TILE_PLACE][n])) continue;
-      value[n] = Cell::read(tile.address[FROM] + (int32_t)at[TILE_OFFSET][n], a.line_step[FROM]);
+      value[n] = Cell::read(tile.address.part[FROM] + (int32_t)at[TILE_OFFSET][n], a.line_step[FROM]);
     }
   }
 
@@ -89,17 +110,19 @@ struct tile_cells {
   DEVICE_METHOD void write(const transpose_arguments &a, const tile_origin &tile) const {
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
       if (!tile.has(at[TILE_PLACE][n])) continue;
-      Cell::write(tile.address[TO] + at[TILE_OFFSET][n], a.line_step[TO], load_shared<held>(at[TILE_SLOT][n]));
+      Cell::write(tile.address.part[TO] + at[TILE_OFFSET][n], a.line_step[TO], load_shared<held>(at[TILE_SLOT][n]));
     }
   }
 };
 
 template <class Cell>
 DEVICE void transpose_tiles(const transpose_arguments &a) {
-  uint32_t number = block_index() * a.block_tiles, end = least(number + a.block_tiles, a.tile_count);
+  uint32_t first = block_index() * a.block_tiles, turns = least(a.block_tiles, a.tile_count - first), turn = 0;
+  if (thread_index() < turns) tile_origin::publish(a, first + thread_index(), thread_index());
   const tile_cells<Cell> source(a, FROM);
+  barrier();
   typename Cell::held value[THREAD_ITEMS];
-  tile_origin next(a, number);
+  tile_origin next(0);
   source.read(a, next, value);
   const tile_cells<Cell> destination(a, TO);
   ROLLED while (true) {
@@ -107,12 +130,12 @@ DEVICE void transpose_tiles(const transpose_arguments &a) {
     source.share(tile, value);
     barrier();
     /* The next tile's loads are in flight while this one is written. */
-    if (++number < end) {
-      next = tile_origin(a, number);
+    if (++turn < turns) {
+      next = tile_origin(turn);
       source.read(a, next, value);
     }
     destination.write(a, tile);
-    if (number == end) return;
+    if (turn == turns) return;
     barrier();
   }
 }

@@ -14,13 +14,13 @@ local SCRIPT = [[-e '
 local function measure(number)
   local result = emulated.lua(SCRIPT:format(number, number), "KERF_TEST_SECTORS=1")
   assert(result.ok, result.output)
-  local total, first = { kernels = {}, instructions = 0, useful = 0, moved = 0 }, #result.launches
+  local total, first = { kernels = {}, instructions = 0, useful = 0, moved = 0, turns = 0 }, #result.launches
   while result.launches[first - 1].kernel ~= "claim" do first = first - 1 end
   for _, launch in ipairs { table.unpack(result.launches, first + 1) } do
     table.insert(total.kernels, launch.kernel)
-    for _, key in ipairs { "instructions", "useful", "moved" } do total[key] = total[key] + launch[key] end
+    for _, key in ipairs { "instructions", "useful", "moved", "turns" } do total[key] = total[key] + launch[key] end
   end
-  return total.kernels, total.instructions / tonumber(result.output), total.useful / total.moved
+  return total.kernels, total.instructions / tonumber(result.output), total.useful / total.moved, total.turns * 1024 / tonumber(result.output)
 end
 
 describe("the cost of", function()
@@ -36,9 +36,9 @@ describe("the cost of", function()
 
   for number, workload in ipairs(require "tests.cuda.workloads") do
     it(workload.name .. " is within bounds", function()
-      local kernels, per_byte, useful = measure(number)
-      local row = "\n%-16s %5.1f instructions a byte, %3.0f%% of each sector: %s "
-      io.write(row:format(workload.name, per_byte, 100 * useful, table.concat(kernels, ", ")))
+      local kernels, per_byte, useful, turns = measure(number)
+      local row = "\n%-16s %5.1f instructions a byte, %3.0f%% of each sector, %3.0f turns a KiB: %s "
+      io.write(row:format(workload.name, per_byte, 100 * useful, turns, table.concat(kernels, ", ")))
       assert.is_true(#kernels <= (workload.launches or 1))
       assert.is_true(useful >= 0.8 or workload.goal == "any")
       assert.is_true(per_byte <= (workload.instructions or 10))

@@ -56,7 +56,7 @@ static void permutations(void **state) {
   (void)state;
   draw_seed(2);
   for (int trial = twins_trials(500); trial > 0; trial--) {
-    int64_t width = PICK(1, 1, 2, 2, 4, 8, 16, draw(1, 70));
+    int64_t width = PICK(1, 1, 2, 2, 4, 4, 8, 16, draw(1, 70));
     kerf_nest nest = draw_nest((int)PICK(2, 2, 3, 3, 4, 6), draw_bytes() / width);
     if (trial % 25 == 0) nest = draw_nest((int)draw(8, KERF_MAX_RANK - width / 10), 2);
     if (trial % 4 == 0) nest = (kerf_nest){3, {draw(2, 3), 4 * draw(8, 40 / width + 8), 4 * draw(8, 40 / width + 8)}};

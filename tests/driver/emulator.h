@@ -70,11 +70,13 @@ CUresult launch_run(const actor *by, const launch *what);
 
 /* ---- sectors.c ---- */
 
-/* Of each access by a warp: the bytes that its threads asked for, and the bytes of the sectors that hold them. */
+/* Of each access by a warp: the bytes that its threads asked for, and the bytes of the sectors that hold them.
+   In shared memory: the turns that it takes, since a bank gives one word at a time. */
 typedef struct sector_tally {
-  uint64_t useful, moved;
+  uint64_t useful, moved, bank_turns;
 } sector_tally;
 
+/* `address` is a device address, or an offset in shared memory. */
 void sectors_note(uint32_t thread, uint32_t site, uint64_t address, uint32_t bytes);
 void sectors_end_block(sector_tally *tally);
 

@@ -31,7 +31,7 @@ typedef enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } access_kin
 /* These give the host's address for a checked access, or end the launch. `site` tells one instruction of PTX from
    another, and is 0 where that is not known. */
 void *executor_global(uint64_t address, uint32_t bytes, access_kind kind, uint32_t site);
-void *executor_shared(uint32_t offset, uint32_t bytes, access_kind kind);
+void *executor_shared(uint32_t offset, uint32_t bytes, access_kind kind, uint32_t site);
 void executor_barrier(uint32_t site);
 
 static inline uint32_t executor_select_bytes(uint32_t low, uint32_t high, uint32_t selector) {

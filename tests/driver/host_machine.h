@@ -43,12 +43,12 @@ DEVICE void store(uint64_t address, T value) {
 
 template <class T>
 DEVICE T load_shared(uint32_t offset) {
-  return read_checked<T>(executor_shared(offset, sizeof(T), ACCESS_READ));
+  return read_checked<T>(executor_shared(offset, sizeof(T), ACCESS_READ, 0));
 }
 
 template <class T>
 DEVICE void store_shared(uint32_t offset, T value) {
-  memcpy(executor_shared(offset, sizeof value, ACCESS_WRITE), &value, sizeof value);
+  memcpy(executor_shared(offset, sizeof value, ACCESS_WRITE, 0), &value, sizeof value);
 }
 
 DEVICE uint64_t &atomic_word(uint64_t address) {

@@ -1,5 +1,6 @@
 /* Runs a launch, a block at a time. A thread runs until it ends or waits at a barrier, where it keeps its stack.
    Blocks and threads go forwards and backwards by turns, so that nothing can rely on their order. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -95,7 +96,7 @@ static const char *shared_hazard(shared_byte *byte, access_kind kind) {
   return others_read ? race : NULL;
 }
 
-void *executor_shared(uint32_t offset, uint32_t bytes, access_kind kind) {
+void *executor_shared(uint32_t offset, uint32_t bytes, access_kind kind, uint32_t site) {
   check_alignment(offset, bytes);
   if ((uint64_t)offset + bytes > now.what->shared_bytes)
     stop_unless_ok(complain(CUDA_ERROR_ILLEGAL_ADDRESS, "out of bounds: offset %u of %u bytes of shared memory", offset,
@@ -104,6 +105,7 @@ void *executor_shared(uint32_t offset, uint32_t bytes, access_kind kind) {
     const char *hazard = shared_hazard(&now.history[offset + i], kind);
     if (hazard) stop_unless_ok(complain(CUDA_ERROR_LAUNCH_FAILED, "%s", hazard));
   }
+  if (now.is_measured && site) sectors_note(executor.thread, site, offset, bytes);
   return now.shared + offset;
 }
 
@@ -190,8 +192,7 @@ CUresult launch_run(const actor *by, const launch *what) {
   }
   if (now.fault)
     return complain(now.fault, "in %s, block %u, thread %u", what->kernel->name, executor.block, executor.thread);
-  log_line("launch %s blocks=%u instructions=%llu useful=%llu moved=%llu", what->kernel->name, what->blocks,
-           (unsigned long long)executor.instructions, (unsigned long long)tally.useful,
-           (unsigned long long)tally.moved);
+  log_line("launch %s blocks=%u instructions=%" PRIu64 " useful=%" PRIu64 " moved=%" PRIu64 " turns=%" PRIu64,
+           what->kernel->name, what->blocks, executor.instructions, tally.useful, tally.moved, tally.bank_turns);
   return CUDA_SUCCESS;
 }

@@ -36,10 +36,9 @@ end
 
 local function place(space, address, bytes, kind, is_table)
   site = site + 1
-  local checked = ("executor_global(%s, %d, %s, %d)"):format(address, bytes, kind, site)
-  if space == "shared" then return ("executor_shared(%s, %d, %s)"):format(address, bytes, kind) end
+  local checked = ("executor_%s(%s, %d, %s, %d)"):format(space, address, bytes, kind, site)
   if space == "param" or space == "local" then return "(void *)" .. address end
-  assert(space == "global", "a generic or unknown address space")
+  assert(space == "global" or space == "shared", "a generic or unknown address space")
   if not is_table then return checked end
   return ("%s - (u64)tables < sizeof tables ? (void *)%s : %s"):format(address, address, checked)
 end

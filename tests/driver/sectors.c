@@ -4,7 +4,7 @@
 
 #include "emulator.h"
 
-enum { WARP_THREADS = 32, SECTOR_BYTES = 32 };
+enum { WARP_THREADS = 32, SECTOR_BYTES = 32, BANKS = 32 };
 
 typedef struct access {
   uint64_t group, rank; /* the sort keys */
@@ -40,13 +40,30 @@ static void group_into_requests(void) {
   qsort(accesses, count, sizeof *accesses, by_group_then_rank);
 }
 
+static void count_sectors(const access *first, const access *end, sector_tally *tally) {
+  for (const access *each = first; each < end; each++) {
+    if (each == first || each[-1].address != each->address) tally->useful += each->bytes;
+    if (each == first || each[-1].address / SECTOR_BYTES != each->address / SECTOR_BYTES) tally->moved += SECTOR_BYTES;
+  }
+}
+
+static void count_bank_turns(const access *first, const access *end, sector_tally *tally) {
+  unsigned words[BANKS] = {0}, most = 0;
+  for (const access *each = first; each < end; each++) {
+    if (each > first && each[-1].address / 4 == each->address / 4) continue;
+    for (uint64_t byte = each->address; byte < each->address + each->bytes; byte += 4) {
+      if (++words[byte / 4 % BANKS] > most) most++;
+    }
+  }
+  tally->bank_turns += most;
+}
+
 void sectors_end_block(sector_tally *tally) {
   if (count == 0) return;
   group_into_requests();
-  for (const access *each = accesses; each < accesses + count; each++) {
-    bool is_first = each == accesses || each[-1].group != each->group;
-    if (is_first || each[-1].address != each->address) tally->useful += each->bytes;
-    if (is_first || each[-1].address / SECTOR_BYTES != each->address / SECTOR_BYTES) tally->moved += SECTOR_BYTES;
+  for (const access *first = accesses, *end = first; first < accesses + count; first = end) {
+    while (end < accesses + count && end->group == first->group) end++;
+    (first->address < SHARED_LIMIT ? count_bank_turns : count_sectors)(first, end, tally);
   }
   count = 0;
 }
