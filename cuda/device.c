@@ -13,7 +13,7 @@ typedef struct cuda_device {
   const cuda_gpu *gpu;
   CUmemoryPool pool;
   CUstream own_stream, stream;
-  pthread_mutex_t stream_lock; /* keeps `stream` from changing under a release on another thread */
+  pthread_mutex_t stream_lock; /* keeps `stream` from changing while another thread releases or waits */
   CUevent handover;
   cuda_staging staging;
 } cuda_device;
@@ -94,7 +94,9 @@ static kerf_status synchronize(kerf_device *device, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
   cuda_outcome outcome = {.error = error};
   if (!cuda_enter(self->gpu, &outcome)) return outcome.status;
+  pthread_mutex_lock(&self->stream_lock);
   cuda_check(&outcome, cuda_driver.cuStreamSynchronize(self->stream), "finish earlier work");
+  pthread_mutex_unlock(&self->stream_lock);
   cuda_leave();
   return outcome.status;
 }

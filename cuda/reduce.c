@@ -120,11 +120,14 @@ void cuda_run_reduce(cuda_job *job, const kerf_plan *whole_plan) {
     const kerf_access *access = i < program->operands ? &program->operand[i] : &plan->to;
     r.kept.base[i] = cuda_address(job, access->slot, access->offset);
   }
+  uint64_t key_bits = r.needs.is_wide && plan->dtype != KERF_F32 ? UINT64_MAX : UINT32_MAX;
   a.fold = (fold_arguments){.fold = plan->fold,
                             .family = cuda_family_of(plan->dtype),
                             .dtype = plan->to.dtype,
                             .width = (uint32_t)dtype_width(plan->to.dtype),
                             .parts = (uint32_t)r.parts,
+                            .top_bit = key_bits ^ key_bits >> 1,
+                            .flip = plan->fold == KERF_FOLD_MIN || plan->fold == KERF_FOLD_ARGMIN ? key_bits : 0,
                             .divisor = plan->divisor,
                             .partials = (uintptr_t)job->frame->workspace};
   a.launch_parts = (uint32_t)r.launch_parts;

@@ -77,16 +77,3 @@ DEVICE void store_element(uint64_t address, uint32_t width, uint64_t bits) {
   if (width == 4 && address % 4 == 0) return store(address, (uint32_t)bits);
   store_bytes(address, width, bits);
 }
-
-/* A key that orders as the values do. A float is taken as an f64, and is not NaN. */
-DEVICE uint64_t rising_key(uint64_t bits, uint32_t family) {
-  constexpr uint64_t SIGN = (uint64_t)1 << 63;
-  if (family == LANE_UNSIGNED) return bits;
-  return is_float(family) && bits & SIGN ? ~bits : bits ^ SIGN;
-}
-
-DEVICE uint64_t from_rising_key(uint64_t key, uint32_t family) {
-  constexpr uint64_t SIGN = (uint64_t)1 << 63;
-  if (family == LANE_UNSIGNED) return key;
-  return is_float(family) && !(key & SIGN) ? ~key : key ^ SIGN;
-}

@@ -88,7 +88,7 @@ struct interpreter {
     auto function = [](auto a, auto) { return (To)a; };
     if (family == LANE_SIGNED) return for_lanes<Signed>(function);
     if (family == LANE_UNSIGNED) return for_lanes<Lane>(function);
-    if (family == LANE_F16) return for_lanes<uint16_t>([](auto a, auto) { return scalar_f16_to_f32(a); });
+    if (family == LANE_F16) return for_lanes<uint16_t>([](auto a, auto) { return widen_f16(a); });
     if (family == LANE_BF16) return for_lanes<uint16_t>([](auto a, auto) { return scalar_bf16_to_f32(a); });
     if constexpr (IS_WIDE) for_lanes<std::conditional_t<sizeof(To) == 4, double, float>>(function);
   }
@@ -100,7 +100,7 @@ struct interpreter {
       if (dtype == KERF_F64) return cast_to_float<double>(family);
     }
     if (family == LANE_F32) {
-      if (dtype == KERF_F16) return for_lanes<float>([](float a, float) { return scalar_f32_to_f16(a); });
+      if (dtype == KERF_F16) return for_lanes<float>([](float a, float) { return narrow_to_f16(a); });
       if (dtype == KERF_BF16) return for_lanes<float>([](float a, float) { return scalar_f32_to_bf16(a); });
       if (dtype == KERF_U8) return for_lanes<float>([](float a, float) { return scalar_f32_to_u8(a); });
       if (dtype == KERF_I16) return for_lanes<float>([](float a, float) { return scalar_f32_to_i16(a); });

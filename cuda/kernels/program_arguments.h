@@ -88,6 +88,7 @@ typedef struct fold_shape {
 typedef struct fold_arguments {
   fold_shape shape;
   uint32_t fold, family, dtype, width, parts;
+  uint64_t top_bit, flip; /* of a key, and all of its bits if a minimum is sought */
   double divisor;
   uint64_t partials;
   walk path;

@@ -5,6 +5,13 @@
 
 using partial = packet<uint64_t, PARTIAL_BYTES / 8>;
 
+/* Zero adds nothing to a sum, and no key is lower. */
+template <class Lane, int Quads>
+DEVICE void clear_absent(lanes<Lane> &values, const quads<Quads> &mine) {
+  if (mine.length[Quads - 1] == QUAD) return;
+  UNROLLED for (int n = 0; n < Quads * QUAD; n++) values.at[n] = mine.has(n) ? values.at[n] : 0;
+}
+
 struct folder {
   const fold_arguments &a;
   uint32_t row, lane;
@@ -19,7 +26,6 @@ struct folder {
   DEVICE_METHOD bool seeks_extreme() const { return a.fold >= KERF_FOLD_MIN; }
   DEVICE_METHOD bool seeks_position() const { return a.fold >= KERF_FOLD_ARGMIN; }
   DEVICE_METHOD bool adds_integers() const { return a.fold == KERF_FOLD_SUM && !is_float(a.family); }
-  DEVICE_METHOD uint64_t flip() const { return a.fold == KERF_FOLD_MIN || a.fold == KERF_FOLD_ARGMIN ? UINT64_MAX : 0; }
 
   DEVICE_METHOD void keep_better(uint64_t key, uint64_t where) {
     if (key < value || (key == value && where > position)) return;
@@ -35,34 +41,57 @@ struct folder {
     value += other.part[0];
   }
 
-  /* NaN has the highest key. Where a position is sought, the two zeros tie. */
-  DEVICE_METHOD uint64_t key_of(uint64_t bits) const {
-    if (!is_float(a.family)) return rising_key(bits, a.family) ^ flip();
-    double number = a.family == LANE_F32 ? from_bits<float>(bits) : from_bits<double>(bits);
-    if (seeks_position() && number == 0) number = 0;
-    return number != number ? UINT64_MAX : rising_key(to_bits(number), LANE_F64) ^ flip();
+  /* Keys order as the values do, or the other way round for a minimum. */
+  template <class Key>
+  DEVICE_METHOD Key flip() const {
+    return (Key)((a.family == LANE_UNSIGNED ? 0 : a.top_bit) ^ a.flip);
+  }
+
+  /* NaN has the highest key. Where a position is sought, adding zero makes the two zeros tie. */
+  template <class Float, class Key>
+  DEVICE_METHOD Key float_key(Key bits) const {
+    Float number = from_bits<Float>(bits) + (seeks_position() ? (Float)0 : -(Float)0);
+    Key magnitude_bits = (Key)((std::make_signed_t<Key>)to_bits(number) >> (8 * sizeof(Key) - 1)) >> 1;
+    return number != number ? ~(Key)0 : (Key)to_bits(number) ^ magnitude_bits ^ flip<Key>();
+  }
+
+  /* The highest key of a float comes back as a NaN. */
+  DEVICE_METHOD uint64_t from_key() const {
+    uint64_t bits = value ^ flip<uint64_t>();
+    if (a.family == LANE_UNSIGNED || !(bits & a.top_bit)) return bits;
+    return is_float(a.family) ? bits ^ (a.top_bit - 1) : bits | (0 - a.top_bit);
+  }
+
+  template <class Lane, int Quads>
+  DEVICE_METHOD void compare(lanes<Lane> &values, const quads<Quads> &mine, uint64_t position_of_point_0) {
+    auto to_keys = [&](auto key_of) {
+      UNROLLED for (int n = 0; n < Quads * QUAD; n++) values.at[n] = (Lane)key_of(values.at[n]);
+    };
+    if (a.family == LANE_F32) {
+      to_keys([&](Lane bits) { return float_key<float>((uint32_t)bits); });
+    } else if (sizeof(Lane) == 8 && a.family == LANE_F64) {
+      to_keys([&](Lane bits) { return float_key<double>((uint64_t)bits); });
+    } else {
+      to_keys([&](Lane bits) { return bits ^ flip<Lane>(); });
+    }
+    clear_absent(values, mine);
+    Lane best = values.at[0];
+    uint32_t point = mine.first[0];
+    UNROLLED for (int n = 1; n < Quads * QUAD; n++) {
+      if (values.at[n] > best) best = values.at[n], point = mine.first[n / QUAD] + n % QUAD;
+    }
+    keep_better(best, position_of_point_0 + point);
   }
 
   template <class Lane, int Quads>
   DEVICE_METHOD void add(lanes<Lane> &values, const quads<Quads> &mine) {
-    if (mine.length[Quads - 1] < QUAD) {
-      UNROLLED for (int n = 0; n < Quads * QUAD; n++) values.at[n] = mine.has(n) ? values.at[n] : 0;
-    }
+    clear_absent(values, mine);
     auto for_each = [&](auto visit) {
       UNROLLED for (int n = 0; n < Quads * QUAD; n++) visit(interpreter<Lane>::widened(values.at[n], a.family));
     };
     if (a.family == LANE_F32) return for_each([&](uint64_t bits) { add_float(from_bits<float>(bits)); });
     if (adds_integers()) return for_each([&](uint64_t bits) { value += bits; });
     for_each([&](uint64_t bits) { add_float(as_double(bits, a.family)); });
-  }
-
-  template <class Lane, int Quads>
-  DEVICE_METHOD void take(lanes<Lane> &values, const quads<Quads> &mine, uint64_t position_of_point_0) {
-    if (!seeks_extreme()) return add(values, mine);
-    UNROLLED for (int n = 0; n < Quads * QUAD; n++) {
-      uint64_t bits = interpreter<Lane>::widened(values.at[n], a.family);
-      if (mine.has(n)) keep_better(key_of(bits), position_of_point_0 + mine.first[n / QUAD] + n % QUAD);
-    }
   }
 
   /* Leaves each row's fold in its lane 0. In each round the upper half of the remaining lanes hands over. */
@@ -82,7 +111,8 @@ struct folder {
       bits = position + 1;
       family = LANE_SIGNED;
     } else if (seeks_extreme()) {
-      bits = is_float(family) && value == UINT64_MAX ? to_bits((double)NAN) : from_rising_key(value ^ flip(), family);
+      bits = from_key();
+      family = a.family;
     } else if (a.fold != KERF_FOLD_SUM) {
       double mean = from_bits<double>(value) / a.divisor;
       bits = to_bits(a.fold == KERF_FOLD_ROOT_MEAN ? sqrt(mean) : mean);
@@ -111,7 +141,11 @@ DEVICE void reduce_rows(const reduce_arguments &a) {
     UNROLLED for (int quad = 0; quad < QUADS; quad++) mine.set(quad, row_start, length, at + quad * quad_step);
     interpreter<Lane> machine;
     machine.template run<false>(a.code, mine);
-    fold.take(machine.result, mine, a.first_position - row_start);
+    if (fold.seeks_extreme()) {
+      fold.compare(machine.result, mine, a.first_position - row_start);
+    } else {
+      fold.add(machine.result, mine);
+    }
   }
   fold.merge_lanes();
   if (fold.lane > 0 || !fold.has_row()) return;

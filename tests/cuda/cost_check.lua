@@ -37,11 +37,12 @@ describe("the cost of", function()
   for number, workload in ipairs(require "tests.cuda.workloads") do
     it(workload.name .. " is within bounds", function()
       local kernels, per_byte, useful, turns = measure(number)
-      local row = "\n%-16s %5.1f instructions a byte, %3.0f%% of each sector, %3.0f turns a KiB: %s "
-      io.write(row:format(workload.name, per_byte, 100 * useful, turns, table.concat(kernels, ", ")))
+      local row = "\n| %s | `%s` | %d | %.1f | %.0f%% | %.0f | "
+      io.write(row:format(workload.name, kernels[1], #kernels, per_byte, 100 * useful, turns))
       assert.is_true(#kernels <= (workload.launches or 1))
+      assert.is_true(per_byte <= (workload.instructions or 6.6))
       assert.is_true(useful >= 0.8 or workload.goal == "any")
-      assert.is_true(per_byte <= (workload.instructions or 10))
+      assert.is_true(turns <= 40)
     end)
   end
 end)

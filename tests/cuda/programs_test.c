@@ -31,7 +31,7 @@ static void check_map(test_program *p, uint64_t ulps) {
 
 /* An unused f64 makes the program run in lanes of 64 bits. */
 static void check_op(kerf_opcode opcode, kerf_dtype source, kerf_dtype result, bool is_wide) {
-  test_program p = {.nest = {1, {twins_trials(300) + 2}}};
+  test_program p = {.nest = {1, {twins_trials(1200) + 2}}};
   if (is_wide) test_program_scalar(&p, KERF_F64, 0);
   int a = test_program_load(&p, source, LAYOUT_DENSE, true), b = test_program_load(&p, source, LAYOUT_DENSE, true);
   int first = opcode == KERF_OP_WHERE ? test_program_load(&p, KERF_BOOL, LAYOUT_DENSE, true) : a;

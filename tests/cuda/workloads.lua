@@ -1,6 +1,7 @@
 -- Typical work, which `make gpu-check` times at `shape` and `make check-cuda` counts in emulation at `sample`.
 -- `torch` is the same in PyTorch. `touched` is the share of the input that must be read, and `goal` names the speed
 -- that is aimed at: see docs/cuda.md. A `fused` body runs as a pipeline, and beside torch.compile too.
+-- `launches` and `instructions` replace the usual bounds of cost_check.lua.
 local kerf = require "kerf"
 
 local MEAN, DEVIATION = { 0.485, 0.456, 0.406 }, { 0.229, 0.224, 0.225 }
@@ -17,8 +18,9 @@ local function listed(numbers, offset)
   return "[" .. table.concat(texts, ", ") .. "]"
 end
 
-local function split(sizes)
+local function split(sizes, launches)
   return {
+    launches = launches,
     run = function(x) return x:split(sizes, -1, { copy = true }) end,
     torch = ("torch.split_with_sizes_copy(x, %s, -1)"):format(listed(sizes, 0)),
   }
@@ -48,7 +50,7 @@ add("wide", "concat-heads", "f16", { 65536, 2048 }, { 64, 2048 }, concat(repeate
 add("narrow", "split-vertex", "f32", { 6000000, 12 }, { 6000, 12 }, split { 3, 3, 2, 4 })
 add("narrow", "split-rgb", "u8", { 12, 2160, 3840, 3 }, { 1, 16, 3840, 3 }, split { 1, 1, 1 })
 add("narrow", "split-stereo", "i16", { 72000000, 2 }, { 72000, 2 }, split { 1, 1 })
-add("narrow", "split-256", "f32", { 16000, 4096 }, { 96, 4096 }, split(repeated(16, 256)))
+add("narrow", "split-256", "f32", { 16000, 4096 }, { 96, 4096 }, split(repeated(16, 256), 3))
 add("narrow", "concat-vertex", "f32", { 6000000, 12 }, { 6000, 12 }, concat { 3, 3, 2, 4 })
 add("narrow", "concat-rgb", "u8", { 12, 2160, 3840, 3 }, { 1, 16, 3840, 3 }, concat { 1, 1, 1 })
 add("narrow", "transpose-f32", "f32", { 8000, 8000 }, { 400, 400 }, permute { 2, 1 })
@@ -62,6 +64,12 @@ add("any", "crop", "u8", { 1536, 256, 256, 3 }, { 2, 256, 256, 3 }, {
   run = function(x) return x[":, 17:240, 17:240"]:clone() end,
   torch = "x[:, 16:240, 16:240].contiguous()",
   touched = (224 / 256) ^ 2,
+})
+
+add("any", "mirror", "u8", { 12, 2160, 3840, 3 }, { 1, 16, 3840, 3 }, {
+  run = function(x) return x:flip(3):clone() end,
+  torch = "x.flip(2)",
+  instructions = 21,
 })
 
 add("any", "fill", "f32", { 64000000 }, { 64000 }, {
@@ -84,6 +92,12 @@ add("any", "cast-u8", "u8", { 64000000 }, { 64000 }, {
 
 add("any", "scale", "f32", { 64000000 }, { 64000 }, { run = function(x) return x * 2 end, torch = "x * 2" })
 
+add("any", "scale-f16", "f16", { 128000000 }, { 64000 }, {
+  run = function(x) return x * 2 end,
+  torch = "x * 2",
+  instructions = 10,
+})
+
 add("any", "row-sum", "f32", { 64000, 1000 }, { 64, 1000 }, {
   run = function(x) return x:sum(2) end,
   torch = "x.sum(1)",
@@ -92,6 +106,19 @@ add("any", "row-sum", "f32", { 64000, 1000 }, { 64, 1000 }, {
 add("any", "channel-sum", "f32", { 24000000, 3 }, { 240000, 3 }, {
   run = function(x) return x:sum(1) end,
   torch = "x.sum(0)",
+  launches = 2,
+})
+
+add("any", "point-sum", "f32", { 24000000, 3 }, { 24000, 3 }, {
+  run = function(x) return x:sum(2) end,
+  torch = "x.sum(1)",
+  instructions = 33,
+})
+
+add("any", "row-max", "f32", { 64000, 1000 }, { 64, 1000 }, {
+  run = function(x) return x:max(2) end,
+  torch = "x.amax(1)",
+  instructions = 12,
 })
 
 add("any", "image-prep", "u8", { 384, 256, 256, 3 }, { 1, 256, 256, 3 }, {
@@ -99,6 +126,7 @@ add("any", "image-prep", "u8", { 384, 256, 256, 3 }, { 1, 256, 256, 3 }, {
   torch_prepare = ("(x, torch.tensor([%s, %s], device=x.device))"):format(listed(MEAN, 0), listed(DEVIATION, 0)),
   torch = "((x[0][:, 16:240, 16:240].float() / 255 - x[1][0]) / x[1][1]).permute(0, 3, 1, 2).contiguous()",
   touched = (224 / 256) ^ 2,
+  instructions = 15,
 })
 
 add("any", "particles", "f32", { 8000000, 8 }, { 8000, 8 }, {
@@ -109,14 +137,20 @@ add("any", "particles", "f32", { 8000000, 8 }, { 8000, 8 }, {
 add("any", "sum-of-squares", "f32", { 64000, 1000 }, { 64, 1000 }, {
   fused = function(x) return ((x - 0.5) * (x - 0.5)):sum(2) end,
   torch = "((x - 0.5) * (x - 0.5)).sum(1)",
+  instructions = 9,
 })
 
-local function bytes_of(t) return t:count() * tonumber(t:dtype():match "%d+") // 8 end
+-- Random rows repeat, which spares drawing and uploading them all.
+local function random_input(shape, dtype)
+  local rows = { math.min(shape[1], #shape == 1 and 100003 or 7), table.unpack(shape, 2) }
+  local widths = { { 0, shape[1] - rows[1] } }
+  return kerf.random(1):integers(0, 255, rows):cast(dtype):to "cuda":pad(widths, { mode = "wrap" })
+end
 
 --- Gives a function that does the work once on random data and frees the results, the bytes that it must move, and
 --- the bytes of its results.
 function workloads.start(workload, shape)
-  local x = kerf.random(1):integers(0, 255, shape):cast(workload.dtype):to "cuda"
+  local x = random_input(shape, workload.dtype)
   local given = workload.prepare and workload.prepare(x) or x
   local run = workload.run or kerf.pipeline({ x:spec() }, workload.fused)
   local function step(measure)
@@ -127,8 +161,8 @@ function workloads.start(workload, shape)
     end
   end
   local written = 0
-  step(function(result) written = written + bytes_of(result) end)
-  return step, written + bytes_of(x) * (workload.touched or 1), written
+  step(function(result) written = written + result:nbytes() end)
+  return step, written + x:nbytes() * (workload.touched or 1), written
 end
 
 return workloads

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/scalar.h"
 #include "executor.h"
 
 #define DEVICE static inline
@@ -63,3 +64,6 @@ DEVICE void atomic_raise(uint64_t address, uint64_t value) {
 DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {
   return executor_select_bytes(low, high, selector & 0x7777);
 }
+
+DEVICE float widen_f16(uint16_t bits) { return scalar_f16_to_f32(bits); }
+DEVICE uint16_t narrow_to_f16(float value) { return scalar_f32_to_f16(value); }

@@ -1,7 +1,7 @@
 -- The meaning of PTX instructions that compute, as C. One that is not here stops the build.
 local instructions = {}
 
-local FLOAT_SUFFIX = { f32 = "f", f64 = "" }
+local FLOAT_SUFFIX = { f16 = "f", f32 = "f", f64 = "" }
 
 local function bits_of(type) return type == "pred" and 1 or tonumber(type:sub(2)) end
 local function is_float(type) return FLOAT_SUFFIX[type] ~= nil end

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "executor.h"
 
 typedef uint8_t u8, b8, pred;
@@ -26,9 +27,13 @@ static inline u64 from_f32(f32 value) { return value != value ? 0x7fffffff : (un
 static inline u64 from_f64(f64 value) { return (union { f64 value; u64 bits; }){value}.bits; }
 /* clang-format on */
 
+static inline f32 to_f16(u64 bits) { return scalar_f16_to_f32((u16)bits); }
+static inline u64 from_f16(f32 value) { return value != value ? 0x7fff : scalar_f32_to_f16(value); }
+
 static inline f32 flushed(f32 a) { return fpclassify(a) == FP_SUBNORMAL ? copysignf(0, a) : a; }
-static inline f64 float_min(f64 a, f64 b) { return a == b ? (signbit(a) ? a : b) : fmin(a, b); }
-static inline f64 float_max(f64 a, f64 b) { return a == b ? (signbit(a) ? b : a) : fmax(a, b); }
+/* Unlike fmin and fmax, these pass over a signalling NaN too. */
+static inline f64 float_min(f64 a, f64 b) { return a < b || b != b || (a == b && signbit(a)) ? a : b; }
+static inline f64 float_max(f64 a, f64 b) { return a > b || b != b || (a == b && signbit(b)) ? a : b; }
 static inline f32 saturated(f32 a) { return a > 0 ? fminf(a, 1) : 0; }
 
 static inline f32 directed_fma(int rounding, volatile f32 a, volatile f32 b, volatile f32 c) {

@@ -27,7 +27,7 @@ $(BUILD)/%.source.o: %.cu
 # Optimising this much C would take longer than the tests that run it.
 $(BUILD)/%.ptx.o: $(BUILD)/%.ptx $(wildcard tests/driver/ptx_*) tests/driver/executor.h
 	$(LUA) tests/driver/ptx_to_c.lua < $< > $<.c
-	$(CC) -Itests/driver -O0 -fPIC -fvisibility=hidden -fwrapv -ffp-contract=off -w -c $<.c -o $@
+	$(CC) -Icore -Itests/driver -O0 -fPIC -fvisibility=hidden -fwrapv -ffp-contract=off -w -c $<.c -o $@
 
 $(DRIVER_BUILD)/planted_kernels.ptx: private KERF_NVCC_FLAGS += -Icuda
 .SECONDARY: $(DRIVER_BUILD)/planted_kernels.ptx
