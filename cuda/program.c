@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include "base/dtype.h"
+#include "base/scalar.h"
 
 enum { NONE = -1 };
 
@@ -118,12 +119,26 @@ static void add_elementwise(translator *t, const kerf_instruction *instruction) 
   step->trim = trim_for(t, instruction->dtype);
 }
 
+static void define_constant(translator *t, int name, uint64_t bits) {
+  t->code->constant[t->constants] = bits;
+  define(t, name, (register_state){.pending_load = NONE, .constant = t->constants++});
+}
+
+/* Arithmetic on 16-bit floats widens its numbers too. Done here, that takes neither a step nor a slot. */
+static bool widen_constant(translator *t, const kerf_instruction *cast) {
+  int constant = t->reg[cast->in[0]].constant;
+  if (constant == NONE || !dtype_is_half(cast->source) || cast->dtype != KERF_F32) return false;
+  uint16_t bits = (uint16_t)t->code->constant[constant];
+  float value = cast->source == KERF_F16 ? scalar_f16_to_f32(bits) : scalar_bf16_to_f32(bits);
+  define_constant(t, cast->to, scalar_f32_bits(value));
+  return true;
+}
+
 static void add_constant(translator *t, const kerf_instruction *instruction, const uint64_t *scalar) {
   int spare = 64 - 8 * dtype_width(instruction->dtype);
   uint64_t bits = scalar ? scalar[instruction->scalar] << spare : 0;
   bool is_signed = cuda_family_of(instruction->dtype) == LANE_SIGNED;
-  t->code->constant[t->constants] = is_signed ? (uint64_t)((int64_t)bits >> spare) : bits >> spare;
-  define(t, instruction->to, (register_state){.pending_load = NONE, .constant = t->constants++});
+  define_constant(t, instruction->to, is_signed ? (uint64_t)((int64_t)bits >> spare) : bits >> spare);
 }
 
 static void add_store(translator *t, const kerf_instruction *instruction) {
@@ -142,7 +157,10 @@ static void add_instruction(translator *t, const kerf_instruction *instruction, 
     case KERF_OP_SCALAR: add_constant(t, instruction, scalar); return;
     case KERF_OP_STORE: add_store(t, instruction); return;
     case KERF_OP_CAST:
-    case KERF_OP_WRAP: add_cast(t, instruction); break;
+    case KERF_OP_WRAP:
+      if (widen_constant(t, instruction)) return;
+      add_cast(t, instruction);
+      break;
     default: add_elementwise(t, instruction);
   }
   define(t, instruction->to,

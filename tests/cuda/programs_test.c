@@ -57,6 +57,18 @@ static void every_op_and_cast_in_every_dtype(void **state) {
   }
 }
 
+static void numbers_cast_as_elements_do(void **state) {
+  (void)state;
+  draw_seed(13);
+  for (int trial = 0; trial < DTYPE_COUNT * DTYPE_COUNT; trial++) {
+    kerf_dtype source = (kerf_dtype)(trial / DTYPE_COUNT), to = (kerf_dtype)(trial % DTYPE_COUNT);
+    test_program p = {.nest = {1, {5}}};
+    int number = test_program_scalar(&p, source, draw_element(source, false));
+    test_program_store(&p, test_program_apply(&p, KERF_OP_CAST, to, number, 0, 0), add_output(&p, &p.nest, to));
+    check_map(&p, 0);
+  }
+}
+
 static bool is_broadcast(const test_program *p, int operand) {
   bool found = false;
   for (int axis = 0; axis < p->nest.rank; axis++) found |= p->operand[operand].stride[axis] == 0;
@@ -121,6 +133,7 @@ static void random_reductions(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_op_and_cast_in_every_dtype),
+      cmocka_unit_test(numbers_cast_as_elements_do),
       cmocka_unit_test(random_maps),
       cmocka_unit_test(random_reductions),
   };

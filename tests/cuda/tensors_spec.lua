@@ -87,9 +87,9 @@ describe("CUDA #cuda", function()
 
   it("splits into 70,000 pieces, and joins them", function()
     prints("70000\ttrue", [[
-      local x = numbers { 2, 70000 }:to "cuda"
+      local x = numbers { 32, 70000 }:cast("i16", { wrap = true }):to "cuda"
       local pieces = x:split(70000, 2, { copy = true })
-      print(#pieces, kerf.concat(pieces, 2):equals(x))]])
+      print(#pieces, kerf.concat(pieces, 2):bytes() == x:bytes())]])
   end)
 
   it("counts device bytes, so that dropped tensors are collected", function()
