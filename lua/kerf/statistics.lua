@@ -3,13 +3,13 @@ local statistics = {}
 
 local BLOCK_ELEMENTS = 2 ^ 17
 
---- Calls `visit` with each block as a flat f64 tensor, which is freed afterwards.
+--- Calls `visit` with each block as a flat f64 tensor on the CPU, which is freed afterwards.
 ---@param t kerf.Tensor
 ---@param visit fun(values: kerf.Tensor)
 local function each_block(t, visit)
   if t:count() == 0 then return end
   if t:count() <= BLOCK_ELEMENTS then
-    local values = t:cast "f64"
+    local values = t:to("cpu"):cast "f64"
     visit(values:reshape { -1 })
     values:free()
   elseif #t == 1 then

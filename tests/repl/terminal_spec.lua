@@ -71,6 +71,12 @@ support.describe("the REPL at a terminal", "npy", function()
     terminal:enter("<C-r>50<C-e>0", "2500")
   end)
 
+  it("leaves alone a history that is not a regular file", function()
+    local terminal <close> = start "mkfifo -m 644 pipe; KERF_HISTORY=pipe kerf"
+    terminal:enter("1 + 1", "2")
+    assert.equal("644\n", (support.command "stat -c %a pipe"))
+  end)
+
   it("drops what was typed on Ctrl-C", function()
     local terminal <close> = start()
     terminal:type "if true then<Enter>"

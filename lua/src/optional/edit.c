@@ -4,6 +4,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define EDITOR_METATABLE "kerf.editor"
 
@@ -85,10 +86,17 @@ static History *new_history(void) {
   return lines;
 }
 
+/* libedit changes the mode of the file that it saves to, which must never happen to a device such as /dev/null. */
+static const char *history_path(lua_State *L, int index) {
+  const char *path = luaL_optstring(L, index, NULL);
+  struct stat status;
+  return path && (stat(path, &status) != 0 || S_ISREG(status.st_mode)) ? path : NULL;
+}
+
 /* remember(line [, path]): the file is read again first, to keep what other sessions have added. */
 static int editor_remember(lua_State *L) {
   editor *self = check_editor(L);
-  const char *line = luaL_checkstring(L, 2), *path = luaL_optstring(L, 3, NULL);
+  const char *line = luaL_checkstring(L, 2), *path = history_path(L, 3);
   HistEvent event;
   history(self->history, &event, H_ENTER, line);
   History *saved = path ? new_history() : NULL;
@@ -124,7 +132,7 @@ static void bind_keys(EditLine *line) {
 
 /* open([path of the history]) */
 static int edit_open(lua_State *L) {
-  const char *path = luaL_optstring(L, 1, NULL);
+  const char *path = history_path(L, 1);
   editor *self = lua_newuserdata(L, sizeof *self);
   *self = (editor){0};
   luaL_setmetatable(L, EDITOR_METATABLE);
