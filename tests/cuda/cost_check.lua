@@ -20,7 +20,8 @@ local function measure(number)
     table.insert(total.kernels, launch.kernel)
     for _, key in ipairs { "instructions", "useful", "moved", "turns" } do total[key] = total[key] + launch[key] end
   end
-  return total.kernels, total.instructions / tonumber(result.output), total.useful / total.moved, total.turns * 1024 / tonumber(result.output)
+  local bytes = tonumber(result.output)
+  return total.kernels, total.instructions / bytes, total.useful / total.moved, total.turns * 1024 / bytes
 end
 
 describe("the cost of", function()
