@@ -78,6 +78,8 @@ static void push_own_globals(lua_State *L, const state *s) {
       luaL_error(L, "there is no global '%s'; open Lua's base, string, table and math libraries first", NAMES[i]);
     lua_setfield(L, -2, NAMES[i]);
   }
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -2, "_G");
   if (s->is_sandbox) return;
   lua_newtable(L);
   push_globals(L);

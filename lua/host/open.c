@@ -8,10 +8,9 @@ kerf_status host_protect(lua_State *L, lua_CFunction function, void *job, const 
   if (!lua_checkstack(L, 2)) return api_fail(KERF_NO_MEMORY, name, "the Lua stack is full");
   lua_pushcfunction(L, function);
   lua_pushlightuserdata(L, job);
-  int outcome = lua_pcall(L, 1, 1, 0);
-  if (outcome == LUA_OK) return KERF_OK;
+  if (lua_pcall(L, 1, 1, 0) == LUA_OK) return KERF_OK;
   const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "a script raised an error";
-  bool lacks_memory = outcome == LUA_ERRMEM || strstr(message, "out of memory");
+  bool lacks_memory = strstr(message, "not enough memory") || strstr(message, "out of memory"); /* Lua's, or kerf's */
   kerf_status status = api_fail(lacks_memory ? KERF_NO_MEMORY : KERF_INVALID, name, message);
   lua_pop(L, 1);
   return status;

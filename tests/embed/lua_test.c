@@ -51,7 +51,7 @@ static void a_sandbox_has_no_files_pointers_or_threads(void **state) {
               "end\n"
               /* LuaJIT's getfenv gives scripts the globals of kerf's own functions. */
               "local own = getfenv and getfenv(kerf.load) or select(2, debug.getupvalue(kerf.methods, 1))\n"
-              "assert(own.pairs and not (own.io or own.os or own.load or own.debug or own._G))\n"
+              "assert(own.pairs and not (own.io or own.os or own.load or own.debug) and own._G == own)\n"
               "assert(not own.require('kerf.core').files)\n"
               "refused('io', own.require, 'io')");
   lua_close(L);

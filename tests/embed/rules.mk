@@ -1,9 +1,12 @@
 # libkerf as a host sees it. The C tests use only the public headers; tests/embed/*_spec.lua use the installed files.
-EMBED_BUILD := $(BUILD)/tests/embed
-EMBED_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/embed/*_test.c))
+EMBED_BUILD := $(BUILD)/tests/embed/$(notdir $(LUA))
+EMBED_TESTS := $(patsubst tests/embed/%.c,$(EMBED_BUILD)/%,$(wildcard tests/embed/*_test.c))
 TEST_PACKAGES += python3-numpy
 
 $(EMBED_BUILD)/%.o: private KERF_CPPFLAGS = -D_GNU_SOURCE -Icore/include -Ilua/host $(LUA_CFLAGS)
+$(EMBED_BUILD)/%.o: tests/embed/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
 
 $(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(LIBRARY).a
 	$(CC) $(LDFLAGS) $^ -lcmocka $(LUA_LIBS) $(KERF_LIBS) -o $@

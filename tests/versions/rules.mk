@@ -6,7 +6,7 @@ LOVE_PREFIX := $(abspath $(BUILD))/love
 test-versions:
 	@tests/install-packages $(VERSIONS_PACKAGES)
 	@$(MAKE) --no-print-directory LUA=lua5.3 test-portable
-	@$(MAKE) --no-print-directory LUA=luajit test-portable test-love
+	@$(MAKE) --no-print-directory LUA=luajit test-portable test-embed test-love
 
 test-portable: all
 	$(BUSTED) --cpath='$(BUILD)/$(LUA)/lib/?.so' tests/versions
