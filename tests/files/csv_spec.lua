@@ -226,6 +226,21 @@ support.describe("writing CSV", "csv", function()
     end
   end)
 
+  it("writes floats of every usual size so that strtod reads them back", function()
+    math.randomseed(3)
+    local values = {}
+    for i = 1, 20000 do
+      local power = 10.0 ^ (i % 41 - 20)
+      values[i] = i <= 123 and power * (1 + (i % 3 - 1) * 2 ^ -52) or (math.random() - 0.5) * power
+    end
+    local count = 0
+    for cell in kerf.encode(kerf.tensor(values), "csv"):gmatch "[^\n]+" do
+      count = count + 1
+      if tonumber(cell) ~= values[count] then assert.equal(("%.17g"):format(values[count]), cell) end
+    end
+    assert.equal(#values, count)
+  end)
+
   it("writes names that a spreadsheet keeps as text, and reads them back", function()
     local names = { "=1+1", "@x", "-a", "+b", "007", "1/2", "'q", 'a "b", c', "NA", "plain" }
     local text = kerf.encode(kerf.zeros { 1, #names }, "csv", { columns = names })

@@ -126,7 +126,7 @@ end
 ---@return integer[] positions
 ---@return string[]? names
 local function choose_columns(plan, wanted)
-  local find, chosen, names, seen = wanted and column_finder(plan), {}, plan.names and {}, {}
+  local find, chosen, names, seen = column_finder(plan), {}, plan.names and {}, {}
   if wanted and #wanted == 0 then check.fail "`columns` is empty" end
   for i = 1, wanted and #wanted or plan.columns do
     local choice = wanted and wanted[i] or i
@@ -138,7 +138,7 @@ local function choose_columns(plan, wanted)
     ---@cast column integer
     if seen[column] then check.fail("`columns` has column %d twice", column) end
     chosen[i], seen[column] = column, true
-    if names then names[i] = plan.names[column] end
+    if names and plan.names then names[i] = plan.names[column] end
   end
   return chosen, names
 end

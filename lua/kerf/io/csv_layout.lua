@@ -9,6 +9,10 @@ local layout = {}
 ---@field cells string[]
 ---@field kinds string a letter for each cell: number, missing (as NA), empty, boolean or text
 
+---@class kerf.io.Sample: { [integer]: kerf.io.Row }
+---@field problem string?
+---@field problem_line integer
+
 ---@class kerf.io.Plan
 ---@field start integer the offset of line 1
 ---@field longest_cell integer

@@ -131,11 +131,17 @@ static size_t format_integer(bool negative, uint64_t magnitude, char *text) {
   return length;
 }
 
-/* 10^n is 5^n * 2^n, and 5^27 still fits 64 bits. A quotient has at least 63 bits, and its last one records any
+/* 10^n is 5^n * 2^n, and 5^27 still fits 64 bits. */
+static uint64_t power_of_five(int exponent) {
+  uint64_t power = 1;
+  for (uint64_t factor = 5; exponent; exponent /= 2, factor *= factor) power *= exponent % 2 ? factor : 1;
+  return power;
+}
+
+/* A quotient has at least 63 bits, and its last one records any
    remainder, so converting it is the only rounding. */
 static double scale_exactly(uint64_t mantissa, int exponent) {
-  uint64_t fives = 1;
-  for (int i = abs(exponent); i > 0; i--) fives *= 5;
+  uint64_t fives = power_of_five(abs(exponent));
   if (exponent >= 0) return ldexp((double)((unsigned __int128)mantissa * fives), exponent);
   int shift = 63 + __builtin_clzll(mantissa) - __builtin_clzll(fives);
   unsigned __int128 scaled = (unsigned __int128)mantissa << shift;
@@ -220,32 +226,50 @@ static size_t format_short_decimal(double value, bool single, char *text) {
 static size_t format_digits(const number *value, char *text) {
   int count = value->count, whole = count + (int)value->exponent;
   const char *sign = value->negative ? "-" : "", *digits = value->digits;
-  if (whole > -4 && whole <= 0) return (size_t)sprintf(text, "%s0.%.*s%.*s", sign, -whole, "000", count, digits);
-  bool is_plain = whole > 0 && whole <= count;
-  int before = is_plain ? whole : 1;
+  bool is_plain = whole > -4 && whole <= count;
+  int before = !is_plain ? 1 : whole > 0 ? whole : 0;
   char *end = mempcpy(stpcpy(text, sign), digits, (size_t)before);
-  if (count > before) end = mempcpy(stpcpy(end, "."), digits + before, (size_t)(count - before));
+  if (count > before) {
+    end = before ? stpcpy(end, ".") : mempcpy(end, "0.000", (size_t)(2 - whole));
+    end = mempcpy(end, digits + before, (size_t)(count - before));
+  }
   return (size_t)(end - text) + (is_plain ? 0 : (size_t)sprintf(end, "e%+03d", whole - 1));
 }
 
-/* Takes the digits that always read back, then tries with fewer. Only digits are taken from printf, so the locale's
-   decimal mark plays no part. */
+/* Rounds a positive number to `count` digits, which times 10^`exponent` give its value. */
+static uint64_t leading_digits(double magnitude, int count, int *exponent) {
+  int bits;
+  uint64_t mantissa = (uint64_t)ldexp(frexp(magnitude, &bits), DBL_MANT_DIG);
+  /* The first guess at the scale is right, or one too large. */
+  int scale = count - 1 - (int)floor((bits - 1) * (M_LN2 / M_LN10));
+  for (; scale >= 0 && scale <= LARGEST_POWER_OF_FIVE && DBL_MANT_DIG - bits - scale > 0; scale--) {
+    unsigned __int128 scaled = (unsigned __int128)mantissa * power_of_five(scale);
+    uint64_t digits = (uint64_t)(((scaled >> (DBL_MANT_DIG - bits - scale - 1)) + 1) / 2);
+    *exponent = -scale;
+    if (digits < (uint64_t)POWERS[count]) return digits;
+  }
+  /* Only digits are taken from printf, so the locale's decimal mark plays no part. */
+  char printed[2 * NUMBER_TEXT_BYTES];
+  snprintf(printed, sizeof printed, "%.*e", count - 1, magnitude);
+  char *mark = strrchr(printed, 'e');
+  *exponent = (int)strtol(mark + 1, NULL, 10) - (count - 1);
+  mark[-count] = printed[0];
+  return strtoull(mark - count, NULL, 10);
+}
+
+/* Takes the digits that always read back, then tries with fewer. */
 static size_t format_float(double value, bool single, char *text) {
   if (!isfinite(value)) return (size_t)(stpcpy(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf") - text);
   size_t length = format_short_decimal(value, single, text);
   if (length) return length;
-  int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-  char printed[2 * NUMBER_TEXT_BYTES];
-  snprintf(printed, sizeof printed, "%.*e", most - 1, fabs(value));
-  char *exponent = strrchr(printed, 'e'), *digits = exponent - most;
-  *digits = printed[0];
-  uint64_t all = strtoull(digits, NULL, 10);
+  int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, exponent;
+  uint64_t all = leading_digits(fabs(value), most, &exponent);
   number tried;
   tried.negative = value < 0;
   for (int dropped = most - (single ? FLT_DIG : DBL_DIG);; dropped--) {
     uint64_t scale = (uint64_t)POWERS[dropped];
     tried.mantissa = (all + scale / 2) / scale;
-    tried.exponent = strtol(exponent + 1, NULL, 10) - (most - 1) + dropped;
+    tried.exponent = exponent + dropped;
     for (; tried.mantissa % 10 == 0; tried.exponent++) tried.mantissa /= 10;
     tried.count = (int)format_integer(false, tried.mantissa, tried.digits);
     double back = dropped ? magnitude_of(&tried) : fabs(value);
