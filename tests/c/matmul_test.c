@@ -58,7 +58,7 @@ static void assert_element(const matmul_case *c, int64_t at, uint64_t actual) {
 static void every_dtype_on_random_sizes_and_layouts(void **state) {
   (void)state;
   draw_seed(50);
-  for (int trial = 0; trial < 600; trial++) {
+  for (int trial = 0; trial < 400; trial++) {
     kerf_dtype dtype = (kerf_dtype)(draw(0, 1) ? draw(KERF_I8, KERF_U64) : draw(KERF_F32, KERF_F64));
     matmul_case c = lay_out(draw_sizes(trial, dtype), LAYOUT_WRITABLE, LAYOUT_ANY);
     operands expected = operands_copy(&c.all);

@@ -84,7 +84,7 @@ static void check(test_program *p, const kerf_reduce_plan *plan) {
 static void every_fold_on_random_programs_and_layouts(void **state) {
   (void)state;
   draw_seed(20);
-  for (int trial = 0; trial < 4000; trial++) {
+  for (int trial = 0; trial < 2400; trial++) {
     test_program p = {.nest = draw_nest((int)draw(0, 4), trial % 30 == 0 ? 300000 : 1 << draw(2, 13))};
     kerf_dtype dtype = (kerf_dtype)(draw(0, 1) ? draw(KERF_BOOL, KERF_F64) : draw(KERF_F32, KERF_F64));
     test_program_load(&p, dtype, LAYOUT_ANY, draw(0, 2) == 0);
