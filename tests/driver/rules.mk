@@ -10,6 +10,8 @@ test-driver: $(TEST_DRIVER)/libcuda.so.1
 $(DRIVER_BUILD)/%.o $(BUILD)/tests/cuda/%.o: private KERF_CPPFLAGS += -Icuda
 # AddressSanitizer can't follow the driver's changes of stack. The driver checks the kernels' accesses itself.
 $(DRIVER_BUILD)/launch.o: private KERF_CFLAGS += -fno-sanitize=all
+# LeakSanitizer remarks on thread-local storage that the loader allocates on demand.
+$(DRIVER_BUILD)/api.o: private KERF_CFLAGS += -ftls-model=initial-exec
 
 $(TEST_DRIVER)/libcuda.so.1: $(EMULATED_KERNELS:%=$(BUILD)/%.source.o)
 $(TEST_DRIVER)/ptx/libcuda.so.1: $(EMULATED_KERNELS:%=$(BUILD)/%.ptx.o)
