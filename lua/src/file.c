@@ -1,5 +1,6 @@
 /* What lua/kerf/io builds on: `streams`, which any script may have, and `files`, which reach the file system. */
 #include "binding.h"
+#include "cpu/cpu.h"
 #include "file_disk.h"
 #include "file_memory.h"
 
@@ -71,6 +72,14 @@ static int write_bytes(lua_State *L) {
   return finish(L, stream_write(stream_check(L, 1), check_offset(L, 2), bytes, count), 0);
 }
 
+/* stream:reserve(count) */
+static int reserve_bytes(lua_State *L) {
+  stream *self = stream_check(L, 1);
+  int64_t count = check_offset(L, 2);
+  if (self->kind && self->kind->reserve) self->kind->reserve(self, count);
+  return 0;
+}
+
 static void swap_bytes(char *data, int64_t bytes, int width) {
   if (width == 2)
     for (uint16_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap16(*at);
@@ -78,6 +87,31 @@ static void swap_bytes(char *data, int64_t bytes, int width) {
     for (uint32_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap32(*at);
   if (width == 8)
     for (uint64_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap64(*at);
+}
+
+typedef struct read_job {
+  stream *source;
+  char *data;
+  int64_t offset, bytes, share;
+  int swapped_width; /* or 0 */
+  const char *_Atomic failure;
+} read_job;
+
+static void read_share(void *argument, int64_t index) {
+  read_job *job = argument;
+  int64_t first = index * job->share, bytes = cpu_min(job->share, job->bytes - first);
+  const char *failure = stream_read(job->source, job->offset + first, job->data + first, (size_t)bytes);
+  if (failure) job->failure = failure;
+  if (!failure) swap_bytes(job->data + first, bytes, job->swapped_width);
+}
+
+/* One thread can't copy from the page cache as fast as memory allows. A few long runs still suit a disk. */
+static void read_in_shares(const cpu_device *cpu, read_job *job) {
+  enum { UNIT_BYTES = 4 << 20, MOST_SHARES = 4 };
+  bool is_shared = job->source->kind && job->source->kind->shares_reads;
+  int64_t shares = is_shared ? cpu_min(cpu_threads(cpu), MOST_SHARES) : 1;
+  job->share = (job->bytes / shares / UNIT_BYTES + 1) * UNIT_BYTES;
+  cpu_parallel(cpu, cpu_divide_up(job->bytes, job->share), read_share, job);
 }
 
 /* stream:read_tensor(offset, shape, dtype [, swap]) -> tensor */
@@ -90,9 +124,9 @@ static int read_elements(lua_State *L) {
   check_array(L, s, 3, &wanted);
   if (!stream_holds(self, offset, (uint64_t)wanted.bytes)) return stream_raise(L, STREAM_TRUNCATED);
   char *data = binding_push_new(L, s, wanted.shape, NULL);
-  finish(L, stream_read(self, offset, data, (size_t)wanted.bytes), 0);
-  if (swap) swap_bytes(data, wanted.bytes, dtype_width(wanted.shape.dtype));
-  return 1;
+  read_job job = {self, data, offset, wanted.bytes, .swapped_width = swap ? dtype_width(wanted.shape.dtype) : 0};
+  if (wanted.bytes) read_in_shares((const cpu_device *)s->context->device[DEVICE_CPU], &job);
+  return finish(L, job.failure, 1);
 }
 
 /* stream:write_tensor(offset, contiguous, from, count), all in bytes */
@@ -176,13 +210,10 @@ static void add_table(lua_State *L, const char *name, const luaL_Reg *functions)
 
 void binding_open_files(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"size", stream_size},
-      {"read", read_bytes},
-      {"write", write_bytes},
-      {"close", close_stream},
-      {"read_tensor", read_elements},
-      {"write_tensor", write_elements},
-      {NULL, NULL},
+      {"size", stream_size},          {"read", read_bytes},
+      {"write", write_bytes},         {"close", close_stream},
+      {"read_tensor", read_elements}, {"write_tensor", write_elements},
+      {"reserve", reserve_bytes},     {NULL, NULL},
   };
   static const luaL_Reg streams[] = {
       {"of", memory_of_string},

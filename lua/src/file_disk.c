@@ -10,7 +10,7 @@
 
 #include "tensor/storage.h"
 
-enum { MOST_LINKS = 40, NAME_ATTEMPTS = 100, LARGEST_TRANSFER = 1 << 30 };
+enum { MOST_LINKS = 40, NAME_ATTEMPTS = 100, LEAST_RESERVED = 16 << 20, LARGEST_TRANSFER = 1 << 30 };
 
 #ifndef O_PATH /* which lets a folder be written to without being listed */
 #define O_PATH O_RDONLY
@@ -60,7 +60,7 @@ static void input_close(stream *base) {
   if (self->map) file_map_release(self->map);
 }
 
-static const stream_kind INPUT = {.read = input_read, .close = input_close};
+static const stream_kind INPUT = {.read = input_read, .close = input_close, .shares_reads = true};
 
 int disk_open(lua_State *L) {
   const char *path = check_path(L);
@@ -97,6 +97,15 @@ static const char *output_write(stream *base, int64_t offset, const void *from, 
   return NULL;
 }
 
+/* Finding the blocks at once saves a third of a large write on ext4. Any failure shows in the writes that follow. */
+static void output_reserve(stream *base, int64_t bytes) {
+#ifdef FALLOC_FL_KEEP_SIZE
+  if (bytes >= LEAST_RESERVED) (void)fallocate(((output *)base)->file, FALLOC_FL_KEEP_SIZE, base->size, bytes);
+#else
+  (void)base, (void)bytes;
+#endif
+}
+
 static void output_close(stream *base) {
   output *self = (output *)base;
   if (self->file >= 0) close(self->file);
@@ -104,7 +113,7 @@ static void output_close(stream *base) {
   if (self->folder >= 0) close(self->folder);
 }
 
-static const stream_kind OUTPUT = {.write = output_write, .close = output_close};
+static const stream_kind OUTPUT = {.write = output_write, .close = output_close, .reserve = output_reserve};
 
 /* Moves `folder` and `name` to a path that is relative to the current `folder`. Returns 0 or an errno. */
 static int step_to(output *self, char *path) {

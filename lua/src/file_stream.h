@@ -19,6 +19,8 @@ typedef struct stream_kind {
   const char *(*read)(stream *self, int64_t offset, void *into, size_t bytes);
   const char *(*write)(stream *self, int64_t offset, const void *from, size_t bytes);
   void (*close)(stream *self);
+  void (*reserve)(stream *self, int64_t bytes); /* a hint that so many will be appended; may be NULL */
+  bool shares_reads; /* several threads may read at once */
 } stream_kind;
 
 /* The start of each kind's userdata. */

@@ -28,6 +28,17 @@ support.describe(".npy", "npy", function()
     end
   end)
 
+  it("reads a large file the same on any number of threads", function()
+    local threads, tensor = kerf.threads(), sample({ 5000003 }, "u16")
+    finally(function() kerf.threads(threads) end)
+    local swapped = kerf.frombytes(tensor:bytes(), { #tensor, 2 }, "u8"):flip(2):bytes()
+    local path = support.write("a.npy", pack.npy("'>u2'", "(5000003,)", swapped))
+    for _, count in ipairs { 1, 2, 7 } do
+      kerf.threads(count)
+      support.assert_equal(tensor, kerf.load(path))
+    end
+  end)
+
   it("reads headers as other writers spell them", function()
     for _, text in ipairs {
       '{"shape": (3, 2), "fortran_order": False, "descr": "<i2"}',

@@ -193,6 +193,7 @@ end
 ---@param meter kerf.io.Meter
 function blocks.write(sink, tensor, meter)
   local start = sink:size()
+  sink:reserve(bytes_of(tensor))
   local next_block, walk = each(tensor, meter, true)
   for block, offset in next_block do
     blocks.with_packed(block, function(packed) write_runs(sink, start + offset, packed, walk) end)

@@ -13,6 +13,7 @@ local streams = require("kerf.core").streams
 ---@field write fun(self, offset: integer, bytes: string)
 ---@field read_tensor fun(self, offset: integer, shape: integer[], dtype: string, swap: boolean?): kerf.Tensor
 ---@field write_tensor fun(self, offset: integer, contiguous: kerf.Tensor, from: integer, count: integer)
+---@field reserve fun(self, count: integer) a hint that so many bytes will be appended
 ---@field close fun(self)
 
 local io = {}
