@@ -1,4 +1,6 @@
 /* Every op as a method, function or operator. */
+#include <stdlib.h>
+
 #include "arguments.h"
 #include "graph/graph.h"
 
@@ -8,24 +10,25 @@ typedef struct op_job {
   bool has_out, has_names;
 } op_job;
 
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* The names are on top of the stack. */
 static kerf_status check_names(const arguments *a) {
-  enum { COMPARED = 256 }; /* of the names before each, to keep this linear */
-  lua_State *L = a->L;
   int64_t count;
-  const char *name;
-  TRY(read_length(L, a->s, -1, "names", &count));
+  TRY(read_length(a->L, a->s, -1, "names", &count));
   if (count != a->call.outputs) return fail(a->s->context, "there are %I names for %I pieces", count, a->call.outputs);
-  for (int64_t i = 1; i <= count; i++) {
-    lua_rawgeti(L, -1, i);
-    TRY(read_text(L, a->s, -1, "each name", &name));
-    for (int64_t k = i > COMPARED ? i - COMPARED : 1; k < i; k++) {
-      lua_rawgeti(L, -2, k);
-      if (lua_rawequal(L, -1, -2)) return fail(a->s->context, "two pieces have the name %q", name);
-      lua_pop(L, 1);
-    }
-    lua_pop(L, 1);
+  const char **name = arena_take(&a->s->context->work, (size_t)count * sizeof *name);
+  if (!name) return KERF_NO_MEMORY;
+  for (int64_t i = 0; i < count; i++) {
+    lua_rawgeti(a->L, -1, i + 1);
+    TRY(read_text(a->L, a->s, -1, "each name", &name[i]));
+    lua_pop(a->L, 1);
   }
+  qsort(name, (size_t)count, sizeof *name, compare_names);
+  for (int64_t i = 1; i < count; i++)
+    if (strcmp(name[i - 1], name[i]) == 0) return fail(a->s->context, "two pieces have the name %q", name[i]);
   return KERF_OK;
 }
 

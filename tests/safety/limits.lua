@@ -114,6 +114,7 @@ local LIMITS = {
       return kerf.pipeline({}, function() return nested(17, 1) end)
     end,
   },
+  { "at most 1073741824 values", identity, function() return kerf.range(0, 1, 1e-12) end },
   { "up to cuda:31", identity, function() return one:to "cuda:32" end },
   {
     "from 1 to 1024",
