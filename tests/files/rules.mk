@@ -1,3 +1,6 @@
+# A spec builds a locale with decimal commas.
+TEST_PACKAGES += locales
+
 # PYTHON must have NumPy; `check-interop` also needs safetensors, Pillow and SciPy.
 
 .PHONY: check-interop bench-files bench
