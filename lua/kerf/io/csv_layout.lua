@@ -11,7 +11,7 @@ local layout = {}
 
 ---@class kerf.io.Sample: { [integer]: kerf.io.Row }
 ---@field problem string?
----@field problem_line integer
+---@field problem_line integer?
 
 ---@class kerf.io.Plan
 ---@field start integer the offset of line 1
@@ -38,11 +38,6 @@ local function extent(row) return row.kinds:match "^.*()[^e]" or 0 end
 local function is_comment(row) return row.cells[1] == "#" or row.cells[1]:find "^#[ #]" ~= nil end
 
 --- The first rows with anything in them, and the first problem that the tokeniser met.
----@class kerf.io.Sample
----@field [integer] kerf.io.Row
----@field problem string?
----@field problem_line integer?
-
 ---@param codec table
 ---@param source kerf.io.Stream
 ---@param plan kerf.io.Plan
