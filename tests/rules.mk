@@ -29,7 +29,7 @@ test-build: all
 test-lua: test-build
 	$(BUSTED) $(SPECS)
 
-# Builds the rock three times over, so it is not part of `make test`.
+# Builds kerf twice more, so it is not part of `make test`.
 test-rock:
 	$(BUSTED) --pattern=_check tests/project
 

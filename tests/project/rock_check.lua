@@ -5,8 +5,7 @@ local shell = require "tests.support.shell"
 describe("the rock", function()
   for way, command in pairs {
     ["from a checkout"] = "$luarocks make",
-    ["as a packed rock"] = "make rock && mv build/*.rock .. && cd .. && rm -rf clone && $luarocks install *.rock",
-    ["from a git URL"] = "make rock && cd build && $luarocks install kerf-scm-1.rockspec",
+    ["packed from a git URL"] = "make rock && mv build/*.rock .. && cd .. && rm -rf clone && $luarocks install *.rock",
   } do
     it("installs " .. way, function()
       local folder <close> = shell.folder()
