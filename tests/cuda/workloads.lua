@@ -140,11 +140,11 @@ add("any", "sum-of-squares", "f32", { 64000, 1000 }, { 64, 1000 }, {
   instructions = 9,
 })
 
--- Random rows repeat, which spares drawing and uploading them all.
+-- A million random elements repeat, which spares drawing and uploading them all.
 local function random_input(shape, dtype)
-  local rows = { math.min(shape[1], #shape == 1 and 100003 or 7), table.unpack(shape, 2) }
-  local widths = { { 0, shape[1] - rows[1] } }
-  return kerf.random(1):integers(0, 255, rows):cast(dtype):to "cuda":pad(widths, { mode = "wrap" })
+  local count = kerf.spec(shape, dtype):count()
+  local drawn = kerf.random(1):integers(0, 255, { math.min(count, 1000003) }):cast(dtype):to "cuda"
+  return drawn:tile({ (count - 1) // #drawn + 1 }):narrow(1, 1, count):view(shape)
 end
 
 --- Gives a function that does the work once on random data and frees the results, the bytes that it must move, and
