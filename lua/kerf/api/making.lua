@@ -112,31 +112,36 @@ local random = {}
 ---     kerf.random(1):uniform({ 2, 3 }, "f32") --> f32[2, 3]
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function random:uniform(shape, dtype) end
+function random:uniform(shape, dtype, options) end
 
 --- Floats with a mean of 0 and a standard deviation of 1.
 ---
 ---     kerf.random(1):normal { 100 } --> f64[100]
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function random:normal(shape, dtype) end
+function random:normal(shape, dtype, options) end
 
---- Integers from `low` to `high`, both included.
+--- Integers from `low` to `high`, both included, in `i64` by default.
 ---
 ---     kerf.random(1):integers(1, 6, { 1000 }):max() --> 6
 ---@param low integer
 ---@param high integer
 ---@param shape kerf.Size[]
+---@param dtype? kerf.Dtype
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function random:integers(low, high, shape) end
+function random:integers(low, high, shape, dtype, options) end
 
 --- The numbers 1 to `n` in random order. Give it to `take` to shuffle rows.
 ---
 ---     kerf.random(1):permutation(4):sum() --> 10
 ---@param n integer
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function random:permutation(n) end
+function random:permutation(n, options) end
 
 return kerf
