@@ -62,4 +62,5 @@ $(SANITIZED)/bin/$(LUA):
 test-sanitized: $(SANITIZED)/bin/$(LUA)
 	+@$(SANITIZED_MAKE) --silent test-build
 	+@PATH='$(abspath $(<D))':"$$PATH" ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	  LSAN_OPTIONS="print_suppressions=0:suppressions='$(CURDIR)/tests/safety/leaks.supp'" \
 	  $(SANITIZED_MAKE) -j1 check SPECS='--exclude-tags=unsanitized $(SPECS)'

@@ -1,5 +1,13 @@
 /* usage: host SCRIPT [ARGUMENT...]. Fails if the script does, or if any memory outlives the state. */
+#include <dlfcn.h>
+
 #include "host.h"
+
+/* Modules stay loaded, so that a report of leaks can name them. */
+__attribute__((visibility("default"))) int dlclose(void *handle) {
+  (void)handle;
+  return 0;
+}
 
 static int add_traceback(lua_State *L) {
   luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
