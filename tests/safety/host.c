@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool allows(account *a, size_t bytes) {
+static bool allows(account *a, int64_t own, size_t bytes) {
   if (a->countdown > 1) {
     a->countdown--;
   } else if (a->countdown == 1) {
@@ -13,16 +13,16 @@ static bool allows(account *a, size_t bytes) {
     a->failed = true;
     return false;
   }
-  int64_t held = a->lua_bytes + a->kerf_bytes;
-  if (held > a->cap || bytes > (size_t)(a->cap - held)) return false;
-  if (held + (int64_t)bytes > a->peak) a->peak = held + (int64_t)bytes;
+  if (own > a->cap || bytes > (size_t)(a->cap - own)) return false;
+  int64_t held = a->lua_bytes + a->kerf_bytes + (int64_t)bytes;
+  if (held > a->peak) a->peak = held;
   return true;
 }
 
 static void *allocate_for_lua(void *user, void *memory, size_t old_bytes, size_t bytes) {
   account *a = user;
   if (!memory) old_bytes = 0;
-  if (bytes > old_bytes && !allows(a, bytes - old_bytes)) return NULL;
+  if (bytes > old_bytes && !allows(a, a->lua_bytes, bytes - old_bytes)) return NULL;
   a->lua_bytes += (int64_t)bytes - (int64_t)old_bytes;
   if (bytes) return realloc(memory, bytes);
   free(memory);
@@ -32,7 +32,8 @@ static void *allocate_for_lua(void *user, void *memory, size_t old_bytes, size_t
 static void *allocate_for_kerf(void *user, size_t bytes, size_t alignment) {
   account *a = user;
   void *memory = NULL;
-  if (!allows(a, bytes) || posix_memalign(&memory, alignment < sizeof memory ? sizeof memory : alignment, bytes) != 0)
+  if (!allows(a, a->kerf_bytes, bytes) ||
+      posix_memalign(&memory, alignment < sizeof memory ? sizeof memory : alignment, bytes) != 0)
     return NULL;
   a->kerf_bytes += (int64_t)bytes;
   return memory;

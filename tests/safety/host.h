@@ -6,7 +6,8 @@
 #include "binding.h"
 
 typedef struct account {
-  int64_t lua_bytes, kerf_bytes, peak, cap;
+  int64_t lua_bytes, kerf_bytes, peak;
+  int64_t cap; /* on each of the two, so that a large tensor can't starve the test's own code */
   int64_t countdown; /* to the allocation that fails; 0 for none */
   int64_t failures; /* how many in a row will fail then */
   int64_t warnings;
