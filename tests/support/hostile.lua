@@ -180,7 +180,7 @@ end
 
 -- Work on a huge view is slow by right, so only small or empty results are used again.
 function Session:keep(value)
-  if type(value) == "table" then return self:keep(rawget(value, 1)), self:keep(rawget(value, 2)) end
+  if type(value) == "table" then value = rawget(value, self.d:integer(1, 2)) end
   if type(value) ~= "userdata" then return end
   local is_tensor, count = pcall(function() return value:count() end)
   if is_tensor and (math.type(count) == nil or count <= 4096) then table.insert(self.tensors, value) end
