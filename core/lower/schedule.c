@@ -12,29 +12,49 @@ static int64_t extend(int64_t *total, int64_t bytes) {
 }
 
 typedef struct region {
-  int64_t offset, bytes;
+  int64_t offset, end;
   int32_t last_epoch;
 } region;
 
-/* Each intermediate takes the smallest region that an earlier one has finished with. Tracking few keeps this linear. */
+/* The scratch memory that is in use, in the order of its addresses. */
+typedef struct regions {
+  region item[TRACKED_REGIONS];
+  int count;
+} regions;
+
+static void drop_finished(regions *r, int32_t epoch) {
+  int kept = 0;
+  for (int i = 0; i < r->count; i++)
+    if (r->item[i].last_epoch >= epoch) r->item[kept++] = r->item[i];
+  r->count = kept;
+}
+
+/* Tracking few regions keeps the layout linear. The two that span least become one, which lasts as long as either. */
+static void merge_closest(regions *r) {
+  region *best = r->item, *last = r->item + --r->count;
+  for (region *next = best; next < last; next++)
+    if (next[1].end - next->offset < best[1].end - best->offset) best = next;
+  best->end = best[1].end;
+  if (best[1].last_epoch > best->last_epoch) best->last_epoch = best[1].last_epoch;
+  memmove(best + 1, best + 2, (size_t)(last - best - 1) * sizeof *best);
+}
+
+/* Each intermediate takes the first gap that holds it. Gaps join, so one that grows step by step finds room too. */
 static void lay_out_scratch(schedule *s) {
-  region regions[TRACKED_REGIONS];
-  int count = 0;
+  regions r;
+  r.count = 0;
   for (int32_t i = 0; i < s->slots.count; i++) {
     slot *wanted = schedule_slot(s, i);
     if (wanted->kind != SLOT_SCRATCH) continue;
-    region *best = NULL, *busiest = NULL;
-    for (region *r = regions; r < regions + count; r++) {
-      if (r->last_epoch < wanted->first_epoch && r->bytes >= wanted->bytes && (!best || r->bytes < best->bytes))
-        best = r;
-      if (!busiest || r->last_epoch > busiest->last_epoch) busiest = r;
-    }
-    if (!best) {
-      best = count < TRACKED_REGIONS ? &regions[count++] : busiest;
-      *best = (region){extend(&s->scratch_bytes, wanted->bytes), wanted->bytes, 0};
-    }
-    best->last_epoch = wanted->last_epoch;
-    wanted->offset = best->offset;
+    drop_finished(&r, wanted->first_epoch);
+    if (r.count == TRACKED_REGIONS) merge_closest(&r);
+    int at = 0;
+    int64_t end = 0;
+    while (at < r.count && r.item[at].offset - end < wanted->bytes) end = r.item[at++].end;
+    wanted->offset = extend(&end, wanted->bytes);
+    memmove(&r.item[at + 1], &r.item[at], (size_t)(r.count++ - at) * sizeof(region));
+    r.item[at] = (region){wanted->offset, end, wanted->last_epoch};
+    if (end > s->scratch_bytes) s->scratch_bytes = end;
   }
 }
 
