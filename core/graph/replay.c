@@ -133,7 +133,7 @@ kerf_status replay_call(replay *r, const node *n, dim measured, call *c) {
   return call_infer(c);
 }
 
-/* A formula can be wrong where a rule had to assume that a size was not negative. Later steps may have used it. */
+/* A formula can be wrong where a rule had to assume its sign. Later steps may have used it. */
 static kerf_status accept_sizes(replay *r, const node *n, const spec *traced, const spec *now) {
   kerf_context *context = r->graph->context;
   for (int a = 0; a < traced->rank && a < now->rank; a++) {

@@ -74,6 +74,9 @@ typedef struct arithmetic {
 static number evaluate(kerf_opcode opcode, number a, number b) {
   /* Lua floors the rounded quotient, and NumPy the exact one: 1 // 0.1 is 10 here and 9 in a tensor. */
   if (opcode == KERF_OP_IDIV && a.dtype == KERF_F64) return number_of_real(floor(a.real / b.real));
+  /* A remainder of zero has the dividend's sign in Lua, and the divisor's in NumPy. */
+  if (opcode == KERF_OP_MOD && a.dtype == KERF_F64 && fmod(a.real, b.real) == 0)
+    return number_of_real(copysign(0, a.real));
 #define KERF_ELEMENTWISE(code, name, operands, domain, typing) \
   if (opcode == KERF_OP_##code) return EVALUATE_##domain(name, operands);
 #include "base/elementwise.def"

@@ -86,7 +86,12 @@ static kerf_status infer_broadcast(call *c) {
   spec shape = {c->attr[1].item, x->dtype, (int16_t)c->attr[1].count, false};
   TRY(spec_check_broadcasts_to(c->context, x, &shape));
   if (x->rank != UNRANKED) view_broadcast(&c->view, x, shape.rank);
-  return call_output(c, shape);
+  TRY(call_output(c, shape));
+  for (int a = 0; a < x->rank; a++) {
+    dim *size = &call_sizes(c, 0)[a + shape.rank - x->rank];
+    if (dim_never_equal(c->context, x->size[a], 1)) *size = dim_better(c->context, *size, x->size[a]);
+  }
+  return KERF_OK;
 }
 
 /* Makes the view's axis `outer` walk over the windows on the source's `axis`, and `inner` within one. */

@@ -18,13 +18,14 @@ static kerf_status infer_expect(call *c) {
 }
 
 /* As in NumPy, a source may have more axes than its destination if they are leading ones of size 1. */
-static spec without_leading_ones(spec source, int rank) {
-  for (; rank != UNRANKED && source.rank > rank && source.size[0] == 1; source.rank--) source.size++;
+static spec without_leading_ones(kerf_context *context, spec source, int rank) {
+  for (; rank != UNRANKED && source.rank > rank && !dim_never_equal(context, source.size[0], 1); source.rank--)
+    source.size++;
   return source;
 }
 
 static kerf_status infer_assign(call *c) {
-  spec source = without_leading_ones(*call_input(c, 1), call_input(c, 0)->rank);
+  spec source = without_leading_ones(c->context, *call_input(c, 1), call_input(c, 0)->rank);
   if (c->op == &op_fill && !source.weak)
     return fail(c->context, "the value must be a number or a table; use assign for the tensor %S", &source);
   TRY(spec_check_broadcasts_to(c->context, &source, call_input(c, 0)));
@@ -33,7 +34,7 @@ static kerf_status infer_assign(call *c) {
 
 static lazy *spread(lowering *l, lazy *x, spec shape) {
   x = lower_convert(l, x, shape.dtype, AS_ELEMENT);
-  if (x->spec.rank > shape.rank) x = lower_reshape(l, x, without_leading_ones(x->spec, shape.rank));
+  if (x->spec.rank > shape.rank) x = lower_reshape(l, x, without_leading_ones(l->context, x->spec, shape.rank));
   return lower_broadcast(l, x, shape);
 }
 

@@ -20,6 +20,8 @@ static kerf_status infer_shape(call *c, kerf_dtype dtype) {
   spec result = *call_input(c, 0);
   for (int i = 1; i < c->inputs; i++) TRY(spec_broadcast(c->context, &result, call_input(c, i), &result, size[i % 2]));
   result.dtype = dtype;
+  /* A direct call gives a tensor for tables, so a pipeline's must promote as one. */
+  if (c->op == &op_where && result.rank != 0) result.weak = false;
   return call_output(c, result);
 }
 
@@ -152,13 +154,23 @@ static bool is_idle_bound(const lazy *bound, kerf_dtype dtype, bool upper) {
   return (number_load(bound->literal, bound->spec.dtype).integer > 0) == upper;
 }
 
+/* The same for a number that is known only when a pipeline runs: it stops at the end of the range. */
+static lazy *limit_bound(lowering *l, lazy *bound, kerf_dtype dtype, bool upper) {
+  if (bound->literal || !spec_is_number(&bound->spec) || !dtype_is_integer(dtype) || dtype_width(dtype) == 8)
+    return bound;
+  bool is_signed = dtype_family_of(dtype) == FAMILY_SIGNED;
+  int64_t end = INT64_C(1) << (8 * dtype_width(dtype) - is_signed);
+  lazy *limit = lower_number(l, number_of_integer(upper ? end - 1 : is_signed ? -end : 0));
+  return on_numbers(l, upper ? KERF_OP_MINIMUM : KERF_OP_MAXIMUM, KERF_I64, bound, limit);
+}
+
 static lazy *lower_clamp(lowering *l, const call *c, lazy *const *in) {
   lazy *x = in[0];
   for (int upper = 0; upper < 2; upper++) {
     const attr *bound = &c->attr[1 + upper];
     if (!bound->given || is_idle_bound(in[bound->first], c->dtype, upper)) continue;
     x = (all_numbers(c) ? on_numbers : elementwise)(l, upper ? KERF_OP_MINIMUM : KERF_OP_MAXIMUM, c->dtype, x,
-                                                    in[bound->first]);
+                                                    limit_bound(l, in[bound->first], c->dtype, upper));
   }
   return lower_cast(l, x, c->dtype);
 }

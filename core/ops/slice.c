@@ -48,9 +48,10 @@ kerf_status slice_infer(call *c, const slice_item *item, int count, slice_resolv
   return KERF_OK;
 }
 
-/* A bound that is a formula is taken not to be negative; a pipeline decides again once it has numbers. */
+/* A bound that is a formula is taken to have the sign that it seems to; a pipeline decides again once it has numbers.
+ */
 static dim from_end(kerf_context *context, dim bound, dim size) {
-  return dim_always_negative(context, bound) ? dim_add(context, size, dim_add(context, bound, 1)) : bound;
+  return dim_looks_negative(context, bound) ? dim_add(context, size, dim_add(context, bound, 1)) : bound;
 }
 
 static kerf_status resolve_index(kerf_context *context, const spec *x, int axis, dim index, dim *start) {
@@ -75,7 +76,7 @@ static kerf_status resolve_item(call *c, const slice_item *item, int axis, slice
   kerf_context *context = c->context;
   const spec *x = call_input(c, 0);
   if (item->form == SLICE_INDEX) return resolve_index(context, x, axis, item->first, &range->start);
-  bool backwards = dim_always_negative(context, item->step);
+  bool backwards = dim_looks_negative(context, item->step);
   dim size = x->size[axis];
   dim first = item->form & SLICE_HAS_FIRST ? from_end(context, item->first, size) : backwards ? size : 1;
   dim last = item->form & SLICE_HAS_LAST ? from_end(context, item->last, size) : backwards ? 1 : size;

@@ -29,6 +29,14 @@ bool formula_is_negative(const kerf_context *context, dim d) {
   return true;
 }
 
+bool formula_looks_negative(const kerf_context *context, dim d) {
+  polynomial p;
+  if (!polynomial_of(context, d, &p)) return false;
+  for (int i = 0; i < p.count; i++)
+    if (p.term[i].coefficient > (p.term[i].factor[0] ? 0 : p.denominator)) return false;
+  return true;
+}
+
 static bool divide(const kerf_context *context, dim a, dim b, polynomial *quotient) {
   polynomial divisor;
   return polynomial_of(context, a, quotient) && polynomial_of(context, b, &divisor) &&

@@ -19,6 +19,7 @@ static inline bool dim_equal(dim a, dim b) { return a == b && a != DIM_UNKNOWN; 
 dim formula_add(kerf_context *context, dim a, int sign, dim b);
 dim formula_multiply(kerf_context *context, dim a, dim b);
 bool formula_is_negative(const kerf_context *context, dim d);
+bool formula_looks_negative(const kerf_context *context, dim d);
 
 static inline dim dim_add(kerf_context *context, dim a, dim b) {
   dim sum;
@@ -55,6 +56,11 @@ static inline bool dim_never_equal(kerf_context *context, dim a, dim b) {
   return a != b && (dim_always_less(context, a, b) || dim_always_less(context, b, a));
 }
 bool dim_never_divisible(kerf_context *context, dim a, dim b);
+
+/* For a rule that must choose a sign: -N, 1-N and -(N//2) are negative for all but the smallest sizes. */
+static inline bool dim_looks_negative(const kerf_context *context, dim d) {
+  return dim_known(d) ? d < 0 : formula_looks_negative(context, d);
+}
 
 /* Of two dims that must be equal, the one that says more. */
 dim dim_better(const kerf_context *context, dim a, dim b);

@@ -1,5 +1,6 @@
 #include "shape/text.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -29,7 +30,10 @@ static void add_integer(text *t, int64_t integer) {
 static void add_number(text *t, number n) {
   char digits[32];
   if (n.dtype == KERF_F64) {
-    add_bytes(t, digits, (size_t)snprintf(digits, sizeof digits, "%.14g", n.real));
+    /* With few digits, 0.1 * 3 * 10 would seem to be the whole number that it is refused for not being. */
+    double whole = round(n.real);
+    bool seems_whole = n.real != whole && fabs(n.real - whole) < 1e-13 * fabs(whole);
+    add_bytes(t, digits, (size_t)snprintf(digits, sizeof digits, "%.*g", seems_whole ? 17 : 14, n.real));
   } else if (n.dtype == KERF_BOOL) {
     add_string(t, n.integer ? "true" : "false");
   } else {

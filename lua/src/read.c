@@ -32,6 +32,9 @@ kerf_status read_dim(lua_State *L, const state *s, int index, const char *what, 
                 "%s can't be a number that changes from call to call; those serve as positions in narrow, select and "
                 "crop, and sizes divide with //",
                 what);
+  if (h && h->kind == VALUE_SPEC && h->weak)
+    return fail(s->context, "%s must be a whole number or a size, not %s; sizes divide with //", what,
+                binding_describe(L, s, index).text);
   TRY(read_integer(L, s, index, what, d));
   return dim_known(*d) ? KERF_OK : fail(s->context, "%s %I is out of range", what, *d);
 }

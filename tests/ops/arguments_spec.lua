@@ -63,6 +63,10 @@ describe("arguments", function()
     end
   end)
 
+  it("show the digits that keep a number from being whole", function()
+    expect.refusal("not 3.0000000000000004", function() t:narrow(1, 1, 0.1 * 3 * 10) end)
+  end)
+
   it("blame the caller's line", function()
     local script = assert(load("local t = ...\n\nlocal pieces = t:split(3)\nreturn pieces", "@script.lua"))
     assert.matches("^script%.lua:3: split: ", select(2, pcall(script, t)))

@@ -126,3 +126,59 @@ describe("into", function()
     expect.values({ 0, 0 }, first)
   end)
 end)
+
+describe("a pipeline and its body", function()
+  local function agree(inputs, body, ...) expect.identical({ body(...) }, { kerf.pipeline(inputs, body)(...) }) end
+
+  it("agree on bounds that count back by an unknown size", function()
+    agree({ "i64[N]", "i64[M]" }, function(x, y)
+      local n, m = #x, #y
+      local halves = { x:slice { -(n // 2), -1 }, x:slice { 1, -(n // 2) - 1 } }
+      local ranges = { x:slice { -m, -1 }, x:slice { 1, 1 - m }, x:slice { step = -m } }
+      return halves, ranges, x:select(1, -m), x:narrow(1, -m, 2)
+    end, kerf.range(1, 7), kerf.range(1, 3))
+  end)
+
+  it("agree that a choice between tables is a tensor", function()
+    agree({ "f32[2]" }, function(x) return x * kerf.where(x:any(), { 1.5, 2 }, { 3, 4 }) end, kerf.ones({ 2 }, "f32"))
+  end)
+
+  it("agree on bounds of clamp that lie beyond the dtype", function()
+    local inputs = { "u8[N]", "i16[N]", "integer", "integer" }
+    local function body(x, y, low, high) return x:clamp(low, high), y:clamp(low, high) end
+    local x, y = kerf.tensor({ 0, 9, 255 }, "u8"), kerf.tensor({ -32768, 9, 32767 }, "i16")
+    agree(inputs, body, x, y, -40000, 40000)
+    agree(inputs, body, x, y, 1, 254)
+    expect.refusal("300 does not fit in u8", function() kerf.pipeline(inputs, body)(x, y, 300, 400) end)
+  end)
+
+  it("agree on the sign of a remainder of zero", function()
+    agree({ "number", "number" }, function(a, b) return a % b, -a % -b, a % 3 end, -4.0, 2.0)
+  end)
+
+  it("agree with many intermediates alive at once", function()
+    agree({ "i64[N]" }, function(x)
+      local kept = {}
+      for i = 1, 200 do
+        local sums = (x:tile { i % 7 + 1 } + i):cumsum():flip():cumsum()
+        kept[i] = sums["1:3"]
+      end
+      return kerf.concat(kept)
+    end, kerf.range(1, 20))
+  end)
+
+  it("both take memory in proportion to an intermediate that grows at each step", function()
+    local x = kerf.ones { 1000 }
+    local p <close> = kerf.pipeline({ "f64[N]" }, function(row)
+      local all = row
+      for _ = 1, 100 do
+        all = kerf.concat({ all, row }):flip()
+      end
+      return all
+    end)
+    collectgarbage()
+    local before = kerf.memory().used
+    local result = p(x)
+    assert.is_true(kerf.memory().used - before < 6 * result:nbytes())
+  end)
+end)

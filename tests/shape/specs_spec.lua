@@ -143,3 +143,25 @@ describe("unknown sizes", function()
     expect.refusal("by zero", function() return n // 0 end)
   end)
 end)
+
+describe("an unknown size", function()
+  it("counts from the end once negated", function()
+    local m = #spec "f32[M]"
+    expect.shaped("f32[M]", spec("f32[N]"):slice { -m, -1 })
+    expect.shaped("f32[N+1-M]", spec("f32[N]"):slice { 1, -m })
+  end)
+
+  it("may be a leading 1 in the source of assign", function()
+    expect.shaped("f32[3]", spec("f32[3]"):assign(spec "f32[N, 3]"))
+    expect.refusal("fewer axes", function() spec("f32[3]"):assign(spec "f32[2*N+2, 3]") end)
+  end)
+
+  it("is learnt from what broadcasts to it", function()
+    expect.shaped("f32[?, 3]", spec("f32[1, 3]"):broadcast { "?", "?" })
+  end)
+
+  it("says how to divide it", function()
+    local x = spec "f32[N]"
+    expect.refusal("sizes divide with //", function() x:narrow(1, 1, #x / 2) end)
+  end)
+end)
