@@ -4,8 +4,8 @@
 #include "host.h"
 
 /* Modules stay loaded, so that a report of leaks can name them. */
-__attribute__((visibility("default"))) int dlclose(void *handle) {
-  (void)handle;
+__attribute__((visibility("default"))) int dlclose(void *library) {
+  (void)library;
   return 0;
 }
 
