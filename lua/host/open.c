@@ -5,7 +5,7 @@
 #pragma weak luaL_error
 
 kerf_status host_protect(lua_State *L, lua_CFunction function, void *job, const char *name) {
-  if (!lua_checkstack(L, 2)) return api_fail(KERF_NO_MEMORY, name, "the Lua stack is full");
+  if (!lua_checkstack(L, 2)) return api_fail(KERF_NO_MEMORY, name, "the Lua stack is full, or out of memory");
   lua_pushcfunction(L, function);
   lua_pushlightuserdata(L, job);
   if (lua_pcall(L, 1, 1, 0) == LUA_OK) return KERF_OK;

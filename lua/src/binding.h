@@ -55,6 +55,10 @@ void binding_add_to(lua_State *L, const state *s, reference table, const luaL_Re
 static inline void binding_push(lua_State *L, const state *s, reference which) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, s->reference[which]);
 }
+/* Lua doesn't say whether its stack is at its limit or could get no memory, so the error names both. Raises. */
+static inline void binding_reserve(lua_State *L, int slots) {
+  luaL_checkstack(L, slots, "out of memory, or too many values at once; return many results as a table");
+}
 /* Calls one of the Lua half's functions with the top `arguments` values. Raises. */
 void binding_call_hook(lua_State *L, const state *s, const char *name, int arguments, int results);
 

@@ -68,7 +68,7 @@ static int to_table(lua_State *L) {
     binding_run(L, s, move_tensor, &(int){DEVICE_CPU}, "totable");
     lua_replace(L, 1);
   }
-  luaL_checkstack(L, KERF_MAX_RANK + LUA_MINSTACK, NULL);
+  binding_reserve(L, KERF_MAX_RANK + LUA_MINSTACK);
   v = binding_check_tensor(L, s, 1, "totable");
   if (v.spec.rank == 0) {
     binding_push_number(L, number_load(value_address(&v), v.spec.dtype));

@@ -107,7 +107,7 @@ static int use(lua_State *L, manner how) {
   pipeline_job job = {check_pipeline(L, s, NAMES[how]), how};
   int top = lua_gettop(L), results = binding_run(L, s, run_pipeline, &job, NAMES[how]);
   if (how == INTO) {
-    luaL_checkstack(L, 1, "too many results"); /* a call makes room only for what it returns */
+    binding_reserve(L, 1); /* a call makes room only for what it returns */
     lua_pushvalue(L, 2);
     lua_insert(L, top + 1);
     return results + 1;

@@ -59,13 +59,13 @@ static int trace_body(lua_State *L) {
   graph *g = s->context->tracing;
   if (!g) return 0;
   lua_settop(L, 1);
-  luaL_checkstack(L, (int)g->inputs + LUA_MINSTACK, "too many inputs");
+  binding_reserve(L, (int)g->inputs + LUA_MINSTACK);
   for (int64_t i = 0; i < g->inputs; i++) {
     value input = graph_at(g, i)->value;
     binding_push_value(L, s, &input, 0);
   }
   lua_call(L, (int)g->inputs, LUA_MULTRET);
-  luaL_checkstack(L, LUA_MINSTACK, "too many results; return a table of them");
+  binding_reserve(L, LUA_MINSTACK);
   binding_call_hook(L, s, "flatten", lua_gettop(L), 2);
   if (lua_isstring(L, 2)) BINDING_ERROR(L, s, "pipeline", "%s", lua_tostring(L, 2));
   binding_run(L, s, finish_graph, g, "pipeline");

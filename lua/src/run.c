@@ -36,7 +36,7 @@ static int push_items(lua_State *L) {
   s->delivery = NULL;
   if (d->text) lua_pushstring(L, d->text);
   if (d->as_table) lua_createtable(L, (int)d->count, 0);
-  if (!d->as_table) luaL_checkstack(L, (int)d->count + LUA_MINSTACK, "too many results; return a table of them");
+  if (!d->as_table) binding_reserve(L, (int)d->count + LUA_MINSTACK);
   for (int64_t i = 0; i < d->count; i++) {
     value *v = &d->item[i];
     if (d->owns && v->kind == VALUE_TENSOR) {
@@ -84,7 +84,7 @@ int binding_run(lua_State *L, state *s, binding_work work, void *job, const char
   binding_pace(L, s);
   int top = lua_gettop(L);
   for (bool last = false;; last = true) {
-    if (!lua_checkstack(L, STACK_SLOTS)) BINDING_ERROR(L, s, name, "the Lua stack is full");
+    binding_reserve(L, STACK_SLOTS);
     arena_mark mark = arena_now(memory);
     delivery d = {0};
     kerf_status status = work(L, s, job, &d);

@@ -59,7 +59,7 @@ static int call_failing(lua_State *L) {
   a->countdown = luaL_checkinteger(L, 1);
   int status = lua_pcall(L, lua_gettop(L) - 3, LUA_MULTRET, 0);
   a->countdown = 0;
-  luaL_checkstack(L, 1, NULL);
+  binding_reserve(L, 1);
   lua_pushboolean(L, a->failed);
   lua_replace(L, 1);
   lua_pushboolean(L, status == LUA_OK);

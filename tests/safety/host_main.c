@@ -1,10 +1,9 @@
 /* usage: host SCRIPT [ARGUMENT...]. Fails if the script does, or if any memory outlives the state. */
-#include <dlfcn.h>
-
 #include "host.h"
 
 /* Modules stay loaded, so that a report of leaks can name them. */
-__attribute__((visibility("default"))) int dlclose(void *library) {
+__attribute__((visibility("default"))) int dlclose(void *library);
+int dlclose(void *library) {
   (void)library;
   return 0;
 }

@@ -116,7 +116,7 @@ static int terminal_call(lua_State *L) {
     lua_settop(L, function - 1);
     lua_pushliteral(L, INTERRUPTED);
   }
-  luaL_checkstack(L, 1, NULL);
+  luaL_checkstack(L, 1, "out of memory, or too many results");
   lua_pushboolean(L, status == 0);
   lua_insert(L, function);
   return lua_gettop(L) - function + 1;
