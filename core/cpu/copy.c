@@ -7,7 +7,8 @@
 #include "cpu/route.h"
 
 enum {
-  FEW_POINTS = 48, /* choosing a kernel for fewer takes longer than moving them; wide ones gain less from it */
+  FEW_POINTS = 192, /* choosing a kernel for fewer takes longer than moving them */
+  FEW_POINTS_PER_BYTE = 32, /* and wide ones gain less from it */
   SHORT_FILL_BYTES = 64,
 };
 
@@ -197,7 +198,7 @@ static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, 
   int64_t extent[TILING_MAX_RANK + 1];
   for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
   extent[shape->rank] = 1;
-  bool is_few = count_points(shape) < FEW_POINTS * cpu_max(1, shape->width / 2);
+  bool is_few = count_points(shape) < FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width;
   route r;
   route_tables tables;
   if (is_few || !route_vector(&r, cpu, shape, extent, &tables)) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-  FEW_MOVES = 256, /* planning tiles for fewer takes longer than making them */
+  FEW_MOVES = 1024, /* planning tiles for fewer takes longer than making them */
   FEW_ROWS = 4,
   PIECE_WORK = 128, /* visiting a piece takes as long as copying this many bytes */
   LONG_AXIS = 16,
@@ -158,16 +158,35 @@ static void lay_out_tiles(tiled_pieces *tiled, int64_t rows) {
   tiled->continued_axis = t->rank - 1;
 }
 
+static bool has_equal_pieces(const kerf_pieces_plan *plan) {
+  for (int64_t i = 1; i < plan->count; i++) {
+    if (plan->piece[i].bytes != plan->piece->bytes) return false;
+  }
+  return true;
+}
+
+/* The transpose takes these whole, so a table would go unused. */
+static bool splits_into_channels(const pieces_job *job) {
+  int64_t width = job->plan->piece->bytes;
+  if (!transpose_takes(width) || !transpose_separates(width, job->plan->count, job->block_rows, job->row_stride))
+    return false;
+  for (int64_t i = 0; i < job->plan->count; i++) {
+    if (job->plan->piece[i].stride[job->row_axis] != width) return false;
+  }
+  return has_equal_pieces(job->plan);
+}
+
 static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
   pieces_job *job = &tiled->job;
-  if (llabs(job->row_stride) > SHUFFLE_MAX_STEP) return;
+  if (llabs(job->row_stride) > SHUFFLE_MAX_STEP || splits_into_channels(job)) return;
   int64_t pieces[PIECES_SHUFFLED_WIDTHS] = {0};
   for (const kerf_piece *piece = job->plan->piece; piece < job->plan->piece + job->plan->count; piece++) {
     if (piece->bytes <= PIECES_SHUFFLED_WIDTHS) pieces[piece->bytes - 1]++;
   }
   for (int i = 0; i < PIECES_SHUFFLED_WIDTHS; i++) {
     shuffle_field field = {.bytes = i + 1, .step = job->row_stride};
-    if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i])) {
+    if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i],
+                                     records / job->block_rows * pieces[i])) {
       job->table[i] = &tiled->tables[i];
     }
   }
@@ -181,10 +200,7 @@ static bool has_gaps(const pieces_job *job) {
 
 static bool zips_are_quicker(const pieces_job *job) {
   int64_t count = job->plan->count, width = job->plan->piece->bytes;
-  for (int64_t i = 1; i < count; i++) {
-    if (job->plan->piece[i].bytes != width) return false;
-  }
-  return count > 2 && pieces_transpose_pays(job, width, count, job->row_bytes);
+  return count > 2 && has_equal_pieces(job->plan) && pieces_transpose_pays(job, width, count, job->row_bytes);
 }
 
 static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
@@ -205,7 +221,7 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   for (int i = 0; i < plan->count; i++) {
     field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
   }
-  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records))
+  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records, records / job->block_rows))
     job->table[0] = tiled->tables;
 }
 

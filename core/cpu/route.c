@@ -174,8 +174,10 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
     const copy_axis *axis = &shape->axis[columns];
     if (axis->to != fields * shape->width) return false;
     for (int i = 0; i < fields; i++) field[i].step = axis->from;
-    if (shuffle_prepare(cpu, table, field, fields, block[columns], points / fields)) {
-      lay_out(r, shape, block, inner_axes(columns), best_axis(shape, block, columns, 0), columns);
+    int rows = best_axis(shape, block, columns, 0);
+    int64_t records = points / fields, calls = records / (block[columns] * (rows < shape->rank ? block[rows] : 1));
+    if (shuffle_prepare(cpu, table, field, fields, block[columns], records, calls)) {
+      lay_out(r, shape, block, inner_axes(columns), rows, columns);
       r->shuffle = *ISA_CHOOSE(cpu, shuffle_kernel);
       r->least_columns = table->group;
       return true;
