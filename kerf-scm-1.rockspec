@@ -10,8 +10,12 @@ description = {
   license = "MIT",
 }
 
--- Formats and the command load their own libraries when they are first used, and name any that is missing.
 dependencies = { "lua >= 5.3, < 5.5" }
+
+-- Safetensors needs lua-cjson, and the command's options need argparse; each is named on first use if it is missing.
+-- LuaRocks has no optional dependencies, and required ones would stop an install that has no network.
+test_dependencies = { "argparse", "busted", "lua-cjson" }
+test = { type = "command", command = "make test" }
 
 build = {
   type = "make",
