@@ -59,7 +59,8 @@ static kerf_status close_pieces(const cut *k, dim *size) {
     for (int a = 0; c->axis == UNKNOWN_AXIS && c->outputs > 1 && a < k->x->rank; a++) call_sizes(c, i)[a] = DIM_UNKNOWN;
     int64_t length = size[i] > 0 && dim_known(k->size) ? size[i] : 0;
     size[i] = start;
-    start += length;
+    /* Formulas that cancel can leave a rest that runs past the axis. */
+    if (length) start = length < k->size - start ? start + length : k->size;
   }
   c->cut = size;
   return KERF_OK;
@@ -81,7 +82,7 @@ static kerf_status split_by_sizes(const cut *k, const dim *given, int64_t count)
   kerf_context *context = k->c->context;
   if (count == 0) return refuse(k, "no pieces: give at least one size");
   TRY(check_count(k, count));
-  int64_t rests = 0, unknowns = 0, open = -1;
+  int64_t rests = 0, unknowns = 0, open = -1, known = 0;
   dim total = 0;
   for (int64_t i = 0; i < count; i++) {
     if (given[i] == -1 || given[i] == DIM_UNKNOWN) {
@@ -91,7 +92,7 @@ static kerf_status split_by_sizes(const cut *k, const dim *given, int64_t count)
     }
     if (dim_always_negative(context, given[i]))
       return refuse(k, "pieces of size %L: %D is negative; only -1 stands for the rest", given, count, given[i]);
-    if (total >= 0 && given[i] > INT64_MAX - total)
+    if (dim_known(given[i]) && __builtin_add_overflow(known, given[i], &known))
       return refuse(k, "pieces of size %L: they add up to more than 2^63", given, count);
     total = dim_add(context, total, given[i]);
   }
@@ -100,6 +101,8 @@ static kerf_status split_by_sizes(const cut *k, const dim *given, int64_t count)
   if (dim_always_negative(context, rest))
     return refuse(k, "pieces of size %L: %s add up to %D, which is too much", given, count,
                   open < 0 ? "they" : "the others", total);
+  if (dim_always_less(context, k->size, known))
+    return refuse(k, "pieces of size %L: the known ones add up to %I, which is too much", given, count, known);
   if (open < 0 && dim_never_equal(context, rest, 0))
     return refuse(k, "pieces of size %L: they add up to %D; use -1 for the rest", given, count, total);
   dim *size;

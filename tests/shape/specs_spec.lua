@@ -88,6 +88,8 @@ describe("specs", function()
     local x = spec "f32[N, 10]"
     expect.shaped("f32[N/3, 10]", x:split(3)[1])
     expect.refusal("3 equal pieces", function() x:split(3, 2) end)
+    expect.refusal("the known ones add up to 20", function() x:split({ 20, "N-15" }, 2) end)
+    expect.refusal("more than 2^63", function() x:split({ 1 << 32, "N", math.maxinteger }, 2) end)
     expect.refusal("equal pieces", function() spec("f32[2*N+1]"):split(2) end)
     expect.refusal("can't broadcast", function() return x + spec "f32[N, 3]" end)
     expect.refusal("where earlier ones have", function() kerf.stack { x, spec "f32[N+1, 10]" } end)
