@@ -25,10 +25,11 @@ function requests.save()
   assert(file:write((kerf.type(result) and result or kerf.tensor(result)):cast("f64"):bytes()))
 end
 
--- Results are freed at once, as Python's are.
+-- Results are freed at once, as Python's are. As there, the first call is not timed.
 function requests.time(_, calls)
-  local start = kerf.clock()
-  for _ = 1, calls do
+  local start
+  for call = 0, calls do
+    if call == 1 then start = kerf.clock() end
     local result = step()
     if kerf.type(result) then result:free() end
   end

@@ -101,6 +101,7 @@ def holds(data: Array, parts: list[Array]) -> bool:
 
 
 def time_calls(step: Callable[[], object], calls: int) -> float:
+    step()  # or the contestant that ran before would decide whose data is in the cache
     start = time.perf_counter()
     for _ in range(calls):
         step()

@@ -57,7 +57,9 @@ function requests.save(mode)
 end
 
 function requests.time(mode, calls)
-  local step, start = steps[mode], kerf.clock()
+  local step = steps[mode]
+  step() -- as in time_calls
+  local start = kerf.clock()
   for _ = 1, calls do step() end
   return kerf.clock() - start
 end
