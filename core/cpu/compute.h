@@ -93,14 +93,15 @@ static inline void compute_prefetch(const char *base, int64_t offset) {
 /* Units of work, dealt to tasks in runs. */
 typedef struct task_share {
   int64_t units, tasks;
+  double cost;
 } task_share;
 
-/* `cost` is the whole job's, in the bytes that a copy would move in the same time. */
+/* `cost` is the whole job's, as cpu_parallel counts it. */
 static inline task_share share_out(const cpu_device *cpu, int64_t units, double cost) {
   const double least_task_cost = 192 << 10;
-  if (units < 2 || cost < 2 * least_task_cost || cpu_threads(cpu) == 1) return (task_share){units, 1};
+  if (units < 2 || cost < 2 * least_task_cost || cpu_threads(cpu) == 1) return (task_share){units, 1, cost};
   int64_t most = cpu_min(units, 8 * (int64_t)cpu_threads(cpu));
-  return (task_share){units, cost < (double)most * least_task_cost ? (int64_t)(cost / least_task_cost) : most};
+  return (task_share){units, cost < (double)most * least_task_cost ? (int64_t)(cost / least_task_cost) : most, cost};
 }
 
 /* A task's units end where the next task's begin. */

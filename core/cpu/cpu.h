@@ -28,6 +28,7 @@ typedef struct cpu_device {
   bool has_avx2; /* with FMA and F16C; KERF_ISA=base in the environment turns it off */
   bool retired;
   int64_t streaming_bytes; /* a job that touches this much would only flush the processor's caches */
+  double waking_cost; /* a job that costs less is over before a sleeping thread could help */
   cpu_cache *cache;
 } cpu_device;
 
@@ -47,7 +48,8 @@ kerf_status cpu_run(kerf_device *device, const kerf_plan *plan, const kerf_frame
 
 /* How many tasks can run at once. */
 int cpu_threads(const cpu_device *cpu);
-/* Calls task(job, i) for each i in [0, count) and waits. A single task runs inline and starts no thread. */
-void cpu_parallel(const cpu_device *cpu, int64_t count, kerf_task task, void *job);
+/* Calls task(job, i) for each i in [0, count) and waits. A single task runs inline and starts no thread. `cost` is the
+   bytes that a copy would read and write in the time that all the tasks take. */
+void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, kerf_task task, void *job);
 
 #endif

@@ -21,12 +21,12 @@ int cpu_threads(const cpu_device *cpu) {
   return cpu->retired ? 1 : (int)cpu_max(1, cpu_min(cpu->services->threads, POOL_MAX_THREADS));
 }
 
-void cpu_parallel(const cpu_device *cpu, int64_t count, kerf_task task, void *job) {
+void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, kerf_task task, void *job) {
   int threads = cpu_threads(cpu);
   if (count > 1 && threads > 1 && cpu->services->parallel_for) {
     cpu->services->parallel_for(cpu->services->parallel_user, count, task, job);
   } else {
-    pool_run(threads, count, task, job);
+    pool_run(threads, count, cost < cpu->waking_cost, task, job);
   }
 }
 
@@ -125,6 +125,7 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
   made->cpu.services = services;
   made->cpu.has_avx2 = may_use_avx2();
   made->cpu.streaming_bytes = streaming_bytes();
+  made->cpu.waking_cost = 6 << 20;
   made->cpu.cache = &made->cache;
   made->cache.capacity = cache_default_capacity();
   pool_retain();

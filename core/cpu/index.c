@@ -112,7 +112,7 @@ static void index_task(void *argument, int64_t task) {
   const row_moves *moves = ISA_CHOOSE(job->cpu, move_rows);
   _Alignas(64) char stage[BLOCK_BYTES];
   int rank = plan->nest.rank, axis = job->walk.axis;
-  task_share ranges = {plan->length, job->ranges};
+  task_share ranges = {.units = plan->length, .tasks = job->ranges};
   int64_t range = job->ranges > 1 ? task : 0, index[KERF_MAX_RANK];
   index_row row = {.plain_step = axis_stride(&plan->plain, axis),
                    .indexed_step = axis_stride(&plan->indexed, axis),
@@ -161,7 +161,7 @@ void take_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_fra
   job.streams = plan->width <= BLOCK_BYTES && axis_stride(&plan->plain, job.walk.axis) == plan->width &&
                 axis_size(&plan->nest, job.walk.axis) * plan->width >= BLOCK_BYTES &&
                 axes_points(&plan->nest, 0, plan->nest.rank) * plan->width >= cpu->streaming_bytes / 2;
-  cpu_parallel(cpu, job.share.tasks, index_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, index_task, &job);
 }
 
 void put_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame) {
@@ -170,5 +170,5 @@ void put_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_fram
   bool is_wide = plan->width >= 64 || axis_stride(&plan->indices, job.walk.axis) == 0;
   if (is_wide) job.ranges = cpu_min(job.share.tasks, cpu_threads(cpu));
   job.share.tasks = 1;
-  cpu_parallel(cpu, job.ranges, index_task, &job);
+  cpu_parallel(cpu, job.ranges, job.share.cost, index_task, &job);
 }

@@ -204,5 +204,5 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
                     dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job.store[0].operand->dtype);
   job.writes_through &= !job.streams || job.program.step[job.program.steps - 1].work == TILE_CHAIN;
   job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
-  cpu_parallel(cpu, job.share.tasks, map_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, map_task, &job);
 }

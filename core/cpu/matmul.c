@@ -159,5 +159,5 @@ void matmul_run(const cpu_device *cpu, const kerf_matmul_plan *plan, const kerf_
   int64_t points = axes_points(&plan->nest, 0, plan->nest.rank);
   double cost = (double)points * (512 + elements * (double)job.width * (4 + (double)plan->inner / 8));
   job.share = share_out(cpu, points * job.row_blocks * job.column_blocks, cost);
-  cpu_parallel(cpu, job.share.tasks, matmul_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, matmul_task, &job);
 }

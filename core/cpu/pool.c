@@ -7,6 +7,8 @@
 
 /* Waking a sleeper takes tens of microseconds, which is a whole mid-size job, so threads first spin for this long. */
 enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READING = 32 };
+/* On a virtual machine, a sleeper's first job can cost the caller 0.1 ms. That is little after this long a burst. */
+enum { BURST_NANOSECONDS = 1000000 };
 
 /* Something to wait for by spinning and then sleeping. Announcing it is free while nobody sleeps. */
 typedef struct event {
@@ -24,6 +26,7 @@ typedef struct pool_state {
   kerf_task task;
   void *job;
   int64_t count;
+  int64_t burst_start, burst_end; /* of the latest run of brief jobs */
   atomic_bool stopping;
   atomic_int seats, seated;
   _Atomic int64_t next;
@@ -129,13 +132,13 @@ void pool_release(void) {
   pthread_mutex_unlock(&pool.turn);
 }
 
-void pool_run(int threads, int64_t count, kerf_task task, void *job) {
-  int helpers = (count < threads ? (int)count : threads) - 1;
-  if (helpers < 1 || !survives_fork || pthread_mutex_trylock(&pool.turn) != 0) {
-    for (int64_t i = 0; i < count; i++) task(job, i);
-    return;
-  }
-  if (pool.workers < helpers) start_workers(helpers);
+static bool burst_is_short(void) {
+  int64_t now = nanoseconds();
+  if (now - pool.burst_end > SPIN_NANOSECONDS) pool.burst_start = now;
+  return now - pool.burst_start < BURST_NANOSECONDS;
+}
+
+static void run_with_helpers(int helpers, int64_t count, kerf_task task, void *job) {
   pool.task = task;
   pool.job = job;
   pool.count = count;
@@ -145,5 +148,25 @@ void pool_run(int threads, int64_t count, kerf_task task, void *job) {
   task(job, 0);
   run_remaining_tasks();
   event_await(&pool.finished, all_have_left);
+}
+
+static void run_alone(int64_t count, kerf_task task, void *job) {
+  for (int64_t i = 0; i < count; i++) task(job, i);
+}
+
+void pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job) {
+  int helpers = (count < threads ? (int)count : threads) - 1;
+  if (helpers < 1 || !survives_fork || pthread_mutex_trylock(&pool.turn) != 0) {
+    run_alone(count, task, job);
+    return;
+  }
+  if (pool.workers < helpers) start_workers(helpers);
+  bool lets_sleep = is_brief && pool.offered.sleepers == pool.workers && burst_is_short();
+  if (lets_sleep) {
+    run_alone(count, task, job);
+  } else {
+    run_with_helpers(helpers, count, task, job);
+  }
+  if (is_brief) pool.burst_end = nanoseconds();
   pthread_mutex_unlock(&pool.turn);
 }

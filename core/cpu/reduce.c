@@ -436,9 +436,9 @@ void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_
   job.share = share_out(cpu, groups * job.chunks, cost);
   if (job.share.tasks > 1 && reduce_workspace(plan) > 0) {
     job.partials = frame->workspace;
-    cpu_parallel(cpu, job.share.tasks, partials_task, &job);
+    cpu_parallel(cpu, job.share.tasks, job.share.cost, partials_task, &job);
     cost = 0;
   }
   job.share = share_out(cpu, groups, cost);
-  cpu_parallel(cpu, job.share.tasks, totals_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, totals_task, &job);
 }

@@ -152,7 +152,7 @@ void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_
   if (job.blend) {
     job.walk = (block_walk){&plan->nest, rank, axis, plan->nest.size[axis]};
     job.share = share_out(cpu, walk_blocks(&job.walk) * plan->to_length, cost / 4);
-    cpu_parallel(cpu, job.share.tasks, blend_task, &job);
+    cpu_parallel(cpu, job.share.tasks, job.share.cost, blend_task, &job);
     return;
   }
   compile(&job, cpu, frame, axis);
@@ -165,5 +165,5 @@ void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_
   job.block_outputs = block_size(plan->to_length, SUMS_BYTES / width / job.pitch, 1);
   job.output_blocks = cpu_divide_up(plan->to_length, job.block_outputs);
   job.share = share_out(cpu, walk_blocks(&job.walk) * job.output_blocks, cost);
-  cpu_parallel(cpu, job.share.tasks, resample_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, resample_task, &job);
 }

@@ -37,7 +37,7 @@ void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_fr
   scan_job job = {
       plan, frame, ISA_CHOOSE(cpu, line_kernels)->scan[plan->to.dtype], {nest, nest->rank, axis, block}, {0, 0}};
   job.share = share_out(cpu, walk_blocks(&job.walk), (double)lines * (double)plan->from_length * 16);
-  cpu_parallel(cpu, job.share.tasks, cumsum_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, cumsum_task, &job);
 }
 
 /* Writes every position and moves on only from true ones, so that nothing branches on the mask. */

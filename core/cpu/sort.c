@@ -149,5 +149,5 @@ void argsort_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_f
   int64_t lines = axes_points(&plan->nest, 0, plan->nest.rank);
   sort_job job = {plan, frame, share_out(cpu, lines, (double)lines * (double)plan->from_length * 256)};
   if (plan->from_length > STACK_LENGTH) job.share.tasks = cpu_min(job.share.tasks, slots(plan));
-  cpu_parallel(cpu, job.share.tasks, sort_task, &job);
+  cpu_parallel(cpu, job.share.tasks, job.share.cost, sort_task, &job);
 }

@@ -40,5 +40,5 @@ void tiling_run(const cpu_device *cpu, const tiling *t, int64_t work, tile_task 
   shared_tiles shared = {.tiling = t, .tiles = 1, .task = task, .job = job};
   for (int axis = 0; axis < t->rank; axis++) shared.tiles *= cpu_divide_up(t->size[axis], t->block[axis]);
   shared.tasks = cpu_min(count_tasks(cpu, work), shared.tiles);
-  cpu_parallel(cpu, shared.tasks, run_share, &shared);
+  cpu_parallel(cpu, shared.tasks, 2 * (double)work, run_share, &shared);
 }

@@ -96,5 +96,5 @@ void random_draw(kerf_context *context, random_generator *generator, const rando
   if (request->kind == RANDOM_PERMUTATION)
     draw_permutation(&job);
   else
-    cpu_parallel(cpu, job.share.tasks, draw_task, &job);
+    cpu_parallel(cpu, job.share.tasks, job.share.cost, draw_task, &job);
 }

@@ -111,7 +111,7 @@ static void read_in_shares(const cpu_device *cpu, read_job *job) {
   bool is_shared = job->source->kind && job->source->kind->shares_reads;
   int64_t shares = is_shared ? cpu_min(cpu_threads(cpu), MOST_SHARES) : 1;
   job->share = (job->bytes / shares / UNIT_BYTES + 1) * UNIT_BYTES;
-  cpu_parallel(cpu, cpu_divide_up(job->bytes, job->share), read_share, job);
+  cpu_parallel(cpu, cpu_divide_up(job->bytes, job->share), 2 * (double)job->bytes, read_share, job);
 }
 
 /* stream:read_tensor(offset, shape, dtype [, swap]) -> tensor */

@@ -1,5 +1,6 @@
 /* The CPU device's threads and buffers. */
 #include <dirent.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -37,7 +38,7 @@ static void count_call(void *job, int64_t index) { ((int *)job)[index]++; }
 
 static bool runs_each_task_once(const host *h) {
   int calls[TASKS] = {0};
-  cpu_parallel(h->cpu, TASKS, count_call, calls);
+  cpu_parallel(h->cpu, TASKS, INFINITY, count_call, calls);
   for (int i = 0; i < TASKS; i++) {
     if (calls[i] != 1) return false;
   }
@@ -63,7 +64,7 @@ static void meet(void *job, int64_t index) {
 static int hold_meeting(const host *h) {
   meeting m = {.caller = pthread_self()};
   pthread_barrier_init(&m.barrier, NULL, (unsigned)h->services.threads);
-  cpu_parallel(h->cpu, h->services.threads, meet, &m);
+  cpu_parallel(h->cpu, h->services.threads, INFINITY, meet, &m);
   pthread_barrier_destroy(&m.barrier);
   return m.workers_taking_signals;
 }
@@ -93,7 +94,7 @@ static void workers_start_late_and_end_with_the_last_device(void **state) {
   host a = {0}, b = {0};
   open_host(&a, 4);
   open_host(&b, 3);
-  cpu_parallel(a.cpu, 1, count_call, &calls);
+  cpu_parallel(a.cpu, 1, INFINITY, count_call, &calls);
   assert_int_equal(count_threads(), before);
   assert_int_equal(hold_meeting(&a), 0);
   assert_int_equal(hold_meeting(&b), 0);
@@ -114,6 +115,21 @@ static void sleeping_workers_wake(void **state) {
     usleep((unsigned)i * 4);
     assert_int_equal(hold_meeting(&h), 0);
   }
+  h.device->close(h.device);
+}
+
+static void brief_jobs_run_whole_whether_workers_sleep_or_not(void **state) {
+  (void)state;
+  enum { JOBS = 3000 };
+  host h = {0};
+  open_host(&h, 3);
+  int calls[TASKS] = {0};
+  for (int i = 0; i < JOBS; i++) {
+    if (i % 1000 < 20) usleep(300);
+    cpu_parallel(h.cpu, TASKS, 0, count_call, calls);
+  }
+  for (int i = 0; i < TASKS; i++) assert_int_equal(calls[i], JOBS);
+  assert_int_equal(hold_meeting(&h), 0);
   h.device->close(h.device);
 }
 
@@ -309,6 +325,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(workers_start_late_and_end_with_the_last_device),
       cmocka_unit_test(sleeping_workers_wake),
+      cmocka_unit_test(brief_jobs_run_whole_whether_workers_sleep_or_not),
       cmocka_unit_test(devices_on_two_threads_lose_no_task),
       cmocka_unit_test(a_forked_child_starts_its_own_workers),
       cmocka_unit_test(jobs_finish_without_workers),

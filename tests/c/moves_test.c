@@ -91,6 +91,7 @@ static void run_and_compare(const kerf_plan *plan, const buffers *b, const uint6
   services.threads = (int)PICK(1, 2, 3, 7);
   services.parallel_for = below(8) ? run_backwards : NULL;
   ((cpu_device *)device)->streaming_bytes = PICK(0, INT64_MAX);
+  ((cpu_device *)device)->waking_cost = 0;
   kerf_frame frame = {.buffer = b->real, .scalar = scalar};
   assert_int_equal(device->workspace(device, plan), 0);
   assert_int_equal(device->run(device, plan, &frame, &(kerf_error){0}), KERF_OK);

@@ -112,6 +112,7 @@ void operands_run(const operands *all, const kerf_plan *plan) {
   kerf_error error;
   assert_int_equal(cpu_open(&services, &device, &error), KERF_OK);
   if (draw(0, 1)) ((cpu_device *)device)->streaming_bytes = 0;
+  ((cpu_device *)device)->waking_cost = 0;
   size_t bytes = (size_t)device->workspace(device, plan);
   kerf_frame frame = {all->buffer, all->scalar, bytes ? memset(malloc(bytes), 0xa5, bytes) : NULL};
   assert_int_equal(device->run(device, plan, &frame, &error), KERF_OK);
