@@ -6,7 +6,7 @@
 #include "cpu/rows.h"
 
 enum {
-  AHEAD = 24, /* points, which is about as many misses as a core can have waiting */
+  AHEAD = 64, /* points. They go to the second cache, which can have about this many misses waiting */
   CACHED_BYTES = 256 << 10,
   PREFETCHED_BYTES = 512, /* of a point; the processor follows longer runs by itself */
   BLOCK_BYTES = 4 << 10,
@@ -69,8 +69,8 @@ static inline __attribute__((always_inline)) void move_row_as(const index_job *j
     int64_t later = i < fetched ? position_at(&row, i + AHEAD, length) : -1, position = position_at(&row, i, length);
     if (later >= row.low && later < row.high) {
       const char *point = row.indexed + (i + AHEAD) * row.indexed_step + later * step;
-      for (int64_t byte = 0; byte < span && width > 8; byte += 64) __builtin_prefetch(point + byte);
-      __builtin_prefetch(point + span);
+      for (int64_t byte = 0; byte < span && width > 8; byte += 64) __builtin_prefetch(point + byte, 0, 2);
+      __builtin_prefetch(point + span, 0, 2);
     }
     char *plain = row.plain + i * row.plain_step, *indexed = row.indexed + i * row.indexed_step + position * step;
     if (!puts)
