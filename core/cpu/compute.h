@@ -90,6 +90,11 @@ static inline void compute_prefetch(const char *base, int64_t offset) {
   __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset)); /* NOLINT(*-int-to-ptr) */
 }
 
+/* The same, into the second cache, which can have more misses waiting. */
+static inline void compute_prefetch_far(const char *base, int64_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 2); /* NOLINT(*-int-to-ptr) */
+}
+
 /* Units of work, dealt to tasks in runs. */
 typedef struct task_share {
   int64_t units, tasks;

@@ -22,8 +22,12 @@ SPECIALISED void TYPED(add_strip)(double *sums, double *errors, const char *valu
     if (COMPENSATES) error[v] = LOAD(doubles, (const char *)errors, v);
   }
   for (int64_t row = 0; row < rows; row++) {
-    for (int byte = 0; vectors > 1 && byte < FOLD_LANES * WIDTH; byte += 64)
-      compute_prefetch(values, row * pitch + ahead + byte);
+    for (int byte = 0; vectors > 1 && byte < FOLD_LANES * WIDTH; byte += 64) {
+      if (ahead > NEAR_BYTES)
+        compute_prefetch_far(values, row * pitch + ahead + byte);
+      else
+        compute_prefetch(values, row * pitch + ahead + byte);
+    }
     EACH_VECTOR {
       doubles value = TYPED(load_doubles)(values + row * pitch + v * WIDTH * DOUBLES), next = sum[v] + value;
       if (COMPENSATES) error[v] += ROUNDING_ERROR(sum[v], value, next);
@@ -60,7 +64,7 @@ SPECIALISED void TYPED(add_across)(double *sums, double *errors, const char *val
 /* Rows that lie apart are read a few at a time, which is as many streams as the processor follows well. */
 static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
   int64_t pitch = tile->pitch ? tile->pitch : tile->columns * WIDTH, band = tile->pitch ? BAND_ROWS : tile->rows;
-  int64_t ahead = tile->pitch ? BAND_ROWS * pitch : cpu_max(NEAR_BYTES, pitch);
+  int64_t ahead = tile->pitch ? BAND_ROWS * pitch : cpu_max(FAR_BYTES, pitch);
   double *sums = (double *)cells.value, *errors = (double *)cells.extra;
   for (int64_t row = 0; row < tile->rows; row += band) {
     int64_t rows = cpu_min(band, tile->rows - row);

@@ -19,7 +19,7 @@ static void finish_positions(fold_cells cells, int64_t count, int64_t flip) {
 
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = FOLD_LANES / DOUBLES };
-enum { BAND_ROWS = 4, NEAR_BYTES = 2048 };
+enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
 
 /* What rounding took from sum = a + b, exactly (Knuth's two-sum), for doubles and vectors of them. */
 #define ROUNDING_ERROR(a, b, sum) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
