@@ -156,11 +156,23 @@ kerf_status param_choose(kerf_context *context, const param *p, const char *give
   return KERF_INVALID;
 }
 
+/* A rule lets an argument like -N pass, since N may be 0, but dividing by it can leave a size that is never valid. */
+static kerf_status check_signs(const call *c) {
+  for (int64_t i = 0; i < c->outputs; i++) {
+    const spec *result = &c->out[i].spec;
+    for (int axis = 0; axis < result->rank; axis++)
+      if (dim_always_negative(c->context, result->size[axis]))
+        return fail(c->context, "the result %S has a negative size; check the signs of the arguments", result);
+  }
+  return KERF_OK;
+}
+
 kerf_status call_infer(call *c) {
   c->sharing = c->op->sharing;
   c->cut = NULL;
   c->context->starved = false;
   kerf_status status = c->op->infer(c);
+  if (status == KERF_OK) status = check_signs(c);
   if (c->context->starved) status = context_fail(c->context, KERF_NO_MEMORY, "out of memory");
   return status == KERF_OK ? status : blame(c->context, status, c->op->name);
 }

@@ -98,6 +98,19 @@ describe("specs", function()
     expect.refusal("must be known", function() x:unstack() end)
   end)
 
+  it("refuse a size that cancels to a negative number", function()
+    local x = spec "f32[N]"
+    local n = x:size(1)
+    expect.refusal("reshape: the result f32[-N, -1] has a negative size", function() x:reshape { -n, -1 } end)
+    expect.refusal("negative size", function() x:rearrange("(a b) -> a b", { a = -n }) end)
+    expect.refusal("negative size", function() x:windows(3 * n, n) end)
+    expect.refusal("negative size", function() x:tiles({ 3 * n }, { n }) end)
+    expect.refusal("negative size", function() x:slice { 3 * n, n, n } end)
+    expect.refusal("negative size", function()
+      kerf.pipeline({ x }, function(t) return t:reshape { -#t, -1 } end)
+    end)
+  end)
+
   it("let a whole reduction promote as a Lua number does", function()
     local x = spec "f16[N]"
     assert.equal(0, x:sum():rank())
