@@ -69,8 +69,8 @@ static inline __attribute__((always_inline)) void move_row_as(const index_job *j
     int64_t later = i < fetched ? position_at(&row, i + AHEAD, length) : -1, position = position_at(&row, i, length);
     if (later >= row.low && later < row.high) {
       const char *point = row.indexed + (i + AHEAD) * row.indexed_step + later * step;
-      for (int64_t byte = 0; byte < span && width > 8; byte += 64) __builtin_prefetch(point + byte, 0, 2);
-      __builtin_prefetch(point + span, 0, 2);
+      for (int64_t byte = 0; byte < span && width > 8; byte += 64) compute_prefetch_far(point, byte);
+      compute_prefetch_far(point, span);
     }
     char *plain = row.plain + i * row.plain_step, *indexed = row.indexed + i * row.indexed_step + position * step;
     if (!puts)
