@@ -24,7 +24,7 @@ end
 function kerf.methods()
   local names = {}
   for name in pairs(core.methods) do names[#names + 1] = name end
-  table.sort(names)
+  require("kerf.text").sort(names)
   return names
 end
 

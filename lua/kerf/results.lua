@@ -1,4 +1,6 @@
 -- A pipeline's body may return tables of results. The C side sees a flat list, and a form to rebuild them from.
+local text = require "kerf.text"
+
 local results = {}
 
 local MAX_DEPTH, MAX_ITEMS = 16, 2 ^ 18
@@ -15,7 +17,7 @@ local unpack = table.unpack or rawget(_G, "unpack")
 ---@field [integer] integer|string
 ---@field top kerf.ResultTable
 
---- The array part in order, then the names, sorted.
+--- The array part in order, then the names, in byte order.
 ---@param items table
 ---@return (integer|string)[]
 local function ordered_keys(items)
@@ -27,7 +29,7 @@ local function ordered_keys(items)
     if rawget(items, i) == nil then error("a table of results must be an array without gaps, or have named keys", 0) end
     keys[i] = i
   end
-  table.sort(names)
+  text.sort(names)
   for _, name in ipairs(names) do keys[#keys + 1] = name end
   return keys
 end

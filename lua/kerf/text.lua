@@ -96,6 +96,14 @@ function text.wrap(prose, width, indent)
   return table.concat(lines, "\n")
 end
 
+--- Whether `a` comes before `b` in byte order. Lua's `<` follows the host's locale instead.
+---@type fun(a: string, b: string): boolean
+text.precedes = require("kerf.core").streams.precedes
+
+--- Sorts in place, in byte order.
+---@param names string[]
+function text.sort(names) table.sort(names, text.precedes) end
+
 --- Sorts layer.2 before layer.10.
 ---@param name string
 ---@return string
@@ -116,7 +124,7 @@ function text.sorted_keys(value)
       others[#others + 1], order[key] = key, sort_key(tostring(key))
     end
   end
-  table.sort(others, function(a, b) return order[a] < order[b] end)
+  table.sort(others, function(a, b) return text.precedes(order[a], order[b]) end)
   for _, key in ipairs(others) do
     keys[#keys + 1] = key
   end

@@ -159,6 +159,15 @@ static int is_tensor(lua_State *L) {
   return 1;
 }
 
+/* precedes(a, b): whether one string comes before another in byte order */
+static int precedes(lua_State *L) {
+  size_t a_length, b_length;
+  const char *a = luaL_checklstring(L, 1, &a_length), *b = luaL_checklstring(L, 2, &b_length);
+  int order = memcmp(a, b, a_length < b_length ? a_length : b_length);
+  lua_pushboolean(L, order ? order < 0 : a_length < b_length);
+  return 1;
+}
+
 static void release_map(void *map) { file_map_release(map); }
 
 /* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
@@ -216,11 +225,8 @@ void binding_open_files(lua_State *L) {
       {"reserve", reserve_bytes},     {NULL, NULL},
   };
   static const luaL_Reg streams[] = {
-      {"of", memory_of_string},
-      {"buffer", memory_buffer},
-      {"empty", make_empty},
-      {"is_tensor", is_tensor},
-      {NULL, NULL},
+      {"of", memory_of_string}, {"buffer", memory_buffer}, {"empty", make_empty},
+      {"is_tensor", is_tensor}, {"precedes", precedes},    {NULL, NULL},
   };
   static const luaL_Reg files[] = {
       {"open", disk_open}, {"create", disk_create},  {"commit", disk_commit},

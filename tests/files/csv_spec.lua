@@ -249,13 +249,18 @@ support.describe("writing CSV", "csv", function()
     support.refuses("as a formula", kerf.encode, kerf.zeros { 1 }, "csv", { columns = { "a;=1+1" } })
   end)
 
-  it("is the same under a locale with decimal commas", function()
+  it("is the same under a locale with decimal commas and its own order of names", function()
     local _, made = support.shell(("localedef -i tr_TR -f ISO-8859-9 '%s'"):format(support.path "tr"))
     if not made then return pending "the locales package is not installed" end
     local code = [[
       assert(os.setlocale "tr" and ("%.1f"):format(0.5) == "0,5")
       local tensor = kerf.decode("ID,y\n0.12345678901234568,2.5e-30\n", "CSV", { columns = { "id", 2 } })
+      local outputs = kerf.pipeline({ "f64[1]" }, function(x) return { a = x + 1, B = x + 2 } end)
+      local first, second = kerf.zeros { 1 }, kerf.zeros { 1 }
+      outputs:into({ first, second }, kerf.zeros { 1 })
+      assert("a" < "B" and first[1] == 2 and second[1] == 1, "the locale ordered the outputs")
       io.write(kerf.encode(tensor, "csv"))]]
-    assert.equal("0.12345678901234568,2.5e-30\n", (support.run(code, ("LOCPATH='%s'"):format(support.path()))))
+    local output = support.run(code, ("LOCPATH='%s'"):format(support.path()))
+    assert.equal("0.12345678901234568,2.5e-30\n", output)
   end)
 end)

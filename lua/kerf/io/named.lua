@@ -1,6 +1,7 @@
 --- Tables of named tensors, as .npz and .safetensors hold them.
 local check = require "kerf.io.check"
 local streams = require("kerf.core").streams
+local text = require "kerf.text"
 
 local named = {}
 
@@ -29,7 +30,7 @@ function named.to_save(value)
       names[#names + 1], by_name[name] = name, tensor
     end
   end
-  table.sort(names)
+  text.sort(names)
   local list = {}
   for i, name in ipairs(names) do
     list[i] = { name = name, tensor = by_name[name] }

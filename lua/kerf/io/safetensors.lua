@@ -4,6 +4,7 @@ local check = require "kerf.io.check"
 local files = require("kerf.core").files
 local named = require "kerf.io.named"
 local need = require "kerf.need"
+local text = require "kerf.text"
 
 local safetensors = { load_options = { "mmap", "names" }, save_options = { "metadata" } }
 
@@ -71,7 +72,7 @@ local function check_packing(entries)
   table.sort(entries, function(a, b)
     if a.first ~= b.first then return a.first < b.first end
     if a.last ~= b.last then return a.last < b.last end
-    return a.name < b.name
+    return text.precedes(a.name, b.name)
   end)
   local position = 0
   for _, entry in ipairs(entries) do
@@ -156,7 +157,7 @@ local function format_header(entries, metadata)
   for key, value in pairs(metadata) do
     fields[#fields + 1] = json.encode(key) .. ":" .. json.encode(value)
   end
-  table.sort(fields)
+  text.sort(fields)
   fields = { fields[1] and ('"%s":{%s}'):format(METADATA, table.concat(fields, ",")) }
   for _, entry in ipairs(entries) do
     if entry.name == METADATA then check.fail("the name %s is reserved", check.quote(METADATA)) end
@@ -174,9 +175,9 @@ local function format_header(entries, metadata)
     )
     position = last
   end
-  local text = "{" .. table.concat(fields, ",") .. "}"
-  text = text .. (" "):rep(-(LENGTH_BYTES + #text) % ALIGNMENT)
-  return check.little_endian(#text, LENGTH_BYTES) .. text
+  local header = "{" .. table.concat(fields, ",") .. "}"
+  header = header .. (" "):rep(-(LENGTH_BYTES + #header) % ALIGNMENT)
+  return check.little_endian(#header, LENGTH_BYTES) .. header
 end
 
 ---@param sink kerf.io.Stream

@@ -162,7 +162,7 @@ function complete.line(line, locals, width)
   end
   if not common then return "" end
   if #matches == 1 or #common > #stem then return common:sub(#stem + 1) .. (#matches == 1 and choices[common] or "") end
-  table.sort(matches)
+  text.sort(matches)
   local shown = {}
   for i = 1, math.min(#matches, MOST_SHOWN) do
     shown[i] = text.name(matches[i])
