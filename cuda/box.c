@@ -101,12 +101,12 @@ bool cuda_box_part(const cuda_box *box, int64_t limit, int64_t number, cuda_box 
 
 static void write_track(const cuda_box *box, int track_index, track *walked) {
   walked->base = box->base[track_index];
-  walked->step[0] = 0;
-  uint64_t *step = walked->step, covered = 0;
+  walked->delta[0] = 0;
+  uint64_t *delta = walked->delta, covered = 0;
   for (int a = box->rank - 1; a >= 0; a--) {
     uint64_t size = (uint64_t)box->axis[a].size, stride = (uint64_t)box->axis[a].stride[track_index];
     if (size == 1) continue;
-    *step++ = stride - covered;
+    *delta++ = stride - covered;
     covered = size * stride;
   }
 }

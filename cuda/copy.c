@@ -1,8 +1,8 @@
 /* Copies and fills. */
 #include <string.h>
 
-#include "bodies.h"
 #include "moves.h"
+#include "plans.h"
 
 enum {
   SHIFTED_FROM_WORDS = 64, /* shorter runs would be mostly edges */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/heap.h"
-#include "bodies.h"
+#include "plans.h"
 #include "staging.h"
 
 typedef struct cuda_device {
@@ -21,14 +21,14 @@ typedef struct cuda_device {
 static const struct {
   void (*run)(cuda_job *job, const kerf_plan *plan);
   int64_t (*workspace)(int64_t item_limit, const kerf_plan *plan);
-} BODIES[KERF_MATMUL + 1] = {
-    [KERF_COPY] = {cuda_run_copy, NULL},
-    [KERF_FILL] = {cuda_run_fill, NULL},
-    [KERF_PIECES] = {cuda_run_pieces, NULL},
-    [KERF_TAKE] = {cuda_run_take, NULL},
-    [KERF_PUT] = {cuda_run_put, cuda_put_workspace},
-    [KERF_MAP] = {cuda_run_map, NULL},
-    [KERF_REDUCE] = {cuda_run_reduce, cuda_reduce_workspace},
+} PLAN_KINDS[KERF_PLAN_MATMUL + 1] = {
+    [KERF_PLAN_COPY] = {cuda_run_copy, NULL},
+    [KERF_PLAN_FILL] = {cuda_run_fill, NULL},
+    [KERF_PLAN_PIECES] = {cuda_run_pieces, NULL},
+    [KERF_PLAN_TAKE] = {cuda_run_take, NULL},
+    [KERF_PLAN_PUT] = {cuda_run_put, cuda_put_workspace},
+    [KERF_PLAN_MAP] = {cuda_run_map, NULL},
+    [KERF_PLAN_REDUCE] = {cuda_run_reduce, cuda_reduce_workspace},
 };
 
 static kerf_status allocate(kerf_device *device, int64_t bytes, void **memory, kerf_error *error) {
@@ -77,15 +77,15 @@ static kerf_status download(kerf_device *device, void *host, const void *from, i
 static int64_t item_limit(const cuda_device *self) { return smaller(self->gpu->grid_limit, MAX_LAUNCH_ITEMS); }
 
 static int64_t workspace(const kerf_device *device, const kerf_plan *plan) {
-  if (!BODIES[plan->body].workspace) return 0;
-  return BODIES[plan->body].workspace(item_limit((const cuda_device *)device), plan);
+  if (!PLAN_KINDS[plan->kind].workspace) return 0;
+  return PLAN_KINDS[plan->kind].workspace(item_limit((const cuda_device *)device), plan);
 }
 
 static kerf_status run(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
   cuda_job job = {{.error = error}, self->gpu, self->stream, frame, item_limit(self)};
   if (!cuda_enter(self->gpu, &job.outcome)) return job.outcome.status;
-  BODIES[plan->body].run(&job, plan);
+  PLAN_KINDS[plan->kind].run(&job, plan);
   cuda_leave();
   return job.outcome.status;
 }
@@ -178,8 +178,8 @@ kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **
                         .gpu = gpu};
   pthread_mutex_init(&self->stream_lock, NULL);
   snprintf(self->table.name, sizeof self->table.name, "cuda:%hhu", (unsigned char)ordinal);
-  for (unsigned body = 0; body < sizeof BODIES / sizeof *BODIES; body++)
-    self->table.bodies |= BODIES[body].run ? 1u << body : 0;
+  for (unsigned kind = 0; kind < sizeof PLAN_KINDS / sizeof *PLAN_KINDS; kind++)
+    self->table.plan_kinds |= PLAN_KINDS[kind].run ? 1u << kind : 0;
   create_queue_and_pool(self, ordinal, &outcome);
   if (outcome.status == KERF_OK) {
     *device = &self->table;

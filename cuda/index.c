@@ -1,6 +1,6 @@
 /* Take and put. */
-#include "bodies.h"
 #include "moves.h"
+#include "plans.h"
 
 static void move_indexed(cuda_job *job, const kerf_index_plan *plan, bool puts, uint64_t indices,
                          const int64_t *index_stride) {
@@ -12,8 +12,8 @@ static void move_indexed(cuda_job *job, const kerf_index_plan *plan, bool puts, 
   index_arguments a = {.puts = puts,
                        .has_aligned_indices = cuda_box_bits(&box, INDICES) % sizeof(int64_t) == 0,
                        .length = plan->length,
-                       .step = plan->step};
-  cuda_run_launch launch = {KERNEL_index_1, (uint64_t)plan->step, &a, &a.run, &a.path, a.tracks};
+                       .stride = plan->stride};
+  cuda_run_launch launch = {KERNEL_index_1, (uint64_t)plan->stride, &a, &a.run, &a.path, a.tracks};
   cuda_move_runs(job, &box, plan->width, &launch);
 }
 

@@ -1,5 +1,5 @@
 /* Maps: a whole program in one launch. */
-#include "bodies.h"
+#include "plans.h"
 #include "program.h"
 
 void cuda_run_map(cuda_job *job, const kerf_plan *plan) {

@@ -27,7 +27,8 @@ void cuda_copy(cuda_job *job, const cuda_box *box, int64_t width);
 bool cuda_transpose_channels(cuda_job *job, const cuda_box *box, int64_t width);
 bool cuda_transpose_tiles(cuda_job *job, const cuda_box *box, int64_t width);
 
-/* Counts the pieces from `first` on that could be woven together, at least 1, and weaves them if that pays. */
-bool cuda_weave_pieces(cuda_job *job, const kerf_pieces_plan *plan, int64_t first, int64_t *count);
+/* Counts the pieces from `first` on that could be interleaved together, at least 1, and interleaves them if that pays.
+ */
+bool cuda_interleave_pieces(cuda_job *job, const kerf_pieces_plan *plan, int64_t first, int64_t *count);
 
 #endif

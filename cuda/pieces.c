@@ -1,6 +1,6 @@
-/* Splits and concats. Narrow neighbours are woven; the other pieces share launches of the general kernel. */
-#include "bodies.h"
+/* Splits and concats. Narrow neighbours are interleaved; the other pieces share launches of the general kernel. */
 #include "moves.h"
+#include "plans.h"
 
 /* Each piece has at least this many blocks in a round, which bounds the share that rounding up leaves idle. */
 enum { ROUND_BLOCKS = 4 };
@@ -96,7 +96,7 @@ void cuda_run_pieces(cuda_job *job, const kerf_plan *whole_plan) {
   piece_batch batch;
   start_batch(job, plan, &batch);
   for (int64_t first = 0, count; first < plan->count; first += count) {
-    if (cuda_weave_pieces(job, plan, first, &count)) continue;
+    if (cuda_interleave_pieces(job, plan, first, &count)) continue;
     for (const kerf_piece *piece = plan->piece + first; piece < plan->piece + first + count; piece++) {
       if (!add_to_batch(job, plan, piece, &batch)) copy_piece(job, plan, piece);
     }

@@ -34,9 +34,9 @@ static uint8_t trim_for(const translator *t, kerf_dtype dtype) {
   return (uint8_t)(spare | (cuda_family_of(dtype) == LANE_SIGNED ? TRIM_SIGNED : 0));
 }
 
-static program_step *add_step(translator *t, program_step step) {
-  t->code->step[t->code->length] = step;
-  return &t->code->step[t->code->length++];
+static program_operation *add_operation(translator *t, program_operation operation) {
+  t->code->operation[t->code->length] = operation;
+  return &t->code->operation[t->code->length++];
 }
 
 static void define(translator *t, int name, register_state state) {
@@ -51,34 +51,34 @@ static bool finish_load(translator *t, int name, uint8_t destination) {
   if (reg->pending_load == NONE) return false;
   uint8_t trim = trim_for(t, t->program->operand[reg->pending_load].dtype);
   reg->maker = (int)t->code->length;
-  add_step(t, (program_step){.opcode = KERF_OP_LOAD,
-                             .target = (uint8_t)reg->pending_load,
-                             .source = {destination},
-                             .trim = trim & TRIM_SIGNED ? trim : 0});
+  add_operation(t, (program_operation){.opcode = KERF_OP_LOAD,
+                                       .target = (uint8_t)reg->pending_load,
+                                       .source = {destination},
+                                       .trim = trim & TRIM_SIGNED ? trim : 0});
   reg->pending_load = NONE;
   if (destination == IN_RESULT) t->in_result = name;
   return true;
 }
 
-/* A constant, or else a slot, which the step that made the value is now told to fill. */
+/* A constant, or else a slot, which the operation that made the value is now told to fill. */
 static uint8_t stored_source(translator *t, int name) {
   register_state *reg = &t->reg[name];
   if (reg->constant != NONE) return (uint8_t)(IN_CONSTANT + reg->constant);
   finish_load(t, name, IN_SECOND);
   if (reg->slot == NONE) reg->slot = t->slots++;
-  return t->code->step[reg->maker].keep = (uint8_t)(IN_SLOT + reg->slot);
+  return t->code->operation[reg->maker].keep = (uint8_t)(IN_SLOT + reg->slot);
 }
 
 static uint8_t source_of(translator *t, int name) { return name == t->in_result ? IN_RESULT : stored_source(t, name); }
 
-static program_step *add_reading_step(translator *t, uint8_t opcode, const uint8_t *in, int count) {
-  program_step step = {.opcode = opcode, .source = {IN_RESULT, IN_SECOND, IN_SECOND}};
-  if (count > 2) step.source[2] = stored_source(t, in[2]);
+static program_operation *add_reading_operation(translator *t, uint8_t opcode, const uint8_t *in, int count) {
+  program_operation operation = {.opcode = opcode, .source = {IN_RESULT, IN_SECOND, IN_SECOND}};
+  if (count > 2) operation.source[2] = stored_source(t, in[2]);
   finish_load(t, in[0], IN_RESULT);
-  if (count > 1 && !finish_load(t, in[1], IN_SECOND)) step.source[1] = source_of(t, in[1]);
-  step.source[0] = source_of(t, in[0]);
+  if (count > 1 && !finish_load(t, in[1], IN_SECOND)) operation.source[1] = source_of(t, in[1]);
+  operation.source[0] = source_of(t, in[0]);
   t->in_result = in[0];
-  return add_step(t, step);
+  return add_operation(t, operation);
 }
 
 static bool holds_every_value(kerf_dtype wider, kerf_dtype narrower) {
@@ -92,20 +92,20 @@ static bool holds_every_value(kerf_dtype wider, kerf_dtype narrower) {
 static void add_cast(translator *t, const kerf_instruction *instruction) {
   kerf_dtype from = instruction->source, to = instruction->dtype;
   bool wraps = instruction->opcode == KERF_OP_WRAP;
-  program_step *step = add_reading_step(t, instruction->opcode, instruction->in, 1);
+  program_operation *operation = add_reading_operation(t, instruction->opcode, instruction->in, 1);
   if (holds_every_value(to, from) || (wraps && !dtype_is_float(from))) {
-    step->opcode = KERF_OP_SCALAR;
+    operation->opcode = KERF_OP_SCALAR;
   } else if (to != KERF_F32 && (dtype_is_half(from) || (dtype_is_half(to) && dtype_width(from) <= 2))) {
     /* f32 holds these exactly, and has the quick conversions. */
-    step->opcode = KERF_OP_CAST;
-    step->family = cuda_family_of(from);
-    step->target = KERF_F32;
-    step = add_step(t, (program_step){.opcode = instruction->opcode, .source = {IN_RESULT, IN_SECOND}});
+    operation->opcode = KERF_OP_CAST;
+    operation->family = cuda_family_of(from);
+    operation->target = KERF_F32;
+    operation = add_operation(t, (program_operation){.opcode = instruction->opcode, .source = {IN_RESULT, IN_SECOND}});
     from = KERF_F32;
   }
-  step->family = cuda_family_of(from);
-  step->target = to;
-  step->trim = wraps ? trim_for(t, to) : 0;
+  operation->family = cuda_family_of(from);
+  operation->target = to;
+  operation->trim = wraps ? trim_for(t, to) : 0;
 }
 
 static void add_elementwise(translator *t, const kerf_instruction *instruction) {
@@ -114,9 +114,10 @@ static void add_elementwise(translator *t, const kerf_instruction *instruction) 
 #define KERF_ELEMENTWISE(opcode, name, count, domain, typing) [KERF_OP_##opcode] = (count),
 #include "base/elementwise.def"
   };
-  program_step *step = add_reading_step(t, instruction->opcode, instruction->in, operands[instruction->opcode]);
-  step->family = cuda_family_of(instruction->source);
-  step->trim = trim_for(t, instruction->dtype);
+  program_operation *operation =
+      add_reading_operation(t, instruction->opcode, instruction->in, operands[instruction->opcode]);
+  operation->family = cuda_family_of(instruction->source);
+  operation->trim = trim_for(t, instruction->dtype);
 }
 
 static void define_constant(translator *t, int name, uint64_t bits) {
@@ -124,7 +125,7 @@ static void define_constant(translator *t, int name, uint64_t bits) {
   define(t, name, (register_state){.pending_load = NONE, .constant = t->constants++});
 }
 
-/* Arithmetic on 16-bit floats widens its numbers too. Done here, that takes neither a step nor a slot. */
+/* Arithmetic on 16-bit floats widens its numbers too. Done here, that takes neither an operation nor a slot. */
 static bool widen_constant(translator *t, const kerf_instruction *cast) {
   int constant = t->reg[cast->in[0]].constant;
   if (constant == NONE || !dtype_is_half(cast->source) || cast->dtype != KERF_F32) return false;
@@ -146,7 +147,7 @@ static void add_store(translator *t, const kerf_instruction *instruction) {
   for (const kerf_instruction *later = instruction + 1; later < t->program->instruction + t->program->length; later++) {
     if (later->in[0] != instruction->in[0]) finish_load(t, later->in[0], IN_SECOND);
   }
-  add_reading_step(t, KERF_OP_STORE, instruction->in, 1)->target = instruction->to;
+  add_reading_operation(t, KERF_OP_STORE, instruction->in, 1)->target = instruction->to;
 }
 
 static void add_instruction(translator *t, const kerf_instruction *instruction, const uint64_t *scalar) {
@@ -185,7 +186,7 @@ cuda_program_needs cuda_translate(const kerf_program *program, int result, const
   code->length = 0;
   for (int i = 0; i < program->length; i++) add_instruction(&t, &program->instruction[i], scalar);
   if (result != NO_RESULT) finish_load(&t, result, IN_RESULT);
-  if (result != NO_RESULT && result != t.in_result) add_reading_step(&t, KERF_OP_SCALAR, &(uint8_t){result}, 1);
+  if (result != NO_RESULT && result != t.in_result) add_reading_operation(&t, KERF_OP_SCALAR, &(uint8_t){result}, 1);
   while (needs.threads * (t.slots * LANE_BYTES + PARTIAL_BYTES) > MAX_SHARED_BYTES) needs.threads /= 2;
   needs.slot_bytes = needs.threads * t.slots * LANE_BYTES;
   needs.thread_points = LANE_BYTES * 8 / t.lane_bits;

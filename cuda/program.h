@@ -1,4 +1,4 @@
-/* From a plan's program to the steps and operands that kernels/program.cuh interprets. */
+/* From a plan's program to the operations and operands that kernels/program.cuh interprets. */
 #ifndef KERF_CUDA_PROGRAM_H
 #define KERF_CUDA_PROGRAM_H
 
@@ -15,7 +15,7 @@ typedef struct cuda_program_needs {
 
 lane_family cuda_family_of(kerf_dtype dtype);
 
-/* Fills the steps and constants, so that the register `result`, if any, ends in the interpreter's result. `scalar`
+/* Fills the operations and constants, so that the register `result`, if any, ends in the interpreter's result. `scalar`
    may be NULL if only the needs are wanted. */
 cuda_program_needs cuda_translate(const kerf_program *program, int result, const uint64_t *scalar, program_code *code);
 

@@ -33,7 +33,7 @@ static bool pack_cells(cuda_box *box, int64_t width, transpose_arguments *a) {
     inner[t]->stride[t] = width;
     if (!is_aligned) return false;
   }
-  for (int t = TO; t <= FROM; t++) a->line_step[t] = inner[!t]->stride[t];
+  for (int t = TO; t <= FROM; t++) a->line_stride[t] = inner[!t]->stride[t];
   for (int t = TO; t <= FROM; t++) {
     inner[t]->size /= side;
     inner[t]->stride[TO] *= side;
@@ -119,7 +119,7 @@ static int64_t order_cells(cuda_box tile, int side, tile_order *order) {
   }
   for (int t = 0; t < TILE_TRACKS; t++) tile.base[t] = 0;
   cuda_box_walk(&tile, &order->path, order->tracks, TILE_TRACKS);
-  return (int64_t)order->tracks[TILE_SLOT].step[0];
+  return (int64_t)order->tracks[TILE_SLOT].delta[0];
 }
 
 static bool is_permutation(const cuda_box *box, int64_t width) {

@@ -11,7 +11,7 @@ struct kerf_tensor {
   value value; /* retains a tensor's storage */
   int64_t trace; /* of a stand-in */
   int64_t element; /* of a number */
-  bool is_loan; /* kerf_borrow made it */
+  bool is_borrowed; /* kerf_borrow made it */
   int64_t axis[]; /* sizes, then strides */
 };
 

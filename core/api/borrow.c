@@ -1,29 +1,29 @@
-/* Lending the host's memory, moving it and taking it back. */
+/* Borrowing the host's memory, moving it and taking it back. */
+#include "tensor/borrow.h"
 #include "api/api.h"
-#include "tensor/lend.h"
 
-typedef struct loan {
+typedef struct host_memory {
   void *data;
   kerf_dtype dtype;
   int rank;
   const int64_t *shape, *strides;
   const char *device;
   unsigned flags;
-} loan;
+} host_memory;
 
-static kerf_status borrow(kerf_context *context, const loan *l, kerf_tensor **result) {
+static kerf_status borrow(kerf_context *context, const host_memory *l, kerf_tensor **result) {
   spec shape;
   whole made;
   int64_t bytes;
   int device;
   if (l->flags & ~(unsigned)KERF_READ_ONLY) return fail(context, "the flags %I are unknown", (int64_t)l->flags);
-  TRY(lend_spec(context, l->dtype, l->rank, l->shape, &shape));
+  TRY(borrow_spec(context, l->dtype, l->rank, l->shape, &shape));
   TRY(api_read_device(context, l->device, &device));
-  TRY(lend_layout(context, shape, l->strides, &made, &bytes));
-  TRY(lend_memory(context, device, l->data, bytes, &made.value));
+  TRY(borrow_layout(context, shape, l->strides, &made, &bytes));
+  TRY(borrow_memory(context, device, l->data, bytes, &made.value));
   made.value.storage->read_only = l->flags & KERF_READ_ONLY;
   TRY(api_adopt(context, &made.value, result));
-  (*result)->is_loan = true;
+  (*result)->is_borrowed = true;
   return KERF_OK;
 }
 
@@ -32,17 +32,17 @@ kerf_tensor *kerf_borrow(kerf_context *context, void *data, kerf_dtype dtype, in
   visit v;
   kerf_tensor *result = NULL;
   API_VISIT(v, context, "kerf_borrow",
-            borrow(context, &(loan){data, dtype, rank, shape, strides, device, flags}, &result));
+            borrow(context, &(host_memory){data, dtype, rank, shape, strides, device, flags}, &result));
   return result;
 }
 
-static kerf_status check_loan(const kerf_tensor *t, const char *name) {
+static kerf_status check_borrowed(const kerf_tensor *t, const char *name) {
   if (!t) return api_refuse_null();
-  return t->is_loan ? KERF_OK : api_fail(KERF_INVALID, name, "this is not the tensor that kerf_borrow gave");
+  return t->is_borrowed ? KERF_OK : api_fail(KERF_INVALID, name, "this is not the tensor that kerf_borrow gave");
 }
 
 static kerf_status check_not_revoked(const kerf_tensor *t, const char *name) {
-  TRY(check_loan(t, name));
+  TRY(check_borrowed(t, name));
   return t->value.storage->revoked ? api_fail(KERF_INVALID, name, "the memory has been revoked") : KERF_OK;
 }
 
@@ -61,7 +61,7 @@ kerf_status kerf_on_release(kerf_tensor *borrowed, void (*release)(void *user), 
 }
 
 kerf_status kerf_revoke(kerf_tensor *borrowed) {
-  TRY(check_loan(borrowed, "kerf_revoke"));
+  TRY(check_borrowed(borrowed, "kerf_revoke"));
   TRY(check_not_exported(borrowed, "kerf_revoke"));
   storage *s = borrowed->value.storage;
   storage_retain(s); /* the callback may release the tensor */
@@ -80,8 +80,8 @@ static kerf_status repoint(kerf_context *blank, kerf_tensor *t, void *data, int6
   moved.size[0] = rows;
   spec shape;
   int64_t bytes;
-  TRY(lend_spec(blank, old->spec.dtype, old->spec.rank, moved.size, &shape));
-  TRY(lend_layout(blank, shape, old->stride, &moved, &bytes));
+  TRY(borrow_spec(blank, old->spec.dtype, old->spec.rank, moved.size, &shape));
+  TRY(borrow_layout(blank, shape, old->stride, &moved, &bytes));
   if (bytes && !data) return fail(blank, "the address of %S is NULL", &shape);
   storage_repoint(t->value.storage, bytes ? (char *)data - old->offset : NULL, bytes);
   if (shape.rank) t->axis[0] = rows;

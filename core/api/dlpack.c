@@ -1,6 +1,6 @@
 /* DLPack, whose structs are a fixed ABI: they are declared again here so that kerf needs no header from outside. */
 #include "api/api.h"
-#include "tensor/lend.h"
+#include "tensor/borrow.h"
 
 enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_CUDA_MANAGED = 13 };
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_BOOL = 6 };
@@ -148,12 +148,12 @@ static kerf_status import(kerf_context *context, const dl_tensor *t, void (*rele
   int64_t stride[KERF_MAX_RANK], bytes;
   TRY(find_dtype(context, t, &dtype));
   TRY(find_device(context, t, &device));
-  TRY(lend_spec(context, dtype, t->rank, t->shape, &shape));
+  TRY(borrow_spec(context, dtype, t->rank, t->shape, &shape));
   for (int a = 0; t->strides && a < t->rank; a++)
     if (__builtin_mul_overflow(t->shape[a] > 1 ? t->strides[a] : 1, dtype_width(dtype), &stride[a]))
       stride[a] = DIM_LIMIT;
-  TRY(lend_layout(context, shape, t->strides ? stride : NULL, &made, &bytes));
-  TRY(lend_memory(context, device, t->data ? (char *)t->data + t->byte_offset : NULL, bytes, &made.value));
+  TRY(borrow_layout(context, shape, t->strides ? stride : NULL, &made, &bytes));
+  TRY(borrow_memory(context, device, t->data ? (char *)t->data + t->byte_offset : NULL, bytes, &made.value));
   TRY(api_adopt(context, &made.value, result));
   made.value.storage->release = release;
   made.value.storage->user = managed;

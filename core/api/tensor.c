@@ -2,7 +2,7 @@
 #include "api/api.h"
 #include "ops/apply.h"
 #include "ops/launch.h"
-#include "tensor/lend.h"
+#include "tensor/borrow.h"
 
 static size_t handle_bytes(const spec *s) { return sizeof(kerf_tensor) + 2 * (size_t)spec_axes(s) * sizeof(int64_t); }
 

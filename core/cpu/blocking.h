@@ -9,10 +9,10 @@ enum {
   ONE_TILE_BYTES =
       48 << 10, /* a copy this small stays in cache whatever its order, and tiles would cost more to plan */
   MAX_TILE_BYTES = 32 << 10,
-  STAGE_BYTES = 2 * MAX_TILE_BYTES + LINE_BYTES, /* a tile whose runs each have a line before them */
+  STAGE_BYTES = 2 * MAX_TILE_BYTES + CACHE_LINE_BYTES, /* a tile whose runs each have a cache line before them */
   LONG_RUN_BYTES = 4 << 10, /* a longer run needs no stage, and is cut into parts of... */
   LONG_RUN_PART_BYTES = 64 << 10,
-  RAGGED_RUN_BYTES = 2 << 10, /* a shorter run that starts or ends inside a line is not worth streaming */
+  RAGGED_RUN_BYTES = 2 << 10, /* a shorter run that starts or ends inside a cache line is not worth streaming */
   POINT_WORK = 8, /* moving one point by itself takes as long as copying this many bytes */
 };
 

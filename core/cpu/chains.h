@@ -34,7 +34,7 @@ typedef struct chain {
   const chain_link *first, *end;
   const row_input *inputs;
   int64_t ahead; /* if not 0, the first input is fetched this many bytes before it is read */
-  bool streams; /* bypass the cache; `to` is then whole lines */
+  bool streams; /* bypass the cache; `to` is then whole cache lines */
 } chain;
 
 /* The row is as a row_kernel's. */

@@ -1,4 +1,4 @@
-/* The plan bodies that compute, and the arithmetic of loops and tasks that they share. */
+/* The plan kinds that compute, and the arithmetic of loops and tasks that they share. */
 #ifndef KERF_CPU_COMPUTE_H
 #define KERF_CPU_COMPUTE_H
 

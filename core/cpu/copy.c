@@ -22,7 +22,7 @@ typedef struct copy_job {
   bool has_vector, is_staged, streams;
   route vector, plain, flush;
   route_tables tables;
-  line_list source_lines;
+  prefetch_list source_cache_lines;
 } copy_job;
 
 static int64_t count_points(const copy_shape *shape) {
@@ -31,9 +31,9 @@ static int64_t count_points(const copy_shape *shape) {
   return points;
 }
 
-/* Counts the gaps that share a line with a point, but not what a broadcast reads again. */
+/* Counts the gaps that share a cache line with a point, but not what a broadcast reads again. */
 static int64_t count_source_bytes(const copy_shape *shape) {
-  int64_t points = 1, nearest = LINE_BYTES;
+  int64_t points = 1, nearest = CACHE_LINE_BYTES;
   for (const copy_axis *axis = shape->axis; axis < shape->axis + shape->rank; axis++) {
     if (axis->from == 0) continue;
     points *= axis->size;
@@ -43,7 +43,7 @@ static int64_t count_source_bytes(const copy_shape *shape) {
 }
 
 /* Streaming stores lose more at a run's ragged ends than they gain in a short run. */
-static bool writes_whole_lines(const copy_shape *shape, const char *to) {
+static bool writes_whole_cache_lines(const copy_shape *shape, const char *to) {
   int64_t run = shape->width;
   uintptr_t edges = (uintptr_t)to;
   for (int i = shape->rank - 1; i >= 0; i--) {
@@ -53,24 +53,24 @@ static bool writes_whole_lines(const copy_shape *shape, const char *to) {
       edges |= (uintptr_t)shape->axis[i].to;
     }
   }
-  return run >= RAGGED_RUN_BYTES || (edges | (uintptr_t)run) % LINE_BYTES == 0;
+  return run >= RAGGED_RUN_BYTES || (edges | (uintptr_t)run) % CACHE_LINE_BYTES == 0;
 }
 
-/* Axes that leave no whole line unread make up one run, and the others repeat it. */
-static void list_source_lines(line_list *list, const copy_shape *shape, const int64_t *block) {
+/* Axes that leave no whole cache line unread make up one run, and the others repeat it. */
+static void list_source_cache_lines(prefetch_list *list, const copy_shape *shape, const int64_t *block) {
   int64_t first = 0, run = shape->width;
   bool in_run[TILING_MAX_RANK] = {false};
   for (int i = 0; i < shape->rank; i++) {
     int64_t stride = shape->axis[i].from;
-    if (in_run[i] || llabs(stride) > run + LINE_BYTES) continue;
+    if (in_run[i] || llabs(stride) > run + CACHE_LINE_BYTES) continue;
     in_run[i] = true;
     first += cpu_min(0, (block[i] - 1) * stride);
     run += (block[i] - 1) * llabs(stride);
     i = -1; /* the longer run may now reach an earlier axis */
   }
-  lines_add_run(list, (uintptr_t)first, run);
+  prefetch_add_run(list, (uintptr_t)first, run);
   for (int i = shape->rank - 1; i >= 0; i--) {
-    if (!in_run[i]) lines_repeat(list, 0, block[i], shape->axis[i].from);
+    if (!in_run[i]) prefetch_repeat(list, 0, block[i], shape->axis[i].from);
   }
 }
 
@@ -94,15 +94,15 @@ static void move_tile(const copy_job *job, char *to, const tile *at, stream_stat
 static void move_tiles(const void *shared, tile *at) {
   const copy_job *job = shared;
   const tiling *t = &job->tiling;
-  _Alignas(LINE_BYTES) char space[STAGE_BYTES];
-  char *stage = space + LINE_BYTES;
+  _Alignas(CACHE_LINE_BYTES) char space[STAGE_BYTES];
+  char *stage = space + CACHE_LINE_BYTES;
   stream_state stream = {0};
   tile scout = *at;
-  int lines = job->source_lines.count, run_axis = job->flush.run_axis;
-  if (lines > 0) tile_skip(t, &scout, (LOOKAHEAD_BYTES / LINE_BYTES - 1) / lines);
+  int cache_lines = job->source_cache_lines.count, run_axis = job->flush.run_axis;
+  if (cache_lines > 0) tile_skip(t, &scout, (LOOKAHEAD_BYTES / CACHE_LINE_BYTES - 1) / cache_lines);
   do {
-    if (lines > 0 && tile_advance(t, &scout)) {
-      lookahead_begin(&stream.ahead, &job->source_lines, tile_source(job, &scout), job->tile_bytes);
+    if (cache_lines > 0 && tile_advance(t, &scout)) {
+      lookahead_begin(&stream.ahead, &job->source_cache_lines, tile_source(job, &scout), job->tile_bytes);
     }
     move_tile(job, job->is_staged ? stage : tile_destination(job, at), at, &stream);
     if (job->is_staged) {
@@ -124,33 +124,34 @@ static bool plan_stage(copy_job *job, copy_shape *inward) {
   for (int axis = outward.rank - 1; axis >= 0; axis--) {
     inward->axis[axis].to = outward.axis[axis].from = stride;
     stride *= block[axis];
-    if (is_whole && block[axis] < outward.axis[axis].size) is_whole = false, stride += LINE_BYTES;
+    if (is_whole && block[axis] < outward.axis[axis].size) is_whole = false, stride += CACHE_LINE_BYTES;
   }
   route_plain(&job->flush, job->streams ? job->kernels->stream : job->kernels->move, &outward, block);
-  return job->flush.width * (job->flush.run_axis < outward.rank ? block[job->flush.run_axis] : 1) >= 2 * LINE_BYTES;
+  return job->flush.width * (job->flush.run_axis < outward.rank ? block[job->flush.run_axis] : 1) >=
+         2 * CACHE_LINE_BYTES;
 }
 
 static bool destination_collides(const copy_job *job) {
   for (int axis = 0; axis < job->shape->rank; axis++) {
     int64_t stride = job->shape->axis[axis].to, rows = job->tiling.block[axis];
-    if (stride * rows > MAX_TILE_BYTES && blocking_collides(stride, rows)) return job->shape->width < LINE_BYTES;
+    if (stride * rows > MAX_TILE_BYTES && blocking_collides(stride, rows)) return job->shape->width < CACHE_LINE_BYTES;
   }
   return false;
 }
 
-static bool has_long_whole_lines(const copy_job *job) {
+static bool has_long_whole_cache_lines(const copy_job *job) {
   uintptr_t edges = (uintptr_t)job->to | (uintptr_t)job->shape->width;
   for (int axis = 0; axis < job->shape->rank; axis++) edges |= (uintptr_t)job->shape->axis[axis].to;
-  return job->shape->width >= RAGGED_RUN_BYTES && edges % LINE_BYTES == 0;
+  return job->shape->width >= RAGGED_RUN_BYTES && edges % CACHE_LINE_BYTES == 0;
 }
 
 static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
   const int64_t *block = job->tiling.block;
   job->tile_bytes = blocking_choose(job->shape, job->streams, job->tiling.block);
   copy_shape inward;
-  bool skips_stage = job->streams && has_long_whole_lines(job);
+  bool skips_stage = job->streams && has_long_whole_cache_lines(job);
   job->is_staged = !skips_stage && (job->streams || destination_collides(job)) && plan_stage(job, &inward);
-  if (job->streams) list_source_lines(&job->source_lines, job->shape, block);
+  if (job->streams) list_source_cache_lines(&job->source_cache_lines, job->shape, block);
   const copy_shape *shape = job->is_staged ? &inward : job->shape;
   job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->tables);
   route_plain(&job->plain, skips_stage ? job->kernels->stream : job->kernels->move, shape, block);
@@ -175,10 +176,10 @@ static void move_in_tiles(const cpu_device *cpu, char *to, const char *from, cop
   job.shape = shape;
   job.kernels = ISA_CHOOSE(cpu, move_kernels);
   job.has_vector = job.is_staged = false;
-  job.source_lines.count = job.flush.run_axis = 0;
+  job.source_cache_lines.count = job.flush.run_axis = 0;
   /* Processors write memory quickly enough by themselves while there is little to read. */
   job.streams =
-      bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4 && writes_whole_lines(shape, to);
+      bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4 && writes_whole_cache_lines(shape, to);
   if (shape->width > LONG_RUN_BYTES) {
     plan_long_runs(&job, shape);
   } else {

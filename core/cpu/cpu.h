@@ -20,7 +20,7 @@ enum { CPU_TASK_STACK_BYTES = 96 << 10 };
 #define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
 #endif
 
-typedef struct cpu_cache cpu_cache;
+typedef struct buffer_pool buffer_pool;
 
 typedef struct cpu_device {
   kerf_device device;
@@ -29,7 +29,7 @@ typedef struct cpu_device {
   bool retired;
   int64_t streaming_bytes; /* a job that touches this much would only flush the processor's caches */
   double waking_cost; /* a job that costs less is over before a sleeping thread could help */
-  cpu_cache *cache;
+  buffer_pool *buffers;
 } cpu_device;
 
 static inline int64_t cpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -42,7 +42,7 @@ static inline char *cpu_origin(const kerf_frame *frame, const kerf_access *acces
 }
 
 /* The device table's entries for plans. */
-extern const uint32_t cpu_bodies;
+extern const uint32_t cpu_plan_kinds;
 int64_t cpu_workspace(const kerf_device *device, const kerf_plan *plan);
 kerf_status cpu_run(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error);
 

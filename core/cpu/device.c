@@ -8,14 +8,14 @@
 #endif
 
 #include "base/heap.h"
-#include "cpu/cache.h"
+#include "cpu/buffer_pool.h"
 #include "cpu/copy.h"
-#include "cpu/pool.h"
+#include "cpu/thread_pool.h"
 
-typedef struct device_with_cache {
+typedef struct device_with_pool {
   cpu_device cpu;
-  cpu_cache cache;
-} device_with_cache;
+  buffer_pool buffers;
+} device_with_pool;
 
 int cpu_threads(const cpu_device *cpu) {
   return cpu->retired ? 1 : (int)cpu_max(1, cpu_min(cpu->services->threads, POOL_MAX_THREADS));
@@ -26,7 +26,7 @@ void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, kerf_task t
   if (count > 1 && threads > 1 && cpu->services->parallel_for) {
     cpu->services->parallel_for(cpu->services->parallel_user, count, task, job);
   } else {
-    pool_run(threads, count, cost < cpu->waking_cost, task, job);
+    thread_pool_run(threads, count, cost < cpu->waking_cost, task, job);
   }
 }
 
@@ -38,8 +38,8 @@ static kerf_status out_of_memory(int64_t bytes, kerf_error *error) {
 static kerf_status allocate(kerf_device *device, int64_t bytes, void **memory, kerf_error *error) {
   cpu_device *cpu = (cpu_device *)device;
   const kerf_allocator *host = &cpu->services->allocator;
-  *memory =
-      host->allocate ? host->allocate(host->user, (size_t)bytes, KERF_ALIGNMENT) : cache_allocate(cpu->cache, bytes);
+  *memory = host->allocate ? host->allocate(host->user, (size_t)bytes, KERF_ALIGNMENT)
+                           : buffer_pool_allocate(cpu->buffers, bytes);
   return *memory ? KERF_OK : out_of_memory(bytes, error);
 }
 
@@ -49,7 +49,7 @@ static void release(kerf_device *device, void *memory, int64_t bytes) {
   if (host->allocate) {
     host->release(host->user, memory, (size_t)bytes);
   } else {
-    cache_release(cpu->cache, memory, bytes);
+    buffer_pool_release(cpu->buffers, memory, bytes);
   }
 }
 
@@ -66,19 +66,19 @@ static kerf_status synchronize(kerf_device *device, kerf_error *error) {
   return KERF_OK;
 }
 
-static void trim(kerf_device *device) { cache_trim(((cpu_device *)device)->cache); }
+static void trim(kerf_device *device) { buffer_pool_trim(((cpu_device *)device)->buffers); }
 
 static void retire(kerf_device *device) {
   cpu_device *cpu = (cpu_device *)device;
-  cpu->cache->capacity = 0;
+  cpu->buffers->capacity = 0;
   trim(device);
-  if (!cpu->retired) pool_release();
+  if (!cpu->retired) thread_pool_release();
   cpu->retired = true;
 }
 
 static void close_device(kerf_device *device) {
   retire(device);
-  heap_release(&((cpu_device *)device)->services->allocator, device, sizeof(device_with_cache));
+  heap_release(&((cpu_device *)device)->services->allocator, device, sizeof(device_with_pool));
 }
 
 static bool may_use_avx2(void) {
@@ -104,13 +104,13 @@ static int64_t streaming_bytes(void) {
 }
 
 kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_error *error) {
-  device_with_cache *made = heap_allocate(&services->allocator, sizeof *made);
+  device_with_pool *made = heap_allocate(&services->allocator, sizeof *made);
   if (!made) return out_of_memory(sizeof *made, error);
   memset(made, 0, sizeof *made);
   made->cpu.device = (kerf_device){
       .name = "cpu",
       .is_host = true,
-      .bodies = cpu_bodies,
+      .plan_kinds = cpu_plan_kinds,
       .allocate = allocate,
       .release = release,
       .upload = transfer,
@@ -126,9 +126,9 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
   made->cpu.has_avx2 = may_use_avx2();
   made->cpu.streaming_bytes = streaming_bytes();
   made->cpu.waking_cost = 6 << 20;
-  made->cpu.cache = &made->cache;
-  made->cache.capacity = cache_default_capacity();
-  pool_retain();
+  made->cpu.buffers = &made->buffers;
+  made->buffers.capacity = buffer_pool_default_capacity();
+  thread_pool_retain();
   *device = &made->cpu.device;
   return KERF_OK;
 }

@@ -1,4 +1,4 @@
-/* TAKE and PUT. Indices lead anywhere, so the lines they name are fetched ahead of need. */
+/* TAKE and PUT. Indices lead anywhere, so the cache lines they name are fetched ahead of need. */
 #include <string.h>
 
 #include "cpu/compute.h"
@@ -27,7 +27,7 @@ typedef struct index_job {
 typedef struct index_row {
   char *plain, *indexed;
   const char *indices;
-  int64_t plain_step, indexed_step, indices_step;
+  int64_t plain_stride, indexed_stride, indices_stride;
   int64_t count, visible; /* `visible` points may be prefetched, which includes those of later blocks */
   int64_t low, high;
 } index_row;
@@ -35,7 +35,7 @@ typedef struct index_row {
 /* Indices were checked, but those in a mapped file can change afterwards. */
 static inline int64_t position_at(const index_row *row, int64_t i, int64_t length) {
   int64_t index;
-  memcpy(&index, row->indices + i * row->indices_step, sizeof index);
+  memcpy(&index, row->indices + i * row->indices_stride, sizeof index);
   int64_t position = index < 0 ? index + length : index - 1;
   return (uint64_t)position < (uint64_t)length ? position : 0;
 }
@@ -56,23 +56,23 @@ static inline __attribute__((always_inline)) void move_point(char *to, const cha
 
 static inline __attribute__((always_inline)) void move_row_as(const index_job *job, index_row row, int64_t width,
                                                               int unit) {
-  int64_t length = job->plan->length, step = job->plan->step;
+  int64_t length = job->plan->length, stride = job->plan->stride;
   int64_t fetched = job->prefetches ? row.visible - AHEAD : 0, span = cpu_min(width, PREFETCHED_BYTES) - 1;
   bool puts = job->puts;
   if (!puts && fetched <= 0) {
     for (int64_t i = 0; i < row.count; i++)
-      move_point(row.plain + i * row.plain_step,
-                 row.indexed + i * row.indexed_step + position_at(&row, i, length) * step, width, unit);
+      move_point(row.plain + i * row.plain_stride,
+                 row.indexed + i * row.indexed_stride + position_at(&row, i, length) * stride, width, unit);
     return;
   }
   for (int64_t i = 0; i < row.count; i++) {
     int64_t later = i < fetched ? position_at(&row, i + AHEAD, length) : -1, position = position_at(&row, i, length);
     if (later >= row.low && later < row.high) {
-      const char *point = row.indexed + (i + AHEAD) * row.indexed_step + later * step;
+      const char *point = row.indexed + (i + AHEAD) * row.indexed_stride + later * stride;
       for (int64_t byte = 0; byte < span && width > 8; byte += 64) compute_prefetch_far(point, byte);
       compute_prefetch_far(point, span);
     }
-    char *plain = row.plain + i * row.plain_step, *indexed = row.indexed + i * row.indexed_step + position * step;
+    char *plain = row.plain + i * row.plain_stride, *indexed = row.indexed + i * row.indexed_stride + position * stride;
     if (!puts)
       move_point(plain, indexed, width, unit);
     else if (position >= row.low && position < row.high)
@@ -98,12 +98,12 @@ static void move_row(const index_job *job, const index_row *row) {
 /* One index serves the whole row, which is then a strided copy. */
 static void copy_indexed_row(const index_job *job, const index_row *row) {
   int64_t position = position_at(row, 0, job->plan->length), width = job->plan->width;
-  char *indexed = row->indexed + position * job->plan->step;
+  char *indexed = row->indexed + position * job->plan->stride;
   if (position < row->low || position >= row->high) return;
   if (job->puts)
-    copy_row(job->cpu, indexed, row->indexed_step, row->plain, row->plain_step, row->count, width);
+    copy_row(job->cpu, indexed, row->indexed_stride, row->plain, row->plain_stride, row->count, width);
   else
-    copy_row(job->cpu, row->plain, row->plain_step, indexed, row->indexed_step, row->count, width);
+    copy_row(job->cpu, row->plain, row->plain_stride, indexed, row->indexed_stride, row->count, width);
 }
 
 static void index_task(void *argument, int64_t task) {
@@ -114,9 +114,9 @@ static void index_task(void *argument, int64_t task) {
   int rank = plan->nest.rank, axis = job->walk.axis;
   task_share ranges = {.units = plan->length, .tasks = job->ranges};
   int64_t range = job->ranges > 1 ? task : 0, index[KERF_MAX_RANK];
-  index_row row = {.plain_step = axis_stride(&plan->plain, axis),
-                   .indexed_step = axis_stride(&plan->indexed, axis),
-                   .indices_step = axis_stride(&plan->indices, axis),
+  index_row row = {.plain_stride = axis_stride(&plan->plain, axis),
+                   .indexed_stride = axis_stride(&plan->indexed, axis),
+                   .indices_stride = axis_stride(&plan->indices, axis),
                    .low = share_first(ranges, range),
                    .high = share_first(ranges, range + 1)};
   for (int64_t block = share_first(job->share, task - range), end = share_first(job->share, task - range + 1);
@@ -127,7 +127,7 @@ static void index_task(void *argument, int64_t task) {
     row.plain = job->streams ? stage : plain;
     row.indexed = point_address(job->frame, &plan->indexed, rank, index);
     row.indices = point_address(job->frame, &plan->indices, rank, index);
-    if (row.indices_step == 0 && row.count >= LONG_LOOP)
+    if (row.indices_stride == 0 && row.count >= LONG_LOOP)
       copy_indexed_row(job, &row);
     else
       move_row(job, &row);
@@ -147,10 +147,11 @@ static int inner_axis(const kerf_index_plan *plan, bool puts) {
 
 static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame, bool puts) {
   index_job job = {.cpu = cpu, .plan = plan, .frame = frame, .puts = puts, .ranges = 1};
-  int64_t block = cpu_max(BLOCK_BYTES / plan->width, 1), whole_lines = cpu_max(64 / (plan->width & -plan->width), 1);
+  int64_t block = cpu_max(BLOCK_BYTES / plan->width, 1),
+          whole_cache_lines = cpu_max(64 / (plan->width & -plan->width), 1);
   job.walk = (block_walk){&plan->nest, plan->nest.rank, inner_axis(plan, puts),
-                          block > whole_lines ? block & -whole_lines : block};
-  job.prefetches = (double)plan->length * (double)llabs(plan->step) > CACHED_BYTES;
+                          block > whole_cache_lines ? block & -whole_cache_lines : block};
+  job.prefetches = (double)plan->length * (double)llabs(plan->stride) > CACHED_BYTES;
   double point_cost = 2 * (double)plan->width + (job.prefetches ? 64 : 16);
   job.share = share_out(cpu, walk_blocks(&job.walk), (double)axes_points(&plan->nest, 0, plan->nest.rank) * point_cost);
   return job;

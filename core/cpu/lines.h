@@ -26,9 +26,9 @@ typedef struct filter_pass {
 
 enum { FILTER_BYTES = 16 };
 
-/* One output of `lines` lines that are dense on both sides: the sum of `taps` weighted inputs, `step` bytes apart.
+/* One output of `lines` lines that are dense on both sides: the sum of `taps` weighted inputs, `stride` bytes apart.
    There are at least BLEND_LINES lines. */
-typedef void (*blend_kernel)(char *to, const char *from, int64_t step, const char *weights, int64_t taps,
+typedef void (*blend_kernel)(char *to, const char *from, int64_t stride, const char *weights, int64_t taps,
                              int64_t lines);
 
 enum { BLEND_LINES = 64 };

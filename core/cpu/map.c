@@ -2,10 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "cpu/tile.h"
+#include "cpu/interpreter.h"
 
 enum {
-  CACHE_LINE_BYTES = 64,
   WORTHWHILE_TILE = 256, /* points, below which a tile's overhead shows */
   TRANSPOSED_COLUMNS = 64,
   LEAST_LARGE_POINTS = 1 << 12,
@@ -13,7 +12,7 @@ enum {
 
 typedef struct map_store {
   const kerf_access *operand;
-  int step;
+  int node;
 } map_store;
 
 typedef struct map_job {
@@ -25,7 +24,7 @@ typedef struct map_job {
    */
   bool only_widens;
   bool is_large; /* its operands cannot all be in the cache */
-  bool writes_through; /* the last step may write straight to the only destination */
+  bool writes_through; /* the last node may write straight to the only destination */
   int order[KERF_MAX_RANK]; /* of the loops over tiles, outermost first */
   int64_t extent[KERF_MAX_RANK]; /* of a tile */
   task_share share;
@@ -33,13 +32,13 @@ typedef struct map_job {
 } map_job;
 
 /* The axis, if it is not the innermost, along which some operand is read most densely. */
-static int crossing_axis(const kerf_map_plan *plan, bool *within_lines) {
+static int crossing_axis(const kerf_map_plan *plan, bool *within_cache_lines) {
   int inner = plan->nest.rank - 1;
   for (int i = 0; i < plan->program.loads && inner > 0; i++) {
     const kerf_access *operand = &plan->program.operand[i];
     int axis = axes_densest(operand, 0, inner + 1);
     if (axis == NO_AXIS || axis == inner || operand->stride[inner] == 0) continue;
-    *within_lines = llabs(operand->stride[inner]) < CACHE_LINE_BYTES;
+    *within_cache_lines = llabs(operand->stride[inner]) < CACHE_LINE_BYTES;
     return axis;
   }
   return NO_AXIS;
@@ -61,18 +60,18 @@ static void add_stores(map_job *job, const kerf_program *source) {
   job->in_place = false;
   for (int i = source->length - 1; i >= 0 && source->instruction[i].opcode == KERF_OP_STORE; i--) {
     const kerf_access *operand = &source->operand[source->instruction[i].to];
-    int step = program->step_in[source->instruction[i].in[0]];
+    int node = program->node_in[source->instruction[i].in[0]];
     /* A load may be the operand's own memory, which another store may overwrite. */
-    if (program->step[step].work == TILE_LOAD || program->step[step].uniform)
-      step = tile_append_cast(program, step, operand->dtype, operand->dtype);
-    tile_name_result(program, step);
-    job->store[job->stores++] = (map_store){operand, step};
+    if (program->node[node].work == TILE_LOAD || program->node[node].uniform)
+      node = tile_append_cast(program, node, operand->dtype, operand->dtype);
+    tile_name_result(program, node);
+    job->store[job->stores++] = (map_store){operand, node};
     for (int load = 0; load < source->loads; load++)
       job->in_place |= cpu_origin(program->frame, &source->operand[load]) == cpu_origin(program->frame, operand);
   }
   tile_seal(program);
-  int last = program->steps - 1;
-  job->writes_through = job->stores == 1 && job->store[0].step == last && program->step[last].change == TILE_ALWAYS;
+  int last = program->nodes - 1;
+  job->writes_through = job->stores == 1 && job->store[0].node == last && program->node[last].change == TILE_ALWAYS;
 }
 
 /* Returns the number of tiles. */
@@ -93,7 +92,7 @@ static int64_t shape_tiles(map_job *job, bool transposes) {
   return tiles;
 }
 
-static void store_tile(tile_machine *machine, const kerf_access *operand, char *to, const char *from, int64_t rows,
+static void store_tile(interpreter *machine, const kerf_access *operand, char *to, const char *from, int64_t rows,
                        int64_t columns) {
   const tile_program *program = machine->program;
   int64_t width = dtype_width(operand->dtype), row_bytes = columns * width;
@@ -118,7 +117,7 @@ static int64_t extent_at(const map_job *job, int axis, const int64_t *index) {
   return axis == NO_AXIS ? 1 : cpu_min(job->extent[axis], job->nest->size[axis] - index[axis]);
 }
 
-/* Where the last step can write the tile itself, or NULL. */
+/* Where the last node can write the tile itself, or NULL. */
 static char *direct_destination(const map_job *job, const int64_t *index, int64_t rows, int64_t columns) {
   const tile_program *program = &job->program;
   const kerf_access *operand = job->store[0].operand;
@@ -129,7 +128,7 @@ static char *direct_destination(const map_job *job, const int64_t *index, int64_
   return job->streams && (uintptr_t)to % CACHE_LINE_BYTES != 0 ? NULL : to;
 }
 
-static void map_tile(const map_job *job, tile_machine *machine, const int64_t *index) {
+static void map_tile(const map_job *job, interpreter *machine, const int64_t *index) {
   const tile_program *program = &job->program;
   int64_t rows = extent_at(job, program->row_axis, index), columns = extent_at(job, program->column_axis, index);
   char *direct = direct_destination(job, index, rows, columns);
@@ -137,14 +136,14 @@ static void map_tile(const map_job *job, tile_machine *machine, const int64_t *i
   for (int i = 0; !direct && i < job->stores; i++) {
     const map_store *store = &job->store[i];
     char *to = point_address(program->frame, store->operand, program->rank, index);
-    store_tile(machine, store->operand, to, machine->value[store->step].at, rows, columns);
+    store_tile(machine, store->operand, to, machine->value[store->node].at, rows, columns);
   }
 }
 
 static void map_task(void *argument, int64_t task) {
   const map_job *job = argument;
   const kerf_nest *nest = job->nest;
-  tile_machine machine;
+  interpreter machine;
   tile_start(&machine, &job->program);
   machine.streams = job->streams && !(job->only_widens && task % 2);
   if (job->is_large && job->program.row_axis != NO_AXIS) machine.rows_ahead = job->extent[job->program.row_axis];
@@ -202,7 +201,7 @@ void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame 
   job.streams = job.is_large && !job.in_place;
   job.only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
                     dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job.store[0].operand->dtype);
-  job.writes_through &= !job.streams || job.program.step[job.program.steps - 1].work == TILE_CHAIN;
+  job.writes_through &= !job.streams || job.program.node[job.program.nodes - 1].work == TILE_CHAIN;
   job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
   cpu_parallel(cpu, job.share.tasks, job.share.cost, map_task, &job);
 }

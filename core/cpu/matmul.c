@@ -4,7 +4,7 @@
 
 #include "cpu/compute.h"
 #include "cpu/copy.h"
-#include "cpu/products.h"
+#include "cpu/gemm_kernels.h"
 
 enum {
   INNER_BLOCK = 128,
@@ -23,46 +23,46 @@ typedef struct matmul_job {
   task_share share;
 } matmul_job;
 
-static matrix transposed(matrix m) { return (matrix){m.at, m.column_step, m.row_step}; }
+static matrix transposed(matrix m) { return (matrix){m.at, m.column_stride, m.row_stride}; }
 
 static matrix corner(matrix m, int64_t row, int64_t column) {
-  return (matrix){m.at + row * m.row_step + column * m.column_step, m.row_step, m.column_step};
+  return (matrix){m.at + row * m.row_stride + column * m.column_stride, m.row_stride, m.column_stride};
 }
 
-static product product_at(const matmul_job *job, int64_t point) {
+static gemm gemm_at(const matmul_job *job, int64_t point) {
   const kerf_matmul_plan *plan = job->plan;
   int64_t index[KERF_MAX_RANK];
   int rank = plan->nest.rank;
   walk_seek(&(block_walk){&plan->nest, rank, NO_AXIS, 1}, point, index);
-  matrix to = {point_address(job->frame, &plan->to, rank, index), plan->to_step[0], plan->to_step[1]};
-  matrix left = {point_address(job->frame, &plan->left, rank, index), plan->left_step[0], plan->left_step[1]};
-  matrix right = {point_address(job->frame, &plan->right, rank, index), plan->right_step[0], plan->right_step[1]};
+  matrix to = {point_address(job->frame, &plan->to, rank, index), plan->to_stride[0], plan->to_stride[1]};
+  matrix left = {point_address(job->frame, &plan->left, rank, index), plan->left_stride[0], plan->left_stride[1]};
+  matrix right = {point_address(job->frame, &plan->right, rank, index), plan->right_stride[0], plan->right_stride[1]};
   if (job->transposes)
-    return (product){transposed(to), transposed(right), transposed(left), plan->columns, plan->inner, plan->rows};
-  return (product){to, left, right, plan->rows, plan->inner, plan->columns};
+    return (gemm){transposed(to), transposed(right), transposed(left), plan->columns, plan->inner, plan->rows};
+  return (gemm){to, left, right, plan->rows, plan->inner, plan->columns};
 }
 
 static void copy_matrix(const matmul_job *job, matrix to, matrix from, int64_t rows, int64_t columns) {
-  copy_axis down = {rows, to.row_step, from.row_step}, across = {columns, to.column_step, from.column_step};
-  bool follows_rows = llabs(to.column_step) <= llabs(to.row_step);
+  copy_axis down = {rows, to.row_stride, from.row_stride}, across = {columns, to.column_stride, from.column_stride};
+  bool follows_rows = llabs(to.column_stride) <= llabs(to.row_stride);
   copy_plane(job->cpu, to.at, from.at, job->width, follows_rows ? down : across, follows_rows ? across : down);
 }
 
-static void multiply_block(const matmul_job *job, product whole, int64_t row, int64_t column) {
+static void multiply_block(const matmul_job *job, gemm whole, int64_t row, int64_t column) {
   _Alignas(64) char sums[SUMS_BYTES], panel[PANEL_BYTES];
-  product block = {.rows = cpu_min(job->block_rows, whole.rows - row),
-                   .columns = cpu_min(job->block_columns, whole.columns - column)};
+  gemm block = {.rows = cpu_min(job->block_rows, whole.rows - row),
+                .columns = cpu_min(job->block_columns, whole.columns - column)};
   int64_t bytes = block.columns * job->width, padded = cpu_divide_up(bytes, PANEL_STRIP_BYTES) * PANEL_STRIP_BYTES;
-  bool writes_through = whole.inner <= INNER_BLOCK && whole.to.column_step == job->width && bytes == padded;
+  bool writes_through = whole.inner <= INNER_BLOCK && whole.to.column_stride == job->width && bytes == padded;
   block.to = writes_through ? corner(whole.to, row, column) : (matrix){sums, padded, job->width};
   /* An odd number of cache lines in a row spreads a strip over all of the cache's sets. */
   block.right = (matrix){panel, padded | PANEL_STRIP_BYTES, job->width};
-  if (bytes < padded) memset(panel, 0, (size_t)(cpu_min(whole.inner, INNER_BLOCK) * block.right.row_step));
+  if (bytes < padded) memset(panel, 0, (size_t)(cpu_min(whole.inner, INNER_BLOCK) * block.right.row_stride));
   for (int64_t k = 0; k < whole.inner; k += INNER_BLOCK) {
     block.inner = cpu_min(INNER_BLOCK, whole.inner - k);
     block.left = corner(whole.left, row, k);
     copy_matrix(job, block.right, corner(whole.right, k, column), block.inner, block.columns);
-    ISA_CHOOSE(job->cpu, product_kernels)->panel[job->plan->to.dtype](&block, k > 0);
+    ISA_CHOOSE(job->cpu, gemm_kernels)->panel[job->plan->to.dtype](&block, k > 0);
   }
   if (!writes_through) copy_matrix(job, corner(whole.to, row, column), block.to, block.rows, block.columns);
 }
@@ -71,12 +71,12 @@ static void matmul_task(void *argument, int64_t task) {
   const matmul_job *job = argument;
   for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
     if (job->is_small) {
-      product whole = product_at(job, unit);
-      ISA_CHOOSE(job->cpu, product_kernels)->small[job->plan->to.dtype](&whole);
+      gemm whole = gemm_at(job, unit);
+      ISA_CHOOSE(job->cpu, gemm_kernels)->small[job->plan->to.dtype](&whole);
       continue;
     }
     int64_t band = unit / job->column_blocks;
-    multiply_block(job, product_at(job, band / job->row_blocks), band % job->row_blocks * job->block_rows,
+    multiply_block(job, gemm_at(job, band / job->row_blocks), band % job->row_blocks * job->block_rows,
                    unit % job->column_blocks * job->block_columns);
   }
 }
@@ -113,7 +113,7 @@ static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul
       {.nest = plan->nest,
        .result = 2,
        .dtype = dtype,
-       .fold = KERF_FOLD_SUM,
+       .reduction = KERF_REDUCE_SUM,
        .program = {3, 3, 2, 2, dot->instruction, dot->operand},
        .to = plan->to},
       {plan->left, plan->right},
@@ -124,14 +124,14 @@ static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul
   kerf_nest *nest = &dot->plan.nest;
   if (plan->rows * plan->columns > 1) {
     bool is_column = plan->columns == 1;
-    dot->plan.to.stride[nest->rank] = plan->to_step[!is_column];
-    dot->operand[0].stride[nest->rank] = is_column ? plan->left_step[0] : 0;
-    dot->operand[1].stride[nest->rank] = is_column ? 0 : plan->right_step[1];
+    dot->plan.to.stride[nest->rank] = plan->to_stride[!is_column];
+    dot->operand[0].stride[nest->rank] = is_column ? plan->left_stride[0] : 0;
+    dot->operand[1].stride[nest->rank] = is_column ? 0 : plan->right_stride[1];
     nest->size[nest->rank++] = plan->rows * plan->columns;
   }
   dot->plan.kept = nest->rank;
-  dot->operand[0].stride[nest->rank] = plan->left_step[1];
-  dot->operand[1].stride[nest->rank] = plan->right_step[0];
+  dot->operand[0].stride[nest->rank] = plan->left_stride[1];
+  dot->operand[1].stride[nest->rank] = plan->right_stride[0];
   nest->size[nest->rank++] = plan->inner;
   return &dot->plan;
 }

@@ -14,9 +14,9 @@ static inline uint64_t repeated_word(uint64_t word, int width) {
   return (word & UINT64_MAX >> (64 - 8 * width)) * ones[width];
 }
 
-/* A task's streaming stores. Writing part of a line makes the processor read the rest, so a run that the next call
-   continues `pauses`: its last, partial line is held back in the LINE_BYTES before its source, where the call that
-   `resumes` finds it. Only runs of a line or more may pause. */
+/* A task's streaming stores. Writing part of a cache line makes the processor read the rest, so a run that the next
+   call continues `pauses`: its last, partial cache line is held back in the CACHE_LINE_BYTES before its source, where
+   the call that `resumes` finds it. Only runs of a cache line or more may pause. */
 typedef struct stream_state {
   lookahead ahead;
   bool resumes, pauses;
@@ -34,7 +34,7 @@ typedef void (*move_kernel)(char *to, const char *from, const move_plane *plane)
 typedef struct move_kernels {
   move_kernel move; /* takes any plane */
   move_kernel repeat; /* columns.to is the width, at most REPEAT_MAX_WIDTH, and columns.from is 0 */
-  move_kernel stream; /* like `move`, but whole lines bypass the caches; call `fence` before other threads look */
+  move_kernel stream; /* like `move`, but whole cache lines bypass the caches; call `fence` before other threads look */
   void (*fence)(void);
 } move_kernels;
 ISA_DECLARE(move_kernels, move_kernels);

@@ -59,17 +59,17 @@ static void locate(const tiled_pieces *tiled, const tile *t, pieces_tile *at) {
   at->is_continued = tiled->continued_axis >= 0 && tile_continues(&tiled->tiling, t, tiled->continued_axis);
 }
 
-static void list_rows(line_list *list, const char *first, int64_t bytes, int64_t rows, int64_t stride) {
-  if (llabs(stride) <= bytes + LINE_BYTES) {
-    lines_add_run(list, (uintptr_t)(first + cpu_min(0, (rows - 1) * stride)), bytes + (rows - 1) * llabs(stride));
+static void list_rows(prefetch_list *list, const char *first, int64_t bytes, int64_t rows, int64_t stride) {
+  if (llabs(stride) <= bytes + CACHE_LINE_BYTES) {
+    prefetch_add_run(list, (uintptr_t)(first + cpu_min(0, (rows - 1) * stride)), bytes + (rows - 1) * llabs(stride));
   } else {
     int before = list->count;
-    lines_add_run(list, (uintptr_t)first, bytes);
-    lines_repeat(list, before, rows, stride);
+    prefetch_add_run(list, (uintptr_t)first, bytes);
+    prefetch_repeat(list, before, rows, stride);
   }
 }
 
-static void list_source_lines(line_list *list, const pieces_job *job, const pieces_tile *at) {
+static void list_source_cache_lines(prefetch_list *list, const pieces_job *job, const pieces_tile *at) {
   list->count = 0;
   if (!job->plan->joins) {
     list_rows(list, at->whole + at->low, at->high - at->low, at->rows, job->row_stride);
@@ -84,19 +84,19 @@ static void list_source_lines(line_list *list, const pieces_job *job, const piec
 static void move_tiles(const void *shared, tile *t) {
   const tiled_pieces *tiled = shared;
   const pieces_job *job = &tiled->job;
-  _Alignas(LINE_BYTES) char stage[STAGE_BYTES];
+  _Alignas(CACHE_LINE_BYTES) char stage[STAGE_BYTES];
   int64_t tile_bytes = job->block_rows * job->window;
   bool looks_ahead = job->streams && tile_bytes <= MAX_TILE_BYTES;
   stream_state stream = {0};
-  line_list lines;
+  prefetch_list cache_lines;
   pieces_tile at;
   tile scout = *t;
   if (looks_ahead) tile_skip(&tiled->tiling, &scout, (LOOKAHEAD_BYTES - 1) / tile_bytes);
   do {
     if (looks_ahead && tile_advance(&tiled->tiling, &scout)) {
       locate(tiled, &scout, &at);
-      list_source_lines(&lines, job, &at);
-      lookahead_begin(&stream.ahead, &lines, NULL, tile_bytes);
+      list_source_cache_lines(&cache_lines, job, &at);
+      lookahead_begin(&stream.ahead, &cache_lines, NULL, tile_bytes);
     }
     locate(tiled, t, &at);
     (job->plan->joins ? pieces_join_tile : pieces_split_tile)(job, &at, stage, &stream);
@@ -105,15 +105,15 @@ static void move_tiles(const void *shared, tile *t) {
   if (job->streams) job->kernels->fence();
 }
 
-/* Whether each run that is written is long, and starts and ends with a line. */
-static bool writes_only_lines(const pieces_job *job) {
+/* Whether each run that is written is long, and starts and ends with a cache line. */
+static bool writes_only_cache_lines(const pieces_job *job) {
   const kerf_pieces_plan *plan = job->plan;
   for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
     const char *start = plan->joins ? job->whole + piece->position : job->buffer[piece->slot] + piece->offset;
     const int64_t *stride = plan->joins ? plan->whole.stride : piece->stride;
     uintptr_t edges = (uintptr_t)start | (uintptr_t)piece->bytes;
     for (int axis = 0; axis < plan->nest.rank; axis++) edges |= (uintptr_t)stride[axis];
-    if (edges % LINE_BYTES || piece->bytes < STREAMED_RUN_BYTES) return false;
+    if (edges % CACHE_LINE_BYTES || piece->bytes < STREAMED_RUN_BYTES) return false;
   }
   return true;
 }
@@ -125,7 +125,7 @@ static void choose_blocks(pieces_job *job, int64_t rows) {
   if (average > LONG_RUN_BYTES || (job->streams && average >= STREAMED_RUN_BYTES)) {
     job->block_rows = 1;
     job->window = cpu_min(job->row_bytes, average > LONG_RUN_BYTES ? LONG_RUN_PART_BYTES : MAX_TILE_BYTES / 2);
-    job->skips_stage = job->streams && writes_only_lines(job);
+    job->skips_stage = job->streams && writes_only_cache_lines(job);
     return;
   }
   copy_shape shape;
@@ -178,13 +178,13 @@ static bool splits_into_channels(const pieces_job *job) {
 
 static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
   pieces_job *job = &tiled->job;
-  if (llabs(job->row_stride) > SHUFFLE_MAX_STEP || splits_into_channels(job)) return;
+  if (llabs(job->row_stride) > SHUFFLE_MAX_STRIDE || splits_into_channels(job)) return;
   int64_t pieces[PIECES_SHUFFLED_WIDTHS] = {0};
   for (const kerf_piece *piece = job->plan->piece; piece < job->plan->piece + job->plan->count; piece++) {
     if (piece->bytes <= PIECES_SHUFFLED_WIDTHS) pieces[piece->bytes - 1]++;
   }
   for (int i = 0; i < PIECES_SHUFFLED_WIDTHS; i++) {
-    shuffle_field field = {.bytes = i + 1, .step = job->row_stride};
+    shuffle_field field = {.bytes = i + 1, .stride = job->row_stride};
     if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i],
                                      records / job->block_rows * pieces[i])) {
       job->table[i] = &tiled->tables[i];
@@ -208,11 +208,11 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   const kerf_pieces_plan *plan = job->plan;
   bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
   bool may_shuffle = is_one_run && plan->count <= PIECES_SHUFFLED_COUNT && job->row_bytes <= SHUFFLE_MAX_RECORD;
-  int64_t pitch = is_one_run ? job->row_bytes : cpu_min(2 * job->window, job->row_bytes) + LINE_BYTES;
-  bool may_stage = job->streams ? is_one_run || job->window >= 2 * LINE_BYTES
+  int64_t pitch = is_one_run ? job->row_bytes : cpu_min(2 * job->window, job->row_bytes) + CACHE_LINE_BYTES;
+  bool may_stage = job->streams ? is_one_run || job->window >= 2 * CACHE_LINE_BYTES
                                 : !is_one_run && blocking_collides(job->row_stride, job->block_rows);
   may_stage = may_stage && !job->skips_stage && job->window <= MAX_TILE_BYTES &&
-              LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
+              CACHE_LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
   if (!(may_shuffle || may_stage) || has_gaps(job)) return;
   if (may_stage) job->stage_pitch = pitch;
   if (is_one_run) tiled->continued_axis = tiled->rows_axis;

@@ -10,7 +10,8 @@
 enum {
   PIECES_SHUFFLED_WIDTHS = 4, /* a split's wider pieces gain little from a shuffle */
   PIECES_SHUFFLED_COUNT = 16, /* nor do a concat's, when there are more */
-  STREAMED_RUN_BYTES = 8 * LINE_BYTES, /* a run that cannot pause has too many partial lines if it is shorter */
+  STREAMED_RUN_BYTES =
+      8 * CACHE_LINE_BYTES, /* a run that cannot pause has too many partial cache lines if it is shorter */
 };
 
 typedef struct pieces_job {

@@ -39,7 +39,7 @@ static int64_t list_columns(transpose_starts *starts, const pieces_job *job, con
 /* ---- Splitting. Each staged piece has the same place in the stage for all of a window's tiles. ---- */
 
 static bool is_streamed(const pieces_job *job, const piece_part *part) {
-  return job->streams && part->stride == part->bytes && job->block_rows * part->bytes >= LINE_BYTES;
+  return job->streams && part->stride == part->bytes && job->block_rows * part->bytes >= CACHE_LINE_BYTES;
 }
 
 static void deliver(const pieces_job *job, const pieces_tile *at, const piece_part *part, const char *staged,
@@ -62,7 +62,7 @@ static void gather(const pieces_job *job, const pieces_tile *at, const piece_par
    through the stage, `pitch` apart. */
 static int64_t split_columns(const pieces_job *job, const pieces_tile *at, const kerf_piece *first,
                              const piece_part *part, char *place, int64_t room, stream_state *stream) {
-  int64_t width = part->bytes, pitch = LINE_BYTES + job->block_rows * width;
+  int64_t width = part->bytes, pitch = CACHE_LINE_BYTES + job->block_rows * width;
   transpose_starts pieces, staged;
   int64_t count = list_columns(&pieces, job, at, first, part, place && width <= 8 ? room / pitch : TRANSPOSE_LISTED);
   if (!pieces_transpose_pays(job, width, count, job->row_stride)) return 0;
@@ -84,8 +84,8 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
   int64_t used = 0;
   for (const kerf_piece *piece = at->first; piece < at->end;) {
     piece_part part = pieces_part(job, at, piece);
-    int64_t pitch = LINE_BYTES + job->block_rows * part.bytes;
-    char *place = stage + cpu_min(used + LINE_BYTES, STAGE_BYTES);
+    int64_t pitch = CACHE_LINE_BYTES + job->block_rows * part.bytes;
+    char *place = stage + cpu_min(used + CACHE_LINE_BYTES, STAGE_BYTES);
     int64_t columns = split_columns(job, at, piece, &part, job->streams ? place : NULL, STAGE_BYTES - used, stream);
     if (columns > 0) {
       used += columns * pitch;
@@ -143,11 +143,11 @@ void pieces_join_tile(const pieces_job *job, const pieces_tile *at, char *stage,
     assemble(job, at, at->whole + at->low, job->row_stride, stream);
     return;
   }
-  assemble(job, at, stage + LINE_BYTES, job->stage_pitch, stream);
+  assemble(job, at, stage + CACHE_LINE_BYTES, job->stage_pitch, stream);
   int64_t width = at->high - at->low;
   bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
   stream->resumes = stream->pauses;
-  stream->pauses = at->is_continued && (is_one_run ? at->rows * width : width) >= LINE_BYTES;
-  move_rows(job->streams ? job->kernels->stream : job->kernels->move, at->whole + at->low, stage + LINE_BYTES, width,
-            (copy_axis){at->rows, job->row_stride, job->stage_pitch}, stream);
+  stream->pauses = at->is_continued && (is_one_run ? at->rows * width : width) >= CACHE_LINE_BYTES;
+  move_rows(job->streams ? job->kernels->stream : job->kernels->move, at->whole + at->low, stage + CACHE_LINE_BYTES,
+            width, (copy_axis){at->rows, job->row_stride, job->stage_pitch}, stream);
 }

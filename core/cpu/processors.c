@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cpu/cpu.h"
-#include "cpu/pool.h"
+#include "cpu/thread_pool.h"
 
 enum { GROUP_PATH_BYTES = 1024 };
 

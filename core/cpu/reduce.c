@@ -5,15 +5,15 @@
 #include <string.h>
 
 #include "cpu/copy.h"
-#include "cpu/folds.h"
-#include "cpu/tile.h"
+#include "cpu/interpreter.h"
+#include "cpu/reduce_kernels.h"
 
 enum {
   CELLS = 1024, /* accumulators in use at once */
   LEAST_CHUNK = 4096,
   MOST_CHUNKS = 64,
   FEW_OUTPUTS = 4096, /* up to here, tasks share out chunks too, and leave their totals in the workspace */
-  FREE_LANES = 32, /* for folds whose order does not show, to fill vectors from narrow rows */
+  FREE_LANES = 32, /* for reductions whose order does not show, to fill vectors from narrow rows */
 };
 
 /* What a tile's rows and columns are. */
@@ -25,15 +25,15 @@ typedef enum reduce_walk {
 
 typedef struct reduce_job {
   const kerf_reduce_plan *plan;
-  const fold_kernels *fold;
-  kerf_dtype folded_dtype, total_dtype;
+  const reduce_kernels *reduction;
+  kerf_dtype reduced_dtype, total_dtype;
   int64_t flip;
   bool is_float_sum;
   reduce_walk walk;
-  int folded, order[KERF_MAX_RANK]; /* the folded axes, outermost first */
-  int result; /* the step */
+  int reduced, order[KERF_MAX_RANK]; /* the reduced axes, outermost first */
+  int result; /* the node */
   int64_t count, chunk, chunks, lanes, capacity;
-  block_walk groups; /* of outputs that are folded together */
+  block_walk groups; /* of outputs that are reduced together */
   char *partials;
   task_share share;
   tile_program program;
@@ -48,39 +48,39 @@ typedef struct reduce_worker {
   const reduce_job *job;
   int64_t index[KERF_MAX_RANK], outputs;
   cell_store lanes, chunk, total;
-  tile_machine machine;
+  interpreter machine;
 } reduce_worker;
 
-static fold_cells cells_of(cell_store *store) { return (fold_cells){store->value, store->extra}; }
+static reduce_cells cells_of(cell_store *store) { return (reduce_cells){store->value, store->extra}; }
 
-static fold_cells cells_after(const reduce_job *job, fold_cells cells, int64_t count) {
-  return (fold_cells){cells.value + count * job->fold->cell_width, cells.extra + count * 8};
+static reduce_cells cells_after(const reduce_job *job, reduce_cells cells, int64_t count) {
+  return (reduce_cells){cells.value + count * job->reduction->cell_width, cells.extra + count * 8};
 }
 
-static fold_cells clear(const reduce_job *job, fold_cells cells, int64_t count) {
-  memset(cells.value, 0, (size_t)(count * job->fold->cell_width));
-  if (job->fold->has_extra) memset(cells.extra, 0, (size_t)count * 8);
+static reduce_cells clear(const reduce_job *job, reduce_cells cells, int64_t count) {
+  memset(cells.value, 0, (size_t)(count * job->reduction->cell_width));
+  if (job->reduction->has_extra) memset(cells.extra, 0, (size_t)count * 8);
   return cells;
 }
 
-/* Whether the values are folded as they are loaded. */
-static bool is_bare(const tile_program *program) { return program->steps == 1 && program->step[0].work == TILE_LOAD; }
+/* Whether the values are reduced as they are loaded. */
+static bool is_bare(const tile_program *program) { return program->nodes == 1 && program->node[0].work == TILE_LOAD; }
 
-/* ---- Folding ---- */
+/* ---- Reducing ---- */
 
-static fold_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
+static reduce_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
   tile_run(&worker->machine, worker->index, rows, columns, NULL);
-  return (fold_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0};
+  return (reduce_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0};
 }
 
 static void seek_position(reduce_worker *worker, int64_t position) {
   const reduce_job *job = worker->job;
-  for (int i = job->folded - 1; i > 0; i--) {
+  for (int i = job->reduced - 1; i > 0; i--) {
     int64_t size = job->plan->nest.size[job->order[i]];
     worker->index[job->order[i]] = position % size;
     position /= size;
   }
-  if (job->folded > 0) worker->index[job->order[0]] = position;
+  if (job->reduced > 0) worker->index[job->order[0]] = position;
 }
 
 static int64_t left_along(const reduce_worker *worker, int axis) {
@@ -88,22 +88,22 @@ static int64_t left_along(const reduce_worker *worker, int axis) {
 }
 
 /* Deals `count` positions, each a row of the worker's outputs, to the lanes from `lane` on. */
-static void deal(const reduce_worker *worker, fold_cells cells, fold_tile values, int64_t lane, int64_t count) {
+static void deal(const reduce_worker *worker, reduce_cells cells, reduce_tile values, int64_t lane, int64_t count) {
   const reduce_job *job = worker->job;
   int64_t lanes = job->lanes, outputs = worker->outputs;
   while (count > 0) {
     int64_t run = cpu_min(lanes - lane, count);
     values.rows = run == lanes ? count >> __builtin_ctzll((uint64_t)lanes) : 1;
     values.columns = run * outputs;
-    job->fold->across(cells_after(job, cells, lane * outputs), &values);
-    values.at += values.rows * values.columns * dtype_width(job->folded_dtype);
+    job->reduction->across(cells_after(job, cells, lane * outputs), &values);
+    values.at += values.rows * values.columns * dtype_width(job->reduced_dtype);
     count -= values.rows * run;
     lane = 0;
   }
 }
 
-/* Folds the positions from `first` up to `end`. The cells start at the lane of `first`. */
-static void fold_positions(reduce_worker *worker, fold_cells cells, int64_t first, int64_t end) {
+/* Reduces the positions from `first` up to `end`. The cells start at the lane of `first`. */
+static void reduce_positions(reduce_worker *worker, reduce_cells cells, int64_t first, int64_t end) {
   const reduce_job *job = worker->job;
   const tile_program *program = &job->program;
   for (int64_t position = first, count; position < end; position += count) {
@@ -118,37 +118,37 @@ static void fold_positions(reduce_worker *worker, fold_cells cells, int64_t firs
       rows = columns == axis_size(&job->plan->nest, program->column_axis) ? cpu_min(rows, room / columns) : 1;
       count = rows * columns;
     }
-    fold_tile values = run_tile(worker, position, rows, columns);
+    reduce_tile values = run_tile(worker, position, rows, columns);
     if (job->walk == MANY_COLUMNS || job->is_float_sum) {
       deal(worker, cells, values, (position - first) & (job->lanes - 1), count);
     } else {
       values.rows = 1, values.columns = count;
-      job->fold->along(cells, &values);
+      job->reduction->along(cells, &values);
     }
   }
 }
 
-/* Folds `lanes` positions from `first` on, and those that follow in the same lanes. The processor does not foresee the
-   jumps, so rows are fetched ahead. */
-static void fold_some_lanes(reduce_worker *worker, fold_cells cells, int64_t lanes, int64_t first, int64_t end) {
+/* Reduces `lanes` positions from `first` on, and those that follow in the same lanes. The processor does not foresee
+   the jumps, so rows are fetched ahead. */
+static void reduce_some_lanes(reduce_worker *worker, reduce_cells cells, int64_t lanes, int64_t first, int64_t end) {
   const reduce_job *job = worker->job;
   const tile_program *program = &job->program;
-  const kerf_access *operand = program->step[0].operand;
-  if (is_bare(program) && job->folded == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
+  const kerf_access *operand = program->node[0].operand;
+  if (is_bare(program) && job->reduced == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
     seek_position(worker, first);
-    fold_tile values = {point_address(program->frame, operand, program->rank, worker->index),
-                        (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
-                        .pitch = job->lanes * operand->stride[program->row_axis]};
+    reduce_tile values = {point_address(program->frame, operand, program->rank, worker->index),
+                          (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
+                          .pitch = job->lanes * operand->stride[program->row_axis]};
     if (values.pitch != 0) {
-      job->fold->across(cells, &values);
+      job->reduction->across(cells, &values);
       first += values.rows * job->lanes;
     }
   }
   worker->machine.rows_ahead = job->lanes;
-  for (; first < end; first += job->lanes) fold_positions(worker, cells, first, cpu_min(first + lanes, end));
+  for (; first < end; first += job->lanes) reduce_positions(worker, cells, first, cpu_min(first + lanes, end));
 }
 
-static void fold_whole_rows(reduce_worker *worker, fold_cells total) {
+static void reduce_whole_rows(reduce_worker *worker, reduce_cells total) {
   const reduce_job *job = worker->job;
   int64_t none = 0, *row = job->groups.axis == NO_AXIS ? &none : &worker->index[job->groups.axis];
   int64_t first = *row, rows = job->capacity / job->count;
@@ -156,39 +156,39 @@ static void fold_whole_rows(reduce_worker *worker, fold_cells total) {
   worker->machine.rows_ahead = rows;
   for (int64_t done = 0; done < worker->outputs; done += rows) {
     *row = first + done;
-    fold_tile values = run_tile(worker, 0, cpu_min(rows, worker->outputs - done), job->count);
-    job->fold->along(cells_after(job, total, done), &values);
+    reduce_tile values = run_tile(worker, 0, cpu_min(rows, worker->outputs - done), job->count);
+    job->reduction->along(cells_after(job, total, done), &values);
   }
   *row = first;
 }
 
 /* Wide rows have cells for only some lanes at a time, and take several passes that each skip the other lanes' rows. */
-static void fold_chunk(reduce_worker *worker, fold_cells total, int64_t chunk) {
+static void reduce_chunk(reduce_worker *worker, reduce_cells total, int64_t chunk) {
   const reduce_job *job = worker->job;
   int64_t outputs = worker->outputs, first = chunk * job->chunk, end = first + cpu_min(job->chunk, job->count - first);
   clear(job, total, outputs);
   if (job->walk == WHOLE_ROWS) {
-    fold_whole_rows(worker, total);
+    reduce_whole_rows(worker, total);
     return;
   }
-  if (job->lanes == 1 && job->is_float_sum && job->walk == MANY_COLUMNS && outputs > CELLS / FOLD_LANES &&
-      is_bare(&job->program) && job->folded == 1 &&
-      tile_is_dense(&job->program, job->program.step[0].operand, 1, outputs)) {
-    fold_some_lanes(worker, total, 1, first, end);
+  if (job->lanes == 1 && job->is_float_sum && job->walk == MANY_COLUMNS && outputs > CELLS / REDUCE_LANES &&
+      is_bare(&job->program) && job->reduced == 1 &&
+      tile_is_dense(&job->program, job->program.node[0].operand, 1, outputs)) {
+    reduce_some_lanes(worker, total, 1, first, end);
     return;
   }
   if (job->lanes == 1) {
-    fold_positions(worker, total, first, end);
+    reduce_positions(worker, total, first, end);
     return;
   }
   for (int64_t lane = 0, lanes; lane < job->lanes; lane += lanes) {
     lanes = cpu_min(CELLS / outputs, job->lanes - lane);
-    fold_cells cells = clear(job, cells_of(&worker->lanes), lanes * outputs);
+    reduce_cells cells = clear(job, cells_of(&worker->lanes), lanes * outputs);
     if (lanes == job->lanes)
-      fold_positions(worker, cells, first, end);
+      reduce_positions(worker, cells, first, end);
     else
-      fold_some_lanes(worker, cells, lanes, first + lane, end);
-    job->fold->merge(total, cells, lanes, outputs);
+      reduce_some_lanes(worker, cells, lanes, first + lane, end);
+    job->reduction->merge(total, cells, lanes, outputs);
   }
 }
 
@@ -204,14 +204,14 @@ static void write_totals(reduce_worker *worker) {
   const reduce_job *job = worker->job;
   const kerf_reduce_plan *plan = job->plan;
   int64_t outputs = worker->outputs, width = dtype_width(plan->to.dtype);
-  if (job->fold->finish) job->fold->finish(cells_of(&worker->total), outputs, job->flip);
+  if (job->reduction->finish) job->reduction->finish(cells_of(&worker->total), outputs, job->flip);
   kerf_dtype dtype = job->total_dtype;
   const char *values = worker->total.value;
   if (outputs < ROW_BLOCK) memset(worker->total.value + outputs * dtype_width(dtype), 0, ROW_BLOCK_BYTES);
-  if (plan->fold == KERF_FOLD_MEAN || plan->fold == KERF_FOLD_ROOT_MEAN) {
+  if (plan->reduction == KERF_REDUCE_MEAN || plan->reduction == KERF_REDUCE_ROOT_MEAN) {
     double *means = (double *)cast_cells(worker, worker->lanes.extra, values, dtype, KERF_F64), divisor = plan->divisor;
     for (int64_t i = 0; i < outputs; i++) means[i] /= divisor;
-    for (int64_t i = 0; i < outputs && plan->fold == KERF_FOLD_ROOT_MEAN; i++) means[i] = sqrt(means[i]);
+    for (int64_t i = 0; i < outputs && plan->reduction == KERF_REDUCE_ROOT_MEAN; i++) means[i] = sqrt(means[i]);
     values = (const char *)means, dtype = KERF_F64;
   }
   values = cast_cells(worker, worker->lanes.value, values, dtype, plan->to.dtype);
@@ -224,7 +224,7 @@ static void write_totals(reduce_worker *worker) {
 }
 
 /* Where the worker's outputs keep a chunk's totals in the workspace. */
-static fold_cells partial_cells(const reduce_worker *worker, int64_t chunk) {
+static reduce_cells partial_cells(const reduce_worker *worker, int64_t chunk) {
   const reduce_job *job = worker->job;
   const kerf_nest *nest = &job->plan->nest;
   int64_t output = 0, outputs = axes_points(nest, 0, job->plan->kept);
@@ -233,7 +233,7 @@ static fold_cells partial_cells(const reduce_worker *worker, int64_t chunk) {
   }
   if (job->groups.axis != NO_AXIS) output = output * nest->size[job->groups.axis] + worker->index[job->groups.axis];
   char *value = job->partials + (chunk * 2 * outputs + output) * 8;
-  return (fold_cells){value, value + outputs * 8};
+  return (reduce_cells){value, value + outputs * 8};
 }
 
 static void start_worker(reduce_worker *worker, const reduce_job *job) {
@@ -249,10 +249,10 @@ static void partials_task(void *argument, int64_t task) {
   for (int64_t unit = share_first(job->share, task); unit < end; unit++) {
     worker.outputs = walk_seek(&job->groups, unit % groups, worker.index);
     /* Neighbouring partials share cache lines, so they are written once and not accumulated in. */
-    fold_chunk(&worker, cells_of(&worker.chunk), unit / groups);
-    fold_cells partial = partial_cells(&worker, unit / groups);
-    memcpy(partial.value, worker.chunk.value, (size_t)(worker.outputs * job->fold->cell_width));
-    if (job->fold->has_extra) memcpy(partial.extra, worker.chunk.extra, (size_t)worker.outputs * 8);
+    reduce_chunk(&worker, cells_of(&worker.chunk), unit / groups);
+    reduce_cells partial = partial_cells(&worker, unit / groups);
+    memcpy(partial.value, worker.chunk.value, (size_t)(worker.outputs * job->reduction->cell_width));
+    if (job->reduction->has_extra) memcpy(partial.extra, worker.chunk.extra, (size_t)worker.outputs * 8);
   }
 }
 
@@ -260,17 +260,17 @@ static void totals_task(void *argument, int64_t task) {
   const reduce_job *job = argument;
   reduce_worker worker;
   start_worker(&worker, job);
-  fold_cells total = cells_of(&worker.total);
+  reduce_cells total = cells_of(&worker.total);
   for (int64_t group = share_first(job->share, task), end = share_first(job->share, task + 1); group < end; group++) {
     worker.outputs = walk_seek(&job->groups, group, worker.index);
     if (job->chunks == 1)
-      fold_chunk(&worker, total, 0);
+      reduce_chunk(&worker, total, 0);
     else
       clear(job, total, worker.outputs);
     for (int64_t chunk = 0; chunk < job->chunks && job->chunks > 1; chunk++) {
-      fold_cells later = job->partials ? partial_cells(&worker, chunk) : cells_of(&worker.chunk);
-      if (!job->partials) fold_chunk(&worker, later, chunk);
-      job->fold->merge(total, later, 1, worker.outputs);
+      reduce_cells later = job->partials ? partial_cells(&worker, chunk) : cells_of(&worker.chunk);
+      if (!job->partials) reduce_chunk(&worker, later, chunk);
+      job->reduction->merge(total, later, 1, worker.outputs);
     }
     write_totals(&worker);
   }
@@ -290,39 +290,40 @@ int64_t reduce_workspace(const kerf_reduce_plan *plan) {
   return ((count - 1) / chunk_length(count) + 1) * outputs * 16;
 }
 
-static void choose_fold(reduce_job *job, const fold_table *table) {
-  kerf_fold fold = job->plan->fold;
+static void choose_reduction(reduce_job *job, const reduce_table *table) {
+  kerf_reduction reduction = job->plan->reduction;
   kerf_dtype dtype = job->plan->dtype;
   bool is_signed = dtype_family_of(dtype) == FAMILY_SIGNED, is_float = dtype_is_float(dtype);
-  bool is_mean = fold == KERF_FOLD_MEAN || fold == KERF_FOLD_ROOT_MEAN, is_sum = is_mean || fold == KERF_FOLD_SUM;
+  bool is_mean = reduction == KERF_REDUCE_MEAN || reduction == KERF_REDUCE_ROOT_MEAN,
+       is_sum = is_mean || reduction == KERF_REDUCE_SUM;
   /* Narrow integers cannot overflow their exact sum, which is quicker than one in f64. */
-  job->folded_dtype = is_mean && !is_float && dtype_width(dtype) > 2 ? KERF_F64 : dtype;
-  job->is_float_sum = is_sum && dtype_is_float(job->folded_dtype);
+  job->reduced_dtype = is_mean && !is_float && dtype_width(dtype) > 2 ? KERF_F64 : dtype;
+  job->is_float_sum = is_sum && dtype_is_float(job->reduced_dtype);
   job->flip = is_signed || is_float ? 0 : (int64_t)(UINT64_MAX << (8 * dtype_width(dtype) - 1));
-  if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_ARGMIN) job->flip = ~job->flip;
+  if (reduction == KERF_REDUCE_MIN || reduction == KERF_REDUCE_ARGMIN) job->flip = ~job->flip;
   if (is_sum) {
-    bool is_narrowed = job->folded_dtype == KERF_F64 && job->plan->to.dtype != KERF_F64;
-    job->fold = is_narrowed ? table->plain_sum : table->sum[job->folded_dtype];
+    bool is_narrowed = job->reduced_dtype == KERF_F64 && job->plan->to.dtype != KERF_F64;
+    job->reduction = is_narrowed ? table->plain_sum : table->sum[job->reduced_dtype];
     job->total_dtype = job->is_float_sum ? KERF_F64 : is_signed ? KERF_I64 : KERF_U64;
-  } else if (fold == KERF_FOLD_MIN || fold == KERF_FOLD_MAX) {
-    job->fold = table->extreme[dtype];
+  } else if (reduction == KERF_REDUCE_MIN || reduction == KERF_REDUCE_MAX) {
+    job->reduction = table->extreme[dtype];
     job->total_dtype = dtype;
   } else {
-    job->fold = table->position[dtype];
+    job->reduction = table->position[dtype];
     job->total_dtype = KERF_I64;
   }
 }
 
 static bool finds_position(const reduce_job *job) {
-  return job->plan->fold == KERF_FOLD_ARGMIN || job->plan->fold == KERF_FOLD_ARGMAX;
+  return job->plan->reduction == KERF_REDUCE_ARGMIN || job->plan->reduction == KERF_REDUCE_ARGMAX;
 }
 
-/* Where the order does not show, the folded axes follow the first operand's memory. */
-static void order_folded_axes(reduce_job *job) {
+/* Where the order does not show, the reduced axes follow the first operand's memory. */
+static void order_reduced_axes(reduce_job *job) {
   const kerf_reduce_plan *plan = job->plan;
   bool sorts = !job->is_float_sum && !finds_position(job) && plan->program.loads > 0;
-  job->folded = plan->nest.rank - plan->kept;
-  for (int i = 0; i < job->folded; i++) {
+  job->reduced = plan->nest.rank - plan->kept;
+  for (int i = 0; i < job->reduced; i++) {
     int axis = plan->kept + i, place = i;
     for (; sorts && place > 0; place--) {
       if (llabs(plan->program.operand->stride[job->order[place - 1]]) >= llabs(plan->program.operand->stride[axis]))
@@ -333,8 +334,8 @@ static void order_folded_axes(reduce_job *job) {
   }
 }
 
-static int folded_axis(const reduce_job *job, int from_inside) {
-  return from_inside < job->folded ? job->order[job->folded - 1 - from_inside] : NO_AXIS;
+static int reduced_axis(const reduce_job *job, int from_inside) {
+  return from_inside < job->reduced ? job->order[job->reduced - 1 - from_inside] : NO_AXIS;
 }
 
 /* Rough cycles per value to load tiles whose columns lie along an axis. */
@@ -354,18 +355,18 @@ static double load_cost(const kerf_reduce_plan *plan, int axis, int row_axis) {
 static void choose_walk(reduce_job *job) {
   const kerf_reduce_plan *plan = job->plan;
   double count = (double)job->count;
-  bool whole_rows = job->folded == 1 && job->chunks == 1;
+  bool whole_rows = job->reduced == 1 && job->chunks == 1;
   job->walk = whole_rows ? WHOLE_ROWS : ONE_OUTPUT;
   job->groups = (block_walk){&plan->nest, plan->kept, whole_rows ? plan->kept - 1 : NO_AXIS, 1};
   if (plan->kept == 0) return;
-  double least = load_cost(plan, folded_axis(job, 0), whole_rows ? plan->kept - 1 : folded_axis(job, 1)) +
+  double least = load_cost(plan, reduced_axis(job, 0), whole_rows ? plan->kept - 1 : reduced_axis(job, 1)) +
                  (!whole_rows                            ? 250
                   : job->is_float_sum && job->count <= 4 ? 1
                                                          : 24) /
                      count;
   for (int axis = 0; axis < plan->kept; axis++) {
     double size = fmin((double)plan->nest.size[axis], CELLS);
-    double cost = load_cost(plan, axis, folded_axis(job, 0)) + 250 / (count * size) + 0.1;
+    double cost = load_cost(plan, axis, reduced_axis(job, 0)) + 250 / (count * size) + 0.1;
     if (finds_position(job)) cost += 0.3 + 8 / size;
     if (cost >= least) continue;
     least = cost;
@@ -377,19 +378,19 @@ static void choose_walk(reduce_job *job) {
 static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *frame) {
   const kerf_reduce_plan *plan = job->plan;
   tile_program *program = &job->program;
-  int row_axis = job->walk == WHOLE_ROWS ? job->groups.axis : folded_axis(job, job->walk == ONE_OUTPUT);
-  int column_axis = job->walk == MANY_COLUMNS ? job->groups.axis : folded_axis(job, 0);
+  int row_axis = job->walk == WHOLE_ROWS ? job->groups.axis : reduced_axis(job, job->walk == ONE_OUTPUT);
+  int column_axis = job->walk == MANY_COLUMNS ? job->groups.axis : reduced_axis(job, 0);
   tile_open(program, cpu, frame, &plan->program, plan->nest.rank, row_axis, column_axis);
-  job->result = program->step_in[plan->result];
-  if (program->step[job->result].uniform || job->folded_dtype != plan->dtype)
-    job->result = tile_append_cast(program, job->result, plan->dtype, job->folded_dtype);
+  job->result = program->node_in[plan->result];
+  if (program->node[job->result].uniform || job->reduced_dtype != plan->dtype)
+    job->result = tile_append_cast(program, job->result, plan->dtype, job->reduced_dtype);
   tile_name_result(program, job->result);
   tile_seal(program);
-  /* Values that are folded where they lie need no buffer. */
+  /* Values that are reduced where they lie need no buffer. */
   bool is_in_place = is_bare(program) && job->walk != MANY_COLUMNS &&
-                     tile_is_dense(program, program->step[0].operand, axis_size(&plan->nest, row_axis),
+                     tile_is_dense(program, program->node[0].operand, axis_size(&plan->nest, row_axis),
                                    axis_size(&plan->nest, column_axis));
-  job->capacity = is_in_place ? FOLD_MAX_COUNT : tile_capacity(program);
+  job->capacity = is_in_place ? REDUCE_MAX_COUNT : tile_capacity(program);
 }
 
 static void size_groups(reduce_job *job, int threads) {
@@ -406,7 +407,7 @@ static void size_groups(reduce_job *job, int threads) {
           size, cpu_min(limit, cpu_max(128, cpu_divide_up(size * units, threads * ROW_BLOCK) * ROW_BLOCK)), ROW_BLOCK);
   }
   if (job->is_float_sum)
-    job->lanes = job->count < FOLD_LANES_FROM ? 1 : FOLD_LANES;
+    job->lanes = job->count < REDUCE_LANES_FROM ? 1 : REDUCE_LANES;
   else
     job->lanes =
         job->walk == MANY_COLUMNS && !finds_position(job) && size <= CELLS / FREE_LANES && job->count >= 4 * FREE_LANES
@@ -421,8 +422,8 @@ void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_
   job.chunk = chunk_length(job.count);
   job.chunks = (job.count - 1) / job.chunk + 1;
   job.partials = NULL;
-  choose_fold(&job, ISA_CHOOSE(cpu, folds));
-  order_folded_axes(&job);
+  choose_reduction(&job, ISA_CHOOSE(cpu, reductions));
+  order_reduced_axes(&job);
   choose_walk(&job);
   compile(&job, cpu, frame);
   if (job.walk == WHOLE_ROWS && job.count > job.capacity) {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/interpreter.h"
 #include "cpu/lines.h"
-#include "cpu/tile.h"
 
 enum { SUMS_BYTES = 32 << 10, GATHERED_LINES = 16 };
 
@@ -57,7 +57,7 @@ static void weigh_output(resample_job *job, int64_t output) {
   }
 }
 
-static void resample_block(const resample_job *job, tile_machine *machine, int64_t *index, int64_t lines,
+static void resample_block(const resample_job *job, interpreter *machine, int64_t *index, int64_t lines,
                            int64_t output) {
   const kerf_line_plan *plan = job->plan;
   const tile_program *program = &job->program;
@@ -81,8 +81,8 @@ static void resample_block(const resample_job *job, tile_machine *machine, int64
                         job->taps};
     ISA_CHOOSE(program->cpu, line_kernels)->filter[plan->to.dtype](&pass);
   }
-  char *to = point_address(program->frame, &plan->to, plan->nest.rank, index) + output * plan->to_step;
-  copy_axis along = {outputs, plan->to_step, job->pitch * width},
+  char *to = point_address(program->frame, &plan->to, plan->nest.rank, index) + output * plan->to_stride;
+  copy_axis along = {outputs, plan->to_stride, job->pitch * width},
             across = {lines, axis_stride(&plan->to, job->walk.axis), width};
   bool is_across = llabs(across.to) < llabs(along.to);
   tile_move(machine, to, sums, width, is_across ? along : across, is_across ? across : along);
@@ -90,7 +90,7 @@ static void resample_block(const resample_job *job, tile_machine *machine, int64
 
 static void resample_task(void *argument, int64_t task) {
   const resample_job *job = argument;
-  tile_machine machine;
+  interpreter machine;
   tile_start(&machine, &job->program);
   int64_t index[KERF_MAX_RANK];
   for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
@@ -107,8 +107,8 @@ static void blend_task(void *argument, int64_t task) {
   for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
     int64_t lines = walk_seek(&job->walk, unit / plan->to_length, index), output = unit % plan->to_length;
     filter_span span = job->span[output];
-    job->blend(point_address(job->frame, &plan->to, rank, index) + output * plan->to_step,
-               point_address(job->frame, &plan->from, rank, index) + span.first * plan->from_step, plan->from_step,
+    job->blend(point_address(job->frame, &plan->to, rank, index) + output * plan->to_stride,
+               point_address(job->frame, &plan->from, rank, index) + span.first * plan->from_stride, plan->from_stride,
                job->weights + output * job->taps * width, span.end - span.first, lines);
   }
 }
@@ -125,14 +125,14 @@ static void compile(resample_job *job, const cpu_device *cpu, const kerf_frame *
   const kerf_line_plan *plan = job->plan;
   int line = plan->nest.rank;
   job->from = plan->from;
-  job->from.stride[line] = plan->from_step;
+  job->from.stride[line] = plan->from_stride;
   kerf_dtype dtype = plan->from.dtype;
   kerf_instruction load = {.opcode = KERF_OP_LOAD, .dtype = (uint8_t)dtype, .source = (uint8_t)dtype};
   tile_open(&job->program, cpu, frame, &(kerf_program){1, 1, 1, 1, &load, &job->from}, line + 1, line, axis);
-  job->result = job->program.step_in[0];
+  job->result = job->program.node_in[0];
   /* The filter reads whole vectors, which may pass the end of the operand but not of a buffer. */
   bool fills_vectors = axis_size(&plan->nest, axis) * dtype_width(dtype) % FILTER_BYTES == 0;
-  if (dtype != plan->to.dtype || !fills_vectors || job->program.step[job->result].uniform)
+  if (dtype != plan->to.dtype || !fills_vectors || job->program.node[job->result].uniform)
     job->result = tile_append_cast(&job->program, job->result, dtype, plan->to.dtype);
   tile_name_result(&job->program, job->result);
   tile_seal(&job->program);
@@ -156,7 +156,7 @@ void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_
     return;
   }
   compile(&job, cpu, frame, axis);
-  bool is_across = llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_step);
+  bool is_across = llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_stride);
   int64_t width = dtype_width(plan->to.dtype), vector = FILTER_BYTES / width;
   int64_t lines = block_size(axis_size(&plan->nest, axis), is_across ? tile_capacity(&job.program) : GATHERED_LINES,
                              GATHERED_LINES);

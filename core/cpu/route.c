@@ -4,7 +4,7 @@
 
 enum {
   LONG_LOOP = 16, /* a loop this long repays entering it */
-  CHAIN_POINTS = TRANSPOSE_LISTED / 2, /* a transpose gains little from longer sides */
+  SIDE_POINTS = TRANSPOSE_LISTED / 2, /* a transpose gains little from longer sides */
 };
 
 static uint32_t bit(int axis) { return UINT32_C(1) << axis; }
@@ -78,22 +78,26 @@ static bool route_repeat(route *r, const cpu_device *cpu, const copy_shape *shap
 }
 
 /* One side of a transpose: axes that together are contiguous in the source, or in the destination. */
-typedef struct chain {
+typedef struct transpose_side {
   bool is_source, is_closed;
   int length, axis[TILING_MAX_RANK]; /* innermost first */
   int64_t points, inner_points;
-} chain;
+} transpose_side;
 
 typedef struct crossing {
-  chain rows, columns;
+  transpose_side rows, columns;
   uint32_t axes;
 } crossing;
 
-static int64_t stride_along(const chain *c, const copy_axis *axis) { return c->is_source ? axis->from : axis->to; }
-static int64_t stride_across(const chain *c, const copy_axis *axis) { return c->is_source ? axis->to : axis->from; }
+static int64_t stride_along(const transpose_side *c, const copy_axis *axis) {
+  return c->is_source ? axis->from : axis->to;
+}
+static int64_t stride_across(const transpose_side *c, const copy_axis *axis) {
+  return c->is_source ? axis->to : axis->from;
+}
 
-/* Adds the next axis, or closes the chain. Only its last axis may be cut by a tile, and only a lone one be reversed. */
-static void extend(chain *c, const copy_shape *shape, const int64_t *block, uint32_t *taken) {
+/* Adds the next axis, or closes the side. Only its last axis may be cut by a tile, and only a lone one be reversed. */
+static void extend(transpose_side *c, const copy_shape *shape, const int64_t *block, uint32_t *taken) {
   c->is_closed = true;
   for (int axis = shape->rank - 1; axis >= 0; axis--) {
     int64_t stride = stride_along(c, &shape->axis[axis]);
@@ -102,12 +106,12 @@ static void extend(chain *c, const copy_shape *shape, const int64_t *block, uint
     c->axis[c->length++] = axis;
     c->inner_points = c->points;
     c->points *= block[axis];
-    c->is_closed = stride < 0 || block[axis] < shape->axis[axis].size || c->points >= CHAIN_POINTS;
+    c->is_closed = stride < 0 || block[axis] < shape->axis[axis].size || c->points >= SIDE_POINTS;
     return;
   }
 }
 
-static int64_t even_stride(const chain *c, const copy_shape *shape) {
+static int64_t even_stride(const transpose_side *c, const copy_shape *shape) {
   return c->length == 1 ? stride_across(c, &shape->axis[c->axis[0]]) : 0;
 }
 
@@ -121,7 +125,7 @@ static bool has_channels(const crossing *x, const copy_shape *shape) {
 static int64_t find_crossing(crossing *x, const copy_shape *shape, const int64_t *block) {
   if (!transpose_takes(shape->width)) return 0;
   x->axes = 0;
-  chain *sides[] = {&x->columns, &x->rows};
+  transpose_side *sides[] = {&x->columns, &x->rows};
   for (int i = 0; i < 2; i++) {
     sides[i]->is_source = i;
     sides[i]->length = 0;
@@ -140,7 +144,8 @@ static int64_t find_crossing(crossing *x, const copy_shape *shape, const int64_t
   return LANE_BYTES;
 }
 
-static void list_starts(transpose_starts *starts, const chain *c, const copy_shape *shape, const int64_t *block) {
+static void list_starts(transpose_starts *starts, const transpose_side *c, const copy_shape *shape,
+                        const int64_t *block) {
   transpose_starts_open(starts);
   for (int i = 0; i < c->length; i++) {
     const copy_axis *axis = &shape->axis[c->axis[i]];
@@ -173,7 +178,7 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
   for (int fields = 1, columns = shape->rank - 1; columns >= 0; columns--) {
     const copy_axis *axis = &shape->axis[columns];
     if (axis->to != fields * shape->width) return false;
-    for (int i = 0; i < fields; i++) field[i].step = axis->from;
+    for (int i = 0; i < fields; i++) field[i].stride = axis->from;
     int rows = best_axis(shape, block, columns, 0);
     int64_t records = points / fields, calls = records / (block[columns] * (rows < shape->rank ? block[rows] : 1));
     if (shuffle_prepare(cpu, table, field, fields, block[columns], records, calls)) {

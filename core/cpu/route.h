@@ -36,7 +36,7 @@ typedef struct route {
 
 /* Moves one run at a time, where a run is whatever is contiguous on both sides. It suits every tile. */
 void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const int64_t *block);
-/* Turns a plain route to read along the source's lines, which suits a destination that is already in cache. */
+/* Turns a plain route to read along the source's cache lines, which suits a destination that is already in cache. */
 void route_follow_source(route *r, const int64_t *block);
 /* A kernel that handles many points at once, if the pattern has one. The route may point to `tables`. */
 bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, route_tables *tables);

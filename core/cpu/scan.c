@@ -15,7 +15,7 @@ typedef struct scan_job {
 static void cumsum_task(void *argument, int64_t task) {
   const scan_job *job = argument;
   const kerf_line_plan *plan = job->plan;
-  copy_axis along = {plan->from_length, plan->to_step, plan->from_step};
+  copy_axis along = {plan->from_length, plan->to_stride, plan->from_stride};
   copy_axis lines = {0, axis_stride(&plan->to, job->walk.axis), axis_stride(&plan->from, job->walk.axis)};
   int64_t index[KERF_MAX_RANK];
   for (int64_t block = share_first(job->share, task), end = share_first(job->share, task + 1); block < end; block++) {
@@ -30,7 +30,7 @@ void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_fr
   int axis = axes_densest(&plan->to, 0, nest->rank);
   int64_t size = axis_size(nest, axis), lines = axes_points(nest, 0, nest->rank);
   /* Lines that lie side by side, or are very short, advance together. Others go three at a time. */
-  bool is_across = llabs(axis_stride(&plan->to, axis)) < llabs(plan->to_step);
+  bool is_across = llabs(axis_stride(&plan->to, axis)) < llabs(plan->to_stride);
   int64_t block = plan->from_length < 8 ? 256 : 3;
   if (is_across)
     block = block_size(size, lines == size && cpu_threads(cpu) > 1 ? SCAN_MAX_LINES / 2 : SCAN_MAX_LINES, 16);
@@ -42,24 +42,24 @@ void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_fr
 
 /* Writes every position and moves on only from true ones, so that nothing branches on the mask. */
 static void list_true(const kerf_line_plan *plan, char *to, const char *from) {
-  int64_t length = plan->from_length, step = plan->from_step, room = plan->to_length, to_step = plan->to_step;
+  int64_t length = plan->from_length, stride = plan->from_stride, room = plan->to_length, to_stride = plan->to_stride;
   int64_t found = 0, position = 0;
-  while (step == 1 && position + 8 <= length && found + 8 <= room) {
+  while (stride == 1 && position + 8 <= length && found + 8 <= room) {
     uint64_t eight;
     memcpy(&eight, from + position, sizeof eight);
     if (eight == 0) position += 8;
     for (int i = 0; i < 8 && eight != 0; i++) {
       bool is_true = from[position++];
-      memcpy(to + found * to_step, &position, sizeof position);
+      memcpy(to + found * to_stride, &position, sizeof position);
       found += is_true;
     }
   }
   while (position < length && found < room) {
-    bool is_true = from[position++ * step];
-    memcpy(to + found * to_step, &position, sizeof position);
+    bool is_true = from[position++ * stride];
+    memcpy(to + found * to_stride, &position, sizeof position);
     found += is_true;
   }
-  for (const int64_t one = 1; found < room; found++) memcpy(to + found * to_step, &one, sizeof one);
+  for (const int64_t one = 1; found < room; found++) memcpy(to + found * to_stride, &one, sizeof one);
 }
 
 void nonzero_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame) {

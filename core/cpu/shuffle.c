@@ -15,7 +15,7 @@ typedef struct segment {
 
 /* Where a window for the segment starts: at the segment, unless it would then pass the field's end in this group. */
 static int64_t window_offset(const segment *s, int group) {
-  int64_t end = s->field->offset + cpu_max(0, (group - 1) * s->field->step) + s->field->bytes;
+  int64_t end = s->field->offset + cpu_max(0, (group - 1) * s->field->stride) + s->field->bytes;
   return cpu_min(s->offset, end - LANE_BYTES);
 }
 
@@ -30,7 +30,7 @@ static int cover(segment *segments, int count, int group, shuffle_window *window
     }
     window->offset = window_offset(lowest, group);
     window->source = lowest->field->source;
-    window->step = (int32_t)lowest->field->step;
+    window->stride = (int32_t)lowest->field->stride;
     memset(window->index, SHUFFLE_SKIP, LANE_BYTES);
     int left = 0;
     for (const segment *s = segments; s < segments + count; s++) {
@@ -55,7 +55,7 @@ static bool fill_table(shuffle_table *table, const shuffle_field *field, int fie
     for (int at = 0; at < LANE_BYTES; count++) {
       const shuffle_field *f = &field[index];
       int bytes = (int)cpu_min(f->bytes - done, LANE_BYTES - at);
-      segments[count] = (segment){f, f->offset + record * f->step + done, at, bytes};
+      segments[count] = (segment){f, f->offset + record * f->stride + done, at, bytes};
       at += bytes;
       done += bytes;
       if (done == f->bytes) done = 0, index++;
@@ -75,10 +75,10 @@ bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_
   if (!*ISA_CHOOSE(cpu, shuffle_kernel)) return false;
   int record = 0, moves = 0, group = 1;
   for (const shuffle_field *f = field; f < field + fields; f++) {
-    if (f->step == 0 || llabs(f->step) > SHUFFLE_MAX_STEP || f->bytes >= LANE_BYTES) return false;
+    if (f->stride == 0 || llabs(f->stride) > SHUFFLE_MAX_STRIDE || f->bytes >= LANE_BYTES) return false;
     record += f->bytes;
     moves += f->bytes & (f->bytes - 1) ? 2 : 1;
-    while ((group - 1) * llabs(f->step) + f->bytes < LANE_BYTES) group *= 2;
+    while ((group - 1) * llabs(f->stride) + f->bytes < LANE_BYTES) group *= 2;
   }
   while (group * record % LANE_BYTES) group *= 2;
   table->record = record;

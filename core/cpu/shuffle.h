@@ -7,23 +7,23 @@
 
 enum {
   SHUFFLE_MAX_RECORD = 64, /* bytes, and so also fields */
-  SHUFFLE_MAX_STEP = 64,
+  SHUFFLE_MAX_STRIDE = 64,
   SHUFFLE_MAX_LANES = 16,
   SHUFFLE_LANE_WINDOWS = 8,
   SHUFFLE_MAX_WINDOWS = 64,
   SHUFFLE_SKIP = 0x80,
 };
 
-/* In record i, `bytes` from from[source] + offset + i * step. Fields of one source have one step. */
+/* In record i, `bytes` from from[source] + offset + i * stride. Fields of one source have one stride. */
 typedef struct shuffle_field {
   int source, bytes;
-  int64_t offset, step;
+  int64_t offset, stride;
 } shuffle_field;
 
 typedef struct shuffle_window {
   uint8_t index[LANE_BYTES];
   int64_t offset;
-  int32_t source, step;
+  int32_t source, stride;
 } shuffle_window;
 
 /* The pattern repeats after `group` records, which fill `lanes` lanes. No window passes the group's own fields. */

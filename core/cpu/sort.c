@@ -31,9 +31,9 @@ static inline __attribute__((always_inline)) void read_keys_as(uint64_t *keys, c
   static const uint64_t infinities[DTYPE_COUNT] = {[KERF_F16] = 0x7c00, 0x7f80, 0x7f800000, 0x7ff0000000000000};
   uint64_t sign = UINT64_C(1) << (8 * width - 1), infinity = infinities[plan->from.dtype];
   dtype_family family = dtype_family_of(plan->from.dtype);
-  for (int64_t i = 0, length = plan->from_length, step = plan->from_step; i < length; i++) {
+  for (int64_t i = 0, length = plan->from_length, stride = plan->from_stride; i < length; i++) {
     uint64_t bits = 0;
-    memcpy(&bits, from + i * step, (size_t)width);
+    memcpy(&bits, from + i * stride, (size_t)width);
     if (family == FAMILY_FLOAT) {
       /* The two zeros tie, as do all NaNs. */
       uint64_t magnitude = bits & ~sign, negative = 0 - (bits >> (8 * width - 1));
@@ -128,9 +128,9 @@ static void sort_task(void *argument, int64_t task) {
     for (int64_t i = 0; i < length; i++) words[i] = (uint64_t)i;
     sort_words(&line, words, words + length, length);
     char *to = point_address(job->frame, &plan->to, rank, index);
-    for (int64_t i = 0, step = plan->to_step; i < length; i++) {
+    for (int64_t i = 0, stride = plan->to_stride; i < length; i++) {
       uint64_t position = (words[i] & ((UINT64_C(1) << line.position_bits) - 1)) + 1;
-      memcpy(to + i * step, &position, sizeof position);
+      memcpy(to + i * stride, &position, sizeof position);
     }
   }
 }

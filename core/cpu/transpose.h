@@ -54,7 +54,7 @@ static inline int transpose_square(int64_t width, int64_t rows, int64_t columns)
 /* Whether one side is a packed array of small records, which is de-interleaved or interleaved a vector at a time. */
 static inline bool transpose_separates(int64_t width, int64_t channels, int64_t records, int64_t record_stride) {
   return channels >= 2 && channels <= TRANSPOSE_MAX_CHANNELS && record_stride == channels * width &&
-         records * width >= LINE_BYTES;
+         records * width >= CACHE_LINE_BYTES;
 }
 
 static inline bool transpose_interleaves(int64_t width, int64_t channels, int64_t records, int64_t record_stride) {

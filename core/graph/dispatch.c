@@ -40,12 +40,12 @@ kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool
   return (is_recorded(g->context, kinds) ? graph_inline : graph_infer)(g, argument, result);
 }
 
-kerf_status call_dispatch(call *c, const char *line) {
+kerf_status call_dispatch(call *c, const char *location) {
   unsigned kinds = has_unknown_sizes(c) ? 1U << VALUE_SIZE : 0;
   for (int64_t i = 0; i < c->inputs; i++) kinds |= 1U << c->in[i].kind;
   if (kinds < 1U << VALUE_SIZE) return call_apply(c);
   bool records = is_recorded(c->context, kinds);
   kerf_status status = check_targets(c, records);
-  if (status == KERF_OK && records) status = graph_record(c->context->tracing, c, line);
+  if (status == KERF_OK && records) status = graph_record(c->context->tracing, c, location);
   return blame(c->context, status, c->op->name);
 }

@@ -15,7 +15,7 @@ typedef struct row {
 /* The passes, counted from 1, that write a node's result. */
 typedef struct passes {
   int64_t first, last;
-  kerf_body body;
+  kerf_plan_kind kind;
 } passes;
 
 typedef struct explainer {
@@ -90,14 +90,14 @@ static kerf_status find_plan(explainer *x, const value *argument) {
 }
 
 static void find_passes(explainer *x) {
-  const arena_list *steps = &x->bound->schedule.steps;
-  for (const step *s = steps->item; s && s < (const step *)steps->item + steps->count; s++) {
+  const arena_list *commands = &x->bound->schedule.commands;
+  for (const command *s = commands->item; s && s < (const command *)commands->item + commands->count; s++) {
     if (s->action && !s->moves_data) continue;
     x->pass_count++;
     for (int end = 0; end < 2; end++) {
       passes *p = &x->passes[end ? s->origin : s->first_origin];
       *p = (passes){p->first ? p->first : x->pass_count, x->pass_count,
-                    s->action ? KERF_COPY : ((const kerf_plan *)s->job)->body};
+                    s->action ? KERF_PLAN_COPY : ((const kerf_plan *)s->job)->kind};
     }
   }
 }
@@ -120,15 +120,15 @@ static void add_source(const explainer *x, text *t, int64_t id) {
 }
 
 static void add_how(const explainer *x, text *t, int64_t k) {
-  static const char *const BODIES[] = {"copy",         "fill", "copy", "take",     "put",    "fused map",
-                                       "fused reduce", "scan", "sort", "resample", "search", "matmul"};
+  static const char *const KINDS[] = {"copy",         "fill", "copy", "take",     "put",    "fused map",
+                                      "fused reduce", "scan", "sort", "resample", "search", "matmul"};
   const node *n = graph_node(x->graph, k);
   const passes *p = &x->passes[k];
   bool is_view = !n->op->lower || n->op->sharing != SHARES_NEVER;
   if (!node_is_needed(x->graph, n)) {
     text_add(t, "unused");
   } else if (p->first) {
-    text_add(t, "%skernel: %s, ", is_view ? "view, then " : "", BODIES[p->body]);
+    text_add(t, "%skernel: %s, ", is_view ? "view, then " : "", KINDS[p->kind]);
     text_add(t, p->first == p->last ? "pass %I" : "passes %I to %I", p->first, p->last);
   } else if (n->op->traits & OP_ELEMENTWISE) {
     text_add(t, spec_is_number(&x->replay.value[n->first].spec) ? "on the host" : "fused");

@@ -21,7 +21,7 @@ typedef struct node {
   const int64_t *in;
   int64_t inputs, first, outputs;
   int64_t step; /* its number among the calls, from 1 */
-  const char *line; /* of the script that described it */
+  const char *location; /* of the script that described it */
   node_key key;
 } node;
 
@@ -69,15 +69,15 @@ void graph_drop(graph *g);
 /* Between these two, the graph is context->tracing. Traces nest. */
 kerf_status graph_begin(graph *g);
 void graph_end(graph *g);
-/* Records an inferred call, and makes its outputs stand-ins. Tensors are copied. `line` is copied too. */
-kerf_status graph_record(graph *g, call *c, const char *line);
+/* Records an inferred call, and makes its outputs stand-ins. Tensors are copied. `location` is copied too. */
+kerf_status graph_record(graph *g, call *c, const char *location);
 /* Sets the results, which may be any values but specs. */
 kerf_status graph_finish(graph *g, const value *result, int64_t results);
 
 /* ---- dispatch.c ---- */
 
 /* Completes an inferred call as its arguments ask: by running it, by recording it, or not at all. */
-kerf_status call_dispatch(call *c, const char *line);
+kerf_status call_dispatch(call *c, const char *location);
 /* The same for a pipeline. `are_new` is set if it ran, and then the caller must drop its results' storages. */
 kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool *are_new);
 

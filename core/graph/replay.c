@@ -159,7 +159,7 @@ kerf_status replay_accept(replay *r, const node *n, const call *c) {
 
 kerf_status replay_blame(const graph *g, const node *n, kerf_status status) {
   if (status != KERF_OK && n->op)
-    fail(g->context, *n->line ? "step %I, described at %s: %s" : "step %I%s: %s", n->step, n->line,
+    fail(g->context, *n->location ? "step %I, described at %s: %s" : "step %I%s: %s", n->step, n->location,
          g->context->error.text);
   return status;
 }
@@ -169,7 +169,7 @@ static kerf_status replay_node(replay *r, const node *n, graph *into) {
   if (!n->op) return replay_constant(r, n);
   call c;
   TRY(replay_call(r, n, DIM_UNKNOWN, &c));
-  if (into) TRY(blame(c.context, graph_record(into, &c, n->line), n->op->name));
+  if (into) TRY(blame(c.context, graph_record(into, &c, n->location), n->op->name));
   return replay_accept(r, n, &c);
 }
 

@@ -64,7 +64,7 @@ static kerf_status execute(calling *c, execution *e) {
     TRY(replay_number(g, i, &c->occasion.argument[i], &n));
     e->scalar[c->bound->scalar[i]] = (uint64_t)n.integer;
   }
-  const step *failed = NULL;
+  const command *failed = NULL;
   kerf_status status = schedule_run(&c->bound->schedule, e, c->address, &g->scratch, &failed);
   TRY(value_check_read(g->context, c->occasion.argument, g->inputs));
   const node *n = failed ? graph_node(g, failed->origin) : NULL;

@@ -157,7 +157,7 @@ static kerf_status describe_call(graph *g, const call *c, const int64_t *id, nod
   return KERF_OK;
 }
 
-kerf_status graph_record(graph *g, call *c, const char *line) {
+kerf_status graph_record(graph *g, call *c, const char *location) {
   for (int i = 0, params = op_params(c->op); i < params; i++)
     for (int64_t k = 0; attr_holds_dims(&c->op->params[i], &c->attr[i]) && k < c->attr[i].count; k++)
       if (attr_items(&c->attr[i])[k] == DIM_UNKNOWN) return refuse_unknown(g);
@@ -165,8 +165,8 @@ kerf_status graph_record(graph *g, call *c, const char *line) {
   TRY(find_ids(g, c->in, c->inputs, &id));
   TRY(make_room(g));
   arena_mark mark = arena_now(&g->memory);
-  node n = {c->op, .inputs = c->inputs, .outputs = c->outputs, .line = keep(g, line, strlen(line) + 1)};
-  if (!n.line) return KERF_NO_MEMORY;
+  node n = {c->op, .inputs = c->inputs, .outputs = c->outputs, .location = keep(g, location, strlen(location) + 1)};
+  if (!n.location) return KERF_NO_MEMORY;
   TRY(describe_call(g, c, id, &n));
   TRY(intern(g, n, c->out, mark, &first));
   for (int64_t i = 0; i < c->outputs; i++) c->out[i] = graph_at(g, first + i)->value;

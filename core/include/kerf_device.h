@@ -64,11 +64,11 @@ typedef struct kerf_pieces_plan {
 } kerf_pieces_plan;
 
 /* `indices` holds checked i64 values: 1 to `length`, or -1 to -`length` from the end. At each point, a take moves
-   `width` bytes to `plain` from `indexed` + (0-based index) * `step`. A put moves them the other way, and where
+   `width` bytes to `plain` from `indexed` + (0-based index) * `stride`. A put moves them the other way, and where
    indices repeat the last point in the nest's order wins. */
 typedef struct kerf_index_plan {
   kerf_nest nest;
-  int64_t width, length, step;
+  int64_t width, length, stride;
   kerf_access plain, indexed, indices;
 } kerf_index_plan;
 
@@ -110,25 +110,25 @@ typedef struct kerf_map_plan {
   kerf_program program;
 } kerf_map_plan;
 
-typedef enum kerf_fold {
-  KERF_FOLD_SUM, /* integers add in 64 bits and wrap, floats add in f64; then a cast to the destination's dtype */
-  KERF_FOLD_MEAN, /* any dtype adds in f64; then a division by `divisor`, and the cast */
-  KERF_FOLD_ROOT_MEAN, /* the same, with a square root before the cast */
-  KERF_FOLD_MIN, /* NaN wins, and -0 is below +0, so the order of folding does not show. The dtype is kept */
-  KERF_FOLD_MAX,
-  KERF_FOLD_ARGMIN, /* i64: the 1-based row-major position of the first NaN, or else of the first extreme */
-  KERF_FOLD_ARGMAX,
-} kerf_fold;
+typedef enum kerf_reduction {
+  KERF_REDUCE_SUM, /* integers add in 64 bits and wrap, floats add in f64; then a cast to the destination's dtype */
+  KERF_REDUCE_MEAN, /* any dtype adds in f64; then a division by `divisor`, and the cast */
+  KERF_REDUCE_ROOT_MEAN, /* the same, with a square root before the cast */
+  KERF_REDUCE_MIN, /* NaN wins, and -0 is below +0, so the order does not show. The dtype is kept */
+  KERF_REDUCE_MAX,
+  KERF_REDUCE_ARGMIN, /* i64: the 1-based row-major position of the first NaN, or else of the first extreme */
+  KERF_REDUCE_ARGMAX,
+} kerf_reduction;
 
-/* Runs a program without stores, and folds its register `result` (never f16 or bf16) over all axes but the first
-   `kept`. Either group of axes may be empty. The folded axes stand in the caller's order. On the CPU the order of
+/* Runs a program without stores, and reduces its register `result` (never f16 or bf16) over all axes but the first
+   `kept`. Either group of axes may be empty. The reduced axes stand in the caller's order. On the CPU the order of
    additions depends only on each value's row-major position among them and on their count: never on strides, the
    program, how the axes have merged, threads or the instruction set. That makes fused and eager sums equal. */
 typedef struct kerf_reduce_plan {
   kerf_nest nest;
   int kept, result;
   kerf_dtype dtype; /* of `result` */
-  kerf_fold fold;
+  kerf_reduction reduction;
   double divisor;
   kerf_program program;
   kerf_access to; /* over the kept axes */
@@ -136,7 +136,7 @@ typedef struct kerf_reduce_plan {
 
 /* ---- Work along one axis, and matrix products ---- */
 
-/* At each point, reads a line of `from_length` elements `from_step` bytes apart and writes one likewise.
+/* At each point, reads a line of `from_length` elements `from_stride` bytes apart and writes one likewise.
    CUMSUM:   same dtype (i64, u64 or a float), and `to` may be exactly `from`. Floats add in f64.
    ARGSORT:  any dtype to 1-based i64 positions; ascending, stable, NaN last.
    RESAMPLE: any dtype to f32 or f64, by a triangle filter with half-pixel centres that widens when the line shrinks.
@@ -144,35 +144,35 @@ typedef struct kerf_reduce_plan {
 typedef struct kerf_line_plan {
   kerf_nest nest;
   kerf_access to, from;
-  int64_t to_length, to_step, from_length, from_step;
+  int64_t to_length, to_stride, from_length, from_stride;
 } kerf_line_plan;
 
 /* At each point, to[rows, columns] = left[rows, inner] * right[inner, columns], all of one integer type, f32 or f64.
-   No size is 0. Each `step` is the bytes between rows, then between columns. The result does not depend on them. */
+   No size is 0. Each `stride` is the bytes between rows, then between columns. The result does not depend on them. */
 typedef struct kerf_matmul_plan {
   kerf_nest nest;
   int64_t rows, inner, columns;
   kerf_access to, left, right;
-  int64_t to_step[2], left_step[2], right_step[2];
+  int64_t to_stride[2], left_stride[2], right_stride[2];
 } kerf_matmul_plan;
 
-typedef enum kerf_body {
-  KERF_COPY,
-  KERF_FILL,
-  KERF_PIECES,
-  KERF_TAKE,
-  KERF_PUT,
-  KERF_MAP,
-  KERF_REDUCE,
-  KERF_CUMSUM,
-  KERF_ARGSORT,
-  KERF_RESAMPLE,
-  KERF_NONZERO,
-  KERF_MATMUL,
-} kerf_body;
+typedef enum kerf_plan_kind {
+  KERF_PLAN_COPY,
+  KERF_PLAN_FILL,
+  KERF_PLAN_PIECES,
+  KERF_PLAN_TAKE,
+  KERF_PLAN_PUT,
+  KERF_PLAN_MAP,
+  KERF_PLAN_REDUCE,
+  KERF_PLAN_CUMSUM,
+  KERF_PLAN_ARGSORT,
+  KERF_PLAN_RESAMPLE,
+  KERF_PLAN_NONZERO,
+  KERF_PLAN_MATMUL,
+} kerf_plan_kind;
 
 typedef struct kerf_plan {
-  kerf_body body;
+  kerf_plan_kind kind;
   union {
     kerf_copy_plan copy;
     kerf_fill_plan fill;
@@ -212,7 +212,7 @@ typedef struct kerf_device kerf_device;
 struct kerf_device {
   char name[16]; /* "cpu", "cuda:0" */
   bool is_host; /* the host can address its memory, and work is complete when a call returns */
-  uint32_t bodies; /* bit b is set when `run` takes the body b */
+  uint32_t plan_kinds; /* bit b is set when `run` takes plans of kind b */
   kerf_status (*allocate)(kerf_device *device, int64_t bytes, void **memory, kerf_error *error); /* bytes > 0 */
   void (*release)(kerf_device *device, void *memory, int64_t bytes);
   /* Both are done with the host's memory when they return. */

@@ -3,7 +3,7 @@
 #include "shape/text.h"
 
 typedef struct lines {
-  kerf_body body;
+  kerf_plan_kind kind;
   place from;
   int axis;
   lazy *in_place; /* if set, it is stored in the destination, which then serves as `from` */
@@ -18,10 +18,10 @@ static void write_lines(lowering *l, const void *job, const place *to) {
   }
   lower_reads(l, from, 0);
   lower_writes(l, to, 0);
-  kerf_plan plan = {j->body, .line = {.to_length = to->layout.spec.size[j->axis],
-                                      .to_step = to->layout.stride[j->axis],
+  kerf_plan plan = {j->kind, .line = {.to_length = to->layout.spec.size[j->axis],
+                                      .to_stride = to->layout.stride[j->axis],
                                       .from_length = from->layout.spec.size[j->axis],
-                                      .from_step = from->layout.stride[j->axis]}};
+                                      .from_stride = from->layout.stride[j->axis]}};
   kerf_line_plan *p = &plan.line;
   nest_open(&p->nest, &to->layout.spec);
   nest_access(&p->to, to);
@@ -31,13 +31,13 @@ static void write_lines(lowering *l, const void *job, const place *to) {
   lower_plan(l, &plan);
 }
 
-lazy *lower_lines(lowering *l, kerf_body body, lazy *x, int axis, int64_t length, kerf_dtype dtype) {
+lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype) {
   dim size[KERF_MAX_RANK];
   for (int a = 0; a < x->spec.rank; a++) size[a] = a == axis ? length : x->spec.size[a];
   spec shape = {size, dtype, x->spec.rank, false};
   if (!spec_fits(&shape)) return lower_fail(l, "an intermediate %S is too large", &shape);
-  lines job = {body, .axis = axis};
-  if (body == KERF_CUMSUM && !x->write && !lazy_is_in_memory(x))
+  lines job = {kind, .axis = axis};
+  if (kind == KERF_PLAN_CUMSUM && !x->write && !lazy_is_in_memory(x))
     job.in_place = x;
   else
     job.from = lower_place(l, x);
@@ -117,21 +117,22 @@ lazy *lower_checked_indices(lowering *l, lazy *indices, const index_range *range
 }
 
 typedef struct indexing {
-  kerf_body body;
+  kerf_plan_kind kind;
   place source, indices;
   int axis;
 } indexing;
 
 static void write_indexed(lowering *l, const void *job, const place *to) {
   const indexing *j = job;
-  const place *plain = j->body == KERF_TAKE ? to : &j->source, *indexed = j->body == KERF_TAKE ? &j->source : to;
+  const place *plain = j->kind == KERF_PLAN_TAKE ? to : &j->source,
+              *indexed = j->kind == KERF_PLAN_TAKE ? &j->source : to;
   if (spec_count(&plain->layout.spec) == 0) return;
   lower_reads(l, &j->source, 0);
   lower_reads(l, &j->indices, 0);
   lower_writes(l, to, 0);
-  kerf_plan plan = {j->body, .index = {.width = dtype_width(to->layout.spec.dtype),
+  kerf_plan plan = {j->kind, .index = {.width = dtype_width(to->layout.spec.dtype),
                                        .length = indexed->layout.spec.size[j->axis],
-                                       .step = indexed->layout.stride[j->axis]}};
+                                       .stride = indexed->layout.stride[j->axis]}};
   kerf_index_plan *p = &plan.index;
   nest_open(&p->nest, &plain->layout.spec);
   nest_access(&p->plain, plain);
@@ -144,7 +145,7 @@ static void write_indexed(lowering *l, const void *job, const place *to) {
   }
   kerf_access *access[] = {&p->plain, &p->indexed, &p->indices};
   int last =
-      nest_tidy(&p->nest, 0, p->nest.rank, access, 3, j->body == KERF_TAKE ? FOLLOW_FIRST_ACCESS : KEEP_ORDER) - 1;
+      nest_tidy(&p->nest, 0, p->nest.rank, access, 3, j->kind == KERF_PLAN_TAKE ? FOLLOW_FIRST_ACCESS : KEEP_ORDER) - 1;
   if (last >= 0 && p->plain.stride[last] == p->width && p->indexed.stride[last] == p->width &&
       p->indices.stride[last] == 0)
     p->width *= p->nest.size[--p->nest.rank];
@@ -152,29 +153,29 @@ static void write_indexed(lowering *l, const void *job, const place *to) {
 }
 
 lazy *lower_gather(lowering *l, lazy *x, int axis, lazy *indices, spec shape) {
-  indexing job = {KERF_TAKE, lower_place(l, x), lower_place(l, indices), axis};
+  indexing job = {KERF_PLAN_TAKE, lower_place(l, x), lower_place(l, indices), axis};
   return lower_defer(l, shape, write_indexed, &job, sizeof job);
 }
 
 lazy *lower_scatter(lowering *l, lazy *values, int axis, lazy *indices, spec shape) {
-  indexing job = {KERF_PUT, lower_place(l, values), lower_place(l, indices), axis};
+  indexing job = {KERF_PLAN_PUT, lower_place(l, values), lower_place(l, indices), axis};
   return lower_defer(l, shape, write_indexed, &job, sizeof job);
 }
 
-static void write_product(lowering *l, const void *job, const place *to) {
+static void write_gemm(lowering *l, const void *job, const place *to) {
   const place *operand = job;
   int rows = to->layout.spec.rank - 2;
-  kerf_plan plan = {KERF_MATMUL, .matmul = {.rows = to->layout.spec.size[rows],
-                                            .inner = operand[1].layout.spec.size[rows],
-                                            .columns = to->layout.spec.size[rows + 1]}};
+  kerf_plan plan = {KERF_PLAN_MATMUL, .matmul = {.rows = to->layout.spec.size[rows],
+                                                 .inner = operand[1].layout.spec.size[rows],
+                                                 .columns = to->layout.spec.size[rows + 1]}};
   kerf_matmul_plan *p = &plan.matmul;
   const place *places[] = {to, &operand[0], &operand[1]};
   kerf_access *access[] = {&p->to, &p->left, &p->right};
-  int64_t *steps[] = {p->to_step, p->left_step, p->right_step};
+  int64_t *steps[] = {p->to_stride, p->left_stride, p->right_stride};
   for (int i = 0; i < 3; i++) {
     (i == 0 ? lower_writes : lower_reads)(l, places[i], 0);
     nest_access(access[i], places[i]);
-    memcpy(steps[i], places[i]->layout.stride + rows, sizeof p->to_step);
+    memcpy(steps[i], places[i]->layout.stride + rows, sizeof p->to_stride);
   }
   nest_open(&p->nest, &to->layout.spec);
   p->nest.rank = rows;
@@ -182,7 +183,7 @@ static void write_product(lowering *l, const void *job, const place *to) {
   lower_plan(l, &plan);
 }
 
-lazy *lower_product(lowering *l, lazy *left, lazy *right, spec shape) {
+lazy *lower_gemm(lowering *l, lazy *left, lazy *right, spec shape) {
   place job[2] = {lower_place(l, left), lower_place(l, right)};
-  return lower_defer(l, shape, write_product, job, sizeof job);
+  return lower_defer(l, shape, write_gemm, job, sizeof job);
 }

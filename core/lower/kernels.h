@@ -1,11 +1,12 @@
-/* Lazy values for the plan bodies that work on operands in memory. */
+/* Lazy values for the plan kinds that work on operands in memory. */
 #ifndef KERF_LOWER_KERNELS_H
 #define KERF_LOWER_KERNELS_H
 
 #include "lower/lower.h"
 
-/* KERF_CUMSUM, KERF_ARGSORT, KERF_RESAMPLE or KERF_NONZERO along one axis, which has `length` in the result. */
-lazy *lower_lines(lowering *l, kerf_body body, lazy *x, int axis, int64_t length, kerf_dtype dtype);
+/* KERF_PLAN_CUMSUM, KERF_PLAN_ARGSORT, KERF_PLAN_RESAMPLE or KERF_PLAN_NONZERO along one axis, which has `length` in
+ * the result. */
+lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype);
 
 /* What indices must lie in. `from_end` allows negative ones. */
 typedef struct index_range {
@@ -25,6 +26,6 @@ lazy *lower_gather(lowering *l, lazy *x, int axis, lazy *indices, spec shape);
 lazy *lower_scatter(lowering *l, lazy *values, int axis, lazy *indices, spec shape);
 
 /* Both operands have the result's rank and dtype, and its sizes on all but the last two axes. */
-lazy *lower_product(lowering *l, lazy *left, lazy *right, spec shape);
+lazy *lower_gemm(lowering *l, lazy *left, lazy *right, spec shape);
 
 #endif

@@ -1,5 +1,5 @@
 /* Building a schedule. Ops lower to lazy values, and work is scheduled only when one is stored, so that views fold into
-   addresses, elementwise steps fuse, and kernels write straight to where their results belong.
+   addresses, elementwise ops fuse, and kernels write straight to where their results belong.
    Failure is sticky: once `status` is set, every function does nothing and gives a harmless value. */
 #ifndef KERF_LOWER_LOWER_H
 #define KERF_LOWER_LOWER_H
@@ -44,13 +44,13 @@ struct lowering {
   struct {
     draft draft;
     int32_t number;
-    step step;
+    command command;
   } map;
   struct {
     kerf_copy_plan first;
     bool open, joins;
     arena_list pieces;
-    step step;
+    command command;
   } copy;
 };
 
@@ -61,7 +61,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
 kerf_status lower_close(lowering *l);
 /* Sets the context's error, as `fail` does. */
 lazy *lower_fail(lowering *l, const char *format, ...);
-/* These give NULL on failure. `lower_keep` is for what steps use when they run. */
+/* These give NULL on failure. `lower_keep` is for what commands use when they run. */
 void *lower_take(lowering *l, size_t bytes);
 void *lower_keep(lowering *l, const void *from, size_t bytes);
 void *lower_append(lowering *l, arena *memory, arena_list *list, size_t item_bytes);
@@ -75,7 +75,7 @@ place lower_part(lowering *l, const place *whole, const view *v, spec shape);
 /* The stretch of `length` from `start` along one axis. */
 place lower_stretch(lowering *l, const place *whole, int axis, int64_t start, int64_t length);
 
-/* Every use of a place by a step is declared, for lifetimes and overlaps. `map` is 0 outside a map. */
+/* Every use of a place by a command is declared, for lifetimes and overlaps. `map` is 0 outside a map. */
 void lower_reads(lowering *l, const place *p, int32_t map);
 void lower_writes(lowering *l, const place *p, int32_t map);
 /* Both copy their argument. */

@@ -143,14 +143,14 @@ void lower_writes(lowering *l, const place *p, int32_t map) {
 
 void lower_action(lowering *l, host_action action, const void *job, size_t bytes) {
   job = lower_keep(l, job, bytes);
-  step *added = lower_append(l, l->keep, &l->schedule->steps, sizeof *added);
-  if (added) *added = (step){action, job, l->op, l->origin, l->origin};
+  command *added = lower_append(l, l->keep, &l->schedule->commands, sizeof *added);
+  if (added) *added = (command){action, job, l->op, l->origin, l->origin};
 }
 
 void lower_plan(lowering *l, const kerf_plan *plan) {
   if (l->status) return;
   const kerf_device *device = l->context->device[l->schedule->device];
-  if (device->bodies >> plan->body & 1) {
+  if (device->plan_kinds >> plan->kind & 1) {
     lower_action(l, NULL, plan, sizeof *plan);
     return;
   }

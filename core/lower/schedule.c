@@ -39,7 +39,7 @@ static void merge_closest(regions *r) {
   memmove(best + 1, best + 2, (size_t)(last - best - 1) * sizeof *best);
 }
 
-/* Each intermediate takes the first gap that holds it. Gaps join, so one that grows step by step finds room too. */
+/* Each intermediate takes the first gap that holds it. Gaps join, so one that grows little by little finds room too. */
 static void lay_out_scratch(schedule *s) {
   regions r;
   r.count = 0;
@@ -81,8 +81,8 @@ kerf_status schedule_finish(kerf_context *context, schedule *s) {
   const kerf_device *device = context->device[s->device];
   lay_out_scratch(s);
   int64_t workspace = 0;
-  for (int64_t i = 0; i < s->steps.count; i++) {
-    const step *next = (const step *)s->steps.item + i;
+  for (int64_t i = 0; i < s->commands.count; i++) {
+    const command *next = (const command *)s->commands.item + i;
     int64_t needed = next->action ? 0 : device->workspace(device, next->job);
     if (needed > workspace) workspace = needed;
   }
@@ -168,7 +168,7 @@ static kerf_status find_scratch(kerf_context *context, const schedule *s, storag
 }
 
 kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
-                         const step **failed) {
+                         const command **failed) {
   char *memory;
   if (e->context->work_limit) TRY(schedule_check_work(e->context, s));
   TRY(find_scratch(e->context, s, scratch, &memory));
@@ -182,8 +182,8 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
   }
   kerf_device *device = e->context->device[s->device];
   const kerf_frame frame = {e->buffer, e->scalar, memory + s->workspace_offset};
-  for (int64_t i = 0; i < s->steps.count; i++) {
-    const step *next = (const step *)s->steps.item + i;
+  for (int64_t i = 0; i < s->commands.count; i++) {
+    const command *next = (const command *)s->commands.item + i;
     kerf_status status =
         next->action ? next->action(e, next->job) : device->run(device, next->job, &frame, &e->context->error);
     if (status == KERF_OK) continue;

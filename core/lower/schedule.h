@@ -1,5 +1,5 @@
-/* What an eager call or a pipeline becomes once its shapes and strides are known: steps over numbered buffers. Running
-   a schedule only fills in addresses. */
+/* What an eager call or a pipeline becomes once its shapes and strides are known: commands over numbered buffers.
+   Running a schedule only fills in addresses. */
 #ifndef KERF_LOWER_SCHEDULE_H
 #define KERF_LOWER_SCHEDULE_H
 
@@ -16,17 +16,17 @@ typedef struct execution {
 /* Work on the host between plans: a check, arithmetic on numbers, or a read from the device. */
 typedef kerf_status (*host_action)(execution *e, const void *job);
 
-typedef struct step {
+typedef struct command {
   host_action action; /* NULL when `job` is a kerf_plan */
   const void *job;
   const char *op;
   int64_t first_origin, origin; /* the pipeline's nodes whose results it makes */
   bool moves_data; /* an action that runs plans of its own */
-} step;
+} command;
 
 typedef enum slot_kind { SLOT_INPUT, SLOT_OUTPUT, SLOT_SCRATCH, SLOT_CONSTANT, SLOT_MOVING } slot_kind;
 
-/* An epoch is a stretch of steps that do not depend on one another, and that may run in any order. */
+/* An epoch is a stretch of commands that do not depend on one another, and that may run in any order. */
 typedef struct slot {
   slot_kind kind;
   int32_t source; /* an input's or output's place among the addresses; the slot that a moving one points into */
@@ -43,10 +43,10 @@ typedef struct touch {
 
 typedef struct schedule {
   int device;
-  arena_list steps, slots, scalars, reads, writes;
+  arena_list commands, slots, scalars, reads, writes;
   int64_t scratch_bytes; /* with the workspace, which comes last */
   int64_t workspace_offset;
-  double bytes_read, bytes_written; /* by all steps together */
+  double bytes_read, bytes_written; /* by all commands together */
   storage *constants; /* on a device that can't read the host's */
 } schedule;
 
@@ -56,7 +56,7 @@ static inline slot *schedule_slot(const schedule *s, int32_t index) { return (sl
 kerf_status schedule_finish(kerf_context *context, schedule *s);
 void schedule_close(schedule *s);
 
-/* False when, at these addresses, a step might read what it or an earlier one has overwritten. */
+/* False when, at these addresses, a command might read what it or an earlier one has overwritten. */
 bool schedule_is_safe(const schedule *s, char *const *address);
 
 /* Refuses a schedule that would pass the context's limit on work. */
@@ -64,8 +64,10 @@ kerf_status schedule_check_work(kerf_context *context, const schedule *s);
 
 /* Takes working memory. The caller may then set the scalars that stand for its numbers. */
 kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e);
-/* `scratch` starts as NULL, is replaced when too small, and is the caller's to drop. `failed` gets a failing step. */
-kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch, const step **failed);
+/* `scratch` starts as NULL, is replaced when too small, and is the caller's to drop. `failed` gets a failing command.
+ */
+kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
+                         const command **failed);
 
 /* Copies device memory to the host. */
 kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes);

@@ -4,19 +4,19 @@
 
 #include "lower/lower.h"
 
-static void begin_group(const lowering *l, step *group) {
-  *group = (step){.op = l->op, .first_origin = l->origin, .origin = l->origin};
+static void begin_group(const lowering *l, command *group) {
+  *group = (command){.op = l->op, .first_origin = l->origin, .origin = l->origin};
 }
 
-static void extend_group(const lowering *l, step *group) {
+static void extend_group(const lowering *l, command *group) {
   if (l->origin < group->first_origin) group->first_origin = l->origin;
   if (l->origin > group->origin) group->origin = l->origin;
 }
 
-static void emit_group(lowering *l, const kerf_plan *plan, step group) {
+static void emit_group(lowering *l, const kerf_plan *plan, command group) {
   lower_plan(l, plan);
   if (l->status) return;
-  step *added = (step *)l->schedule->steps.item + l->schedule->steps.count - 1;
+  command *added = (command *)l->schedule->commands.item + l->schedule->commands.count - 1;
   group.job = added->job;
   *added = group;
 }
@@ -26,14 +26,14 @@ static void flush_copies(lowering *l) {
   l->copy.open = false;
   const kerf_copy_plan *first = &l->copy.first;
   kerf_plan plan;
-  plan.body = l->copy.pieces.count ? KERF_PIECES : KERF_COPY;
-  if (plan.body == KERF_COPY) {
+  plan.kind = l->copy.pieces.count ? KERF_PLAN_PIECES : KERF_PLAN_COPY;
+  if (plan.kind == KERF_PLAN_COPY) {
     plan.copy = *first;
   } else {
     plan.pieces = (kerf_pieces_plan){first->nest, l->copy.joins, l->copy.joins ? first->to : first->from,
                                      l->copy.pieces.count, l->copy.pieces.item};
   }
-  emit_group(l, &plan, l->copy.step);
+  emit_group(l, &plan, l->copy.command);
 }
 
 static const kerf_access *whole_side(const kerf_copy_plan *plan, bool joins) { return joins ? &plan->to : &plan->from; }
@@ -74,7 +74,7 @@ static void store_copy(lowering *l, const place *from, const place *to) {
     if (continues(l, &plan, l->copy.joins)) {
       if (second) add_piece(l, &l->copy.first);
       add_piece(l, &plan);
-      extend_group(l, &l->copy.step);
+      extend_group(l, &l->copy.command);
       return;
     }
     flush_copies(l);
@@ -82,13 +82,13 @@ static void store_copy(lowering *l, const place *from, const place *to) {
   nest_copy(&l->copy.first, to, from);
   l->copy.open = true;
   l->copy.pieces = (arena_list){0};
-  begin_group(l, &l->copy.step);
+  begin_group(l, &l->copy.command);
 }
 
 static void store_fill(lowering *l, int32_t scalar, const place *to) {
   lower_writes(l, to, 0);
   kerf_plan plan;
-  plan.body = KERF_FILL;
+  plan.kind = KERF_PLAN_FILL;
   nest_fill(&plan.fill, to, scalar);
   lower_plan(l, &plan);
 }
@@ -105,10 +105,10 @@ static void flush_map(lowering *l) {
     l->status = KERF_NO_MEMORY;
     return;
   }
-  plan.body = KERF_MAP;
+  plan.kind = KERF_PLAN_MAP;
   nest_open(&plan.map.nest, &d->target[0].layout.spec);
   nest_tidy(&plan.map.nest, 0, plan.map.nest.rank, access, plan.map.program.operands, FOLLOW_FIRST_ACCESS);
-  emit_group(l, &plan, l->map.step);
+  emit_group(l, &plan, l->map.command);
   l->map.number++;
   draft_open(d);
 }
@@ -119,7 +119,7 @@ static void store_map(lowering *l, const expression *e, const place *to) {
     int length = d->length, leaves = d->leaves, stores = d->stores;
     draft_store(d, draft_import(d, e), to);
     if (draft_fits(d)) {
-      extend_group(l, &l->map.step);
+      extend_group(l, &l->map.command);
       return;
     }
     d->length = length;
@@ -128,7 +128,7 @@ static void store_map(lowering *l, const expression *e, const place *to) {
   }
   flush_map(l);
   draft_store(d, draft_import(d, e), to);
-  begin_group(l, &l->map.step);
+  begin_group(l, &l->map.command);
 }
 
 void lower_flush(lowering *l) {

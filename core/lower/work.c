@@ -11,18 +11,18 @@ static double points(const kerf_nest *nest) {
 }
 
 static double work_of(const kerf_plan *p) {
-  switch (p->body) {
-    case KERF_COPY: return points(&p->copy.nest) * words((double)p->copy.width);
-    case KERF_FILL: return points(&p->fill.nest);
-    case KERF_PIECES: {
+  switch (p->kind) {
+    case KERF_PLAN_COPY: return points(&p->copy.nest) * words((double)p->copy.width);
+    case KERF_PLAN_FILL: return points(&p->fill.nest);
+    case KERF_PLAN_PIECES: {
       const kerf_piece *last = &p->pieces.piece[p->pieces.count - 1];
       return points(&p->pieces.nest) * words((double)(last->position + last->bytes));
     }
-    case KERF_TAKE:
-    case KERF_PUT: return points(&p->index.nest) * words((double)p->index.width);
-    case KERF_MAP: return points(&p->map.nest);
-    case KERF_REDUCE: return points(&p->reduce.nest);
-    case KERF_MATMUL:
+    case KERF_PLAN_TAKE:
+    case KERF_PLAN_PUT: return points(&p->index.nest) * words((double)p->index.width);
+    case KERF_PLAN_MAP: return points(&p->map.nest);
+    case KERF_PLAN_REDUCE: return points(&p->reduce.nest);
+    case KERF_PLAN_MATMUL:
       return points(&p->matmul.nest) * (double)p->matmul.rows * (double)p->matmul.inner * (double)p->matmul.columns;
     default: return points(&p->line.nest) * ((double)p->line.from_length + (double)p->line.to_length);
   }
@@ -30,7 +30,8 @@ static double work_of(const kerf_plan *p) {
 
 kerf_status schedule_check_work(kerf_context *context, const schedule *s) {
   double work = 0;
-  for (const step *next = s->steps.item; next && next < (const step *)s->steps.item + s->steps.count; next++)
+  for (const command *next = s->commands.item; next && next < (const command *)s->commands.item + s->commands.count;
+       next++)
     if (!next->action) work += work_of(next->job);
   return context_afford_work(context, work);
 }

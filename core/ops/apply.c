@@ -57,7 +57,7 @@ static kerf_status run(job *j, const lazy *result, number *n) {
   execution e;
   storage *scratch = NULL;
   kerf_status status = schedule_prepare(j->c->context, &j->schedule, &e);
-  if (status == KERF_OK) status = schedule_run(&j->schedule, &e, j->address, &scratch, &(const step *){NULL});
+  if (status == KERF_OK) status = schedule_run(&j->schedule, &e, j->address, &scratch, &(const command *){NULL});
   if (value_check_read(j->c->context, j->c->in, j->c->inputs) != KERF_OK) status = KERF_INVALID;
   if (status == KERF_OK && result) *n = number_load(&e.scalar[result->scalar], result->spec.dtype);
   storage_drop(scratch);
@@ -94,7 +94,7 @@ static kerf_status write_to_targets(job *j) {
 /* Whether a lowering has found that strides can express the result. */
 static bool share_if_able(job *j) {
   const lazy *y = j->out[0];
-  if (j->c->sharing < SHARES_IF_ABLE || j->schedule.steps.count || !lazy_is_in_memory(y)) return false;
+  if (j->c->sharing < SHARES_IF_ABLE || j->schedule.commands.count || !lazy_is_in_memory(y)) return false;
   layout where = y->expression.leaf->layout;
   where.offset += j->c->in[0].layout.offset;
   share(j->c, 0, where);

@@ -17,7 +17,7 @@ static bool is_alike(const spec *a, const spec *b) { return a->dtype == b->dtype
 
 void direct_copy(kerf_context *context, const value *to, const value *from) {
   kerf_plan plan;
-  plan.body = KERF_COPY;
+  plan.kind = KERF_PLAN_COPY;
   nest_copy(&plan.copy, &(place){to->layout, 0}, &(place){from->layout, 1});
   run(context, &plan, (char *[]){to->storage->data, from->storage->data}, NULL);
 }
@@ -33,7 +33,7 @@ bool direct_fill(kerf_context *context, const value *to, number n) {
   uint64_t element = 0;
   if (!is_writable(to) || !number_store(n, to->spec.dtype, &element)) return false;
   kerf_plan plan;
-  plan.body = KERF_FILL;
+  plan.kind = KERF_PLAN_FILL;
   nest_fill(&plan.fill, &(place){to->layout, 0}, 0);
   run(context, &plan, &to->storage->data, &element);
   return true;
@@ -82,7 +82,7 @@ bool direct_pieces(call *c) {
   }
   buffer[0] = value_address(whole);
   kerf_plan plan;
-  plan.body = KERF_PIECES;
+  plan.kind = KERF_PLAN_PIECES;
   kerf_pieces_plan *p = &plan.pieces;
   p->nest.rank = rows > 1;
   p->nest.size[0] = rows;

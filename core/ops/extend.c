@@ -1,35 +1,35 @@
 /* pad, crop, tile and roll: windows that reach past a tensor's edges. */
-#include "lower/window.h"
+#include "lower/padding.h"
 #include "ops/op.h"
 #include "shape/text.h"
 
 static const char *const MODES[] = {"constant", "edge", "reflect", "wrap", NULL};
 
-static kerf_status open_window(call *c, int64_t axes, const char *what, window **w) {
+static kerf_status open_padding(call *c, int64_t axes, const char *what, padding **w) {
   const spec *x = call_input(c, 0);
   if (axes > (x->rank == UNRANKED ? KERF_MAX_RANK : x->rank))
     return fail(c->context, "%I %s are more than the axes of %S", axes, what, x);
-  c->findings = *w = arena_copy(&c->context->work, &(window){WINDOW_WRAP}, sizeof **w);
+  c->findings = *w = arena_copy(&c->context->work, &(padding){PADDING_WRAP}, sizeof **w);
   return *w ? call_outputs(c, 1, x->dtype, x->rank) : KERF_NO_MEMORY;
 }
 
 /* `options` are the mode, then the value. */
-static kerf_status check_mode(call *c, const attr *options, window *w) {
+static kerf_status check_mode(call *c, const attr *options, padding *w) {
   const spec *x = call_input(c, 0), *y = &c->out[0].spec;
-  w->mode = (window_mode)options[0].first;
-  if (options[1].given && w->mode != WINDOW_CONSTANT)
+  w->mode = (padding_mode)options[0].first;
+  if (options[1].given && w->mode != PADDING_CONSTANT)
     return fail(c->context, "a value goes with the mode \"constant\", not %q", MODES[w->mode]);
   if (options[1].given) return spec_check_broadcasts_to(c->context, call_input(c, options[1].first), y);
-  for (int a = 0; a < x->rank && w->mode != WINDOW_CONSTANT; a++)
+  for (int a = 0; a < x->rank && w->mode != PADDING_CONSTANT; a++)
     if (x->size[a] == 0 && dim_always_less(c->context, 0, y->size[a]))
       return fail(c->context, "the mode %q can't extend the empty axis %d of %S; only \"constant\" can", MODES[w->mode],
                   a + 1, x);
   return KERF_OK;
 }
 
-static window with_fill(lowering *l, const call *c, lazy *const *in, const attr *given) {
-  window w = *(const window *)c->findings;
-  if (w.mode == WINDOW_CONSTANT)
+static padding with_fill(lowering *l, const call *c, lazy *const *in, const attr *given) {
+  padding w = *(const padding *)c->findings;
+  if (w.mode == PADDING_CONSTANT)
     w.fill = lower_convert(l, given->given ? in[given->first] : lower_number(l, number_of_integer(0)),
                            in[0]->spec.dtype, AS_ELEMENT);
   return w;
@@ -37,8 +37,8 @@ static window with_fill(lowering *l, const call *c, lazy *const *in, const attr 
 
 static kerf_status infer_pad(call *c) {
   const attr *widths = &c->attr[1];
-  window *w = NULL;
-  TRY(open_window(c, widths->count / 2, "pairs of widths", &w));
+  padding *w = NULL;
+  TRY(open_padding(c, widths->count / 2, "pairs of widths", &w));
   for (int i = 0; i < widths->count; i++) {
     dim width = widths->item[i];
     if (dim_always_negative(c->context, width))
@@ -51,14 +51,14 @@ static kerf_status infer_pad(call *c) {
 }
 
 static lazy *lower_pad(lowering *l, const call *c, lazy *const *in) {
-  window w = with_fill(l, c, in, &c->attr[3]);
-  return lower_window(l, in[0], &w, c->out[0].spec);
+  padding w = with_fill(l, c, in, &c->attr[3]);
+  return lower_padding(l, in[0], &w, c->out[0].spec);
 }
 
 static kerf_status infer_crop(call *c) {
   const attr *origin = &c->attr[1], *sizes = &c->attr[2];
-  window *w = NULL;
-  TRY(open_window(c, sizes->count, "sizes", &w));
+  padding *w = NULL;
+  TRY(open_padding(c, sizes->count, "sizes", &w));
   TRY(call_check_shape(c, sizes, "sizes"));
   if (origin->count != sizes->count)
     return fail(c->context, "the origin has %I numbers, but there are %I sizes", origin->count, sizes->count);
@@ -72,15 +72,15 @@ static kerf_status infer_crop(call *c) {
 }
 
 static lazy *lower_crop(lowering *l, const call *c, lazy *const *in) {
-  window w = with_fill(l, c, in, &c->attr[4]);
+  padding w = with_fill(l, c, in, &c->attr[4]);
   lazy *const *origin = in + c->attr[1].first;
   int count = (int)c->attr[1].count;
   bool moves = false;
   for (int a = 0; a < count; a++) moves |= !origin[a]->literal;
-  if (!moves) return lower_window(l, in[0], &w, c->out[0].spec);
+  if (!moves) return lower_padding(l, in[0], &w, c->out[0].spec);
   int32_t scalar[KERF_MAX_RANK];
   for (int a = 0; a < count; a++) scalar[a] = lower_convert(l, origin[a], KERF_I64, AS_ELEMENT)->scalar;
-  return lower_moving_window(l, in[0], &w, scalar, count, c->out[0].spec);
+  return lower_moving_padding(l, in[0], &w, scalar, count, c->out[0].spec);
 }
 
 static kerf_status infer_tile(call *c) {
@@ -90,8 +90,8 @@ static kerf_status infer_tile(call *c) {
   if (repeats->count != x.rank)
     return fail(c->context, "%L must have one count for each of the %d axes of %S", repeats->item, repeats->count,
                 x.rank, &x);
-  window *w = NULL;
-  TRY(open_window(c, 0, "", &w));
+  padding *w = NULL;
+  TRY(open_padding(c, 0, "", &w));
   TRY(call_output(c, x));
   for (int a = 0; a < x.rank; a++) call_sizes(c, 0)[a] = dim_multiply(c->context, x.size[a], repeats->item[a]);
   return KERF_OK;
@@ -99,9 +99,9 @@ static kerf_status infer_tile(call *c) {
 
 static kerf_status infer_roll(call *c) {
   const spec *x = call_input(c, 0);
-  window *w = NULL;
+  padding *w = NULL;
   TRY(call_input_axis(c, &c->attr[2], &c->axis));
-  TRY(open_window(c, 0, "", &w));
+  TRY(open_padding(c, 0, "", &w));
   dim shift = c->attr[1].first;
   if (c->axis != UNKNOWN_AXIS && x->size[c->axis] > 0 && dim_known(shift))
     w->origin[c->axis] = -(shift % x->size[c->axis]);
@@ -109,7 +109,7 @@ static kerf_status infer_roll(call *c) {
 }
 
 static lazy *lower_wrapped(lowering *l, const call *c, lazy *const *in) {
-  return lower_window(l, in[0], c->findings, c->out[0].spec);
+  return lower_padding(l, in[0], c->findings, c->out[0].spec);
 }
 
 #define MODE_AND_VALUE \

@@ -87,7 +87,7 @@ static lazy *measure_filter(lowering *l, const call *c, lazy *const *in) {
 }
 
 static lazy *lower_filter(lowering *l, const call *c, lazy *const *in) {
-  return lower_gather(l, in[INPUT], c->axis, lower_lines(l, KERF_NONZERO, in[1], 0, c->measured, KERF_I64),
+  return lower_gather(l, in[INPUT], c->axis, lower_lines(l, KERF_PLAN_NONZERO, in[1], 0, c->measured, KERF_I64),
                       c->out[0].spec);
 }
 

@@ -11,11 +11,11 @@ static kerf_status infer_line(call *c) {
 
 static lazy *lower_cumsum(lowering *l, const call *c, lazy *const *in) {
   const spec *y = &c->out[0].spec;
-  return lower_lines(l, KERF_CUMSUM, lower_cast(l, in[0], y->dtype), c->axis, y->size[c->axis], y->dtype);
+  return lower_lines(l, KERF_PLAN_CUMSUM, lower_cast(l, in[0], y->dtype), c->axis, y->size[c->axis], y->dtype);
 }
 
 static lazy *lower_argsort(lowering *l, const call *c, lazy *const *in) {
-  return lower_lines(l, KERF_ARGSORT, in[0], c->axis, c->out[0].spec.size[c->axis], KERF_I64);
+  return lower_lines(l, KERF_PLAN_ARGSORT, in[0], c->axis, c->out[0].spec.size[c->axis], KERF_I64);
 }
 
 const op op_cumsum = {"cumsum", {SELF, {"axis", PARAM_INTEGER, OPTIONAL}}, infer_line, lower_cumsum};

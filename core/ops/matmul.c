@@ -54,7 +54,7 @@ static lazy *lower_matmul(lowering *l, const call *c, lazy *const *in) {
     operand[i] = as_matrices(l, operand[i], size, batch, i ? inner : rows, i ? columns : inner);
   }
   size[batch] = rows;
-  lazy *product = lower_product(l, operand[0], operand[1], (spec){size, dtype, (int16_t)(batch + 2), false});
+  lazy *product = lower_gemm(l, operand[0], operand[1], (spec){size, dtype, (int16_t)(batch + 2), false});
   return lower_cast(l, lower_reshape(l, product, *y), y->dtype);
 }
 

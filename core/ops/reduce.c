@@ -9,21 +9,22 @@
 enum { INPUT, AXES, KEEPDIMS, DDOF };
 enum { SUM, MEAN, MIN, MAX, STD, VAR, ARGMIN, ARGMAX, ANY, ALL };
 
-typedef struct folding {
+typedef struct reduction_job {
   lazy *x; /* with the kept axes first */
   int kept;
-  kerf_fold fold;
+  kerf_reduction reduction;
   double divisor;
-} folding;
+} reduction_job;
 
-static void write_fold(lowering *l, const void *job, const place *to) {
-  const folding *f = job;
+static void write_reduction(lowering *l, const void *job, const place *to) {
+  const reduction_job *f = job;
   draft d;
   draft_open(&d);
   draft_import(&d, &f->x->expression);
   for (int i = 0; i < d.leaves; i++) lower_reads(l, &d.leaf[i], 0);
   lower_writes(l, to, 0);
-  kerf_plan plan = {KERF_REDUCE, .reduce = {.dtype = f->x->spec.dtype, .fold = f->fold, .divisor = f->divisor}};
+  kerf_plan plan = {KERF_PLAN_REDUCE,
+                    .reduce = {.dtype = f->x->spec.dtype, .reduction = f->reduction, .divisor = f->divisor}};
   kerf_reduce_plan *r = &plan.reduce;
   kerf_access *access[KERF_MAX_OPERANDS + 1] = {&r->to};
   if (!draft_compile(&d, l->keep, &r->program, access + 1, &r->result)) {
@@ -37,38 +38,38 @@ static void write_fold(lowering *l, const void *job, const place *to) {
   lower_plan(l, &plan);
 }
 
-static int64_t folded_count(const spec *x, uint32_t axes) {
+static int64_t reduced_count(const spec *x, uint32_t axes) {
   int64_t count = 1;
   for (int a = 0; a < x->rank; a++) count *= axes >> a & 1 ? x->size[a] : 1;
   return count;
 }
 
-/* The result lacks the folded axes. Over no elements it is `empty`. */
-static lazy *fold(lowering *l, lazy *x, uint32_t axes, folding how, kerf_dtype dtype, double empty) {
+/* The result lacks the reduced axes. Over no elements it is `empty`. */
+static lazy *reduce_axes(lowering *l, lazy *x, uint32_t axes, reduction_job how, kerf_dtype dtype, double empty) {
   view v;
   dim size[KERF_MAX_RANK];
   int rank = 0;
   view_identity(&v, x->spec.rank);
-  for (uint32_t folded = 0; folded < 2; folded++) {
+  for (uint32_t reduced = 0; reduced < 2; reduced++) {
     how.kept = rank;
     for (int a = 0; a < x->spec.rank; a++) {
-      if ((axes >> a & 1) != folded) continue;
+      if ((axes >> a & 1) != reduced) continue;
       v.from[rank] = (int8_t)a;
       size[rank++] = x->spec.size[a];
     }
   }
   spec result = {size, dtype, (int16_t)how.kept, false};
-  if (folded_count(&x->spec, axes) == 0)
+  if (reduced_count(&x->spec, axes) == 0)
     return lower_broadcast(l, lower_convert(l, lower_number(l, number_of_real(empty)), dtype, AS_ELEMENT), result);
   how.x = lower_view(l, lower_cast(l, x, promote_half(x->spec.dtype)), &v, (spec){size, .rank = (int16_t)rank});
-  return lower_defer(l, result, write_fold, &how, sizeof how);
+  return lower_defer(l, result, write_reduction, &how, sizeof how);
 }
 
 static uint32_t all_axes(const spec *x) { return (1U << spec_axes(x)) - 1; }
 
 lazy *reduce_total(lowering *l, lazy *x) {
-  return lower_readback(
-      l, fold(l, x, all_axes(&x->spec), (folding){.fold = KERF_FOLD_SUM}, promote_sum(x->spec.dtype), 0));
+  return lower_readback(l, reduce_axes(l, x, all_axes(&x->spec), (reduction_job){.reduction = KERF_REDUCE_SUM},
+                                       promote_sum(x->spec.dtype), 0));
 }
 
 static spec with_ones(const spec *x, uint32_t axes, dim *size) {
@@ -77,31 +78,33 @@ static spec with_ones(const spec *x, uint32_t axes, dim *size) {
 }
 
 /* Two passes in f64: the mean, then the squared distances from it. One pass would cancel badly. */
-static lazy *spread(lowering *l, lazy *x, uint32_t axes, kerf_fold last, int64_t ddof, kerf_dtype dtype) {
-  double count = (double)folded_count(&x->spec, axes);
+static lazy *spread(lowering *l, lazy *x, uint32_t axes, kerf_reduction last, int64_t ddof, kerf_dtype dtype) {
+  double count = (double)reduced_count(&x->spec, axes);
   dim size[KERF_MAX_RANK];
   if (x->write) lower_materialise(l, x);
-  lazy *mean = fold(l, x, axes, (folding){.fold = KERF_FOLD_MEAN, .divisor = count}, KERF_F64, NAN);
+  lazy *mean = reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_MEAN, .divisor = count}, KERF_F64, NAN);
   lazy *distance = elementwise(l, KERF_OP_SUB, KERF_F64, x, lower_reshape(l, mean, with_ones(&x->spec, axes, size)));
   lazy *square = elementwise(l, KERF_OP_MUL, KERF_F64, distance, distance);
-  return fold(l, square, axes, (folding){.fold = last, .divisor = fmax(count - (double)ddof, 0)}, dtype, NAN);
+  return reduce_axes(l, square, axes, (reduction_job){.reduction = last, .divisor = fmax(count - (double)ddof, 0)},
+                     dtype, NAN);
 }
 
 static lazy *reduce(lowering *l, const call *c, lazy *x, uint32_t axes) {
   int kind = c->op->variant;
-  folding how = {.fold = kind == MIN || kind == ALL ? KERF_FOLD_MIN : KERF_FOLD_MAX};
+  reduction_job how = {.reduction = kind == MIN || kind == ALL ? KERF_REDUCE_MIN : KERF_REDUCE_MAX};
   switch (kind) {
-    case SUM: return fold(l, x, axes, (folding){.fold = KERF_FOLD_SUM}, c->dtype, 0);
+    case SUM: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_SUM}, c->dtype, 0);
     case MEAN:
-      return fold(l, x, axes, (folding){.fold = KERF_FOLD_MEAN, .divisor = (double)folded_count(&x->spec, axes)},
-                  c->dtype, NAN);
-    case STD: return spread(l, x, axes, KERF_FOLD_ROOT_MEAN, c->attr[DDOF].first, c->dtype);
-    case VAR: return spread(l, x, axes, KERF_FOLD_MEAN, c->attr[DDOF].first, c->dtype);
-    case ARGMIN: return fold(l, x, axes, (folding){.fold = KERF_FOLD_ARGMIN}, KERF_I64, 0);
-    case ARGMAX: return fold(l, x, axes, (folding){.fold = KERF_FOLD_ARGMAX}, KERF_I64, 0);
+      return reduce_axes(
+          l, x, axes, (reduction_job){.reduction = KERF_REDUCE_MEAN, .divisor = (double)reduced_count(&x->spec, axes)},
+          c->dtype, NAN);
+    case STD: return spread(l, x, axes, KERF_REDUCE_ROOT_MEAN, c->attr[DDOF].first, c->dtype);
+    case VAR: return spread(l, x, axes, KERF_REDUCE_MEAN, c->attr[DDOF].first, c->dtype);
+    case ARGMIN: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_ARGMIN}, KERF_I64, 0);
+    case ARGMAX: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_ARGMAX}, KERF_I64, 0);
     case ANY:
-    case ALL: return fold(l, lower_cast(l, x, KERF_BOOL), axes, how, KERF_BOOL, kind == ALL);
-    default: return lower_cast(l, fold(l, x, axes, how, promote_half(c->dtype), 0), c->dtype);
+    case ALL: return reduce_axes(l, lower_cast(l, x, KERF_BOOL), axes, how, KERF_BOOL, kind == ALL);
+    default: return lower_cast(l, reduce_axes(l, x, axes, how, promote_half(c->dtype), 0), c->dtype);
   }
 }
 
@@ -162,7 +165,8 @@ static lazy *all_agree(lowering *l, const call *c, kerf_dtype dtype, lazy *const
          *second = elementwise(l, KERF_OP_ISNAN, dtype, in[1], NULL);
     agree = elementwise(l, KERF_OP_BOR, KERF_BOOL, agree, elementwise(l, KERF_OP_BAND, KERF_BOOL, first, second));
   }
-  return lower_readback(l, fold(l, agree, all_axes(&agree->spec), (folding){.fold = KERF_FOLD_MIN}, KERF_BOOL, true));
+  return lower_readback(
+      l, reduce_axes(l, agree, all_axes(&agree->spec), (reduction_job){.reduction = KERF_REDUCE_MIN}, KERF_BOOL, true));
 }
 
 static lazy *lower_equals(lowering *l, const call *c, lazy *const *in) {

@@ -57,7 +57,7 @@ static lazy *lower_resize(lowering *l, const call *c, lazy *const *in) {
       int a = grows ? y->rank - 1 - turn : turn;
       if (y->size[a] == x->spec.size[a] || (y->size[a] > x->spec.size[a]) != grows) continue;
       x = c->attr[MODE].first == NEAREST ? nearest(l, x, a, y->size[a])
-                                         : lower_lines(l, KERF_RESAMPLE, x, a, y->size[a], real);
+                                         : lower_lines(l, KERF_PLAN_RESAMPLE, x, a, y->size[a], real);
     }
   }
   if (x->spec.dtype != y->dtype && dtype_is_integer(y->dtype)) x = elementwise(l, KERF_OP_ROUND, real, x, NULL);

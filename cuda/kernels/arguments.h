@@ -32,10 +32,10 @@ typedef struct walk {
   divisor size[WALK_RANK];
 } walk;
 
-/* The value at point n of a walk is base + n * step[0] + (n / size[0]) * step[1] + ... modulo 2^64. A step is its
+/* The value at point n of a walk is base + n * delta[0] + (n / size[0]) * delta[1] + ... modulo 2^64. A delta is its
    axis's stride less what the axis inside it covers, which saves taking remainders. */
 typedef struct track {
-  uint64_t base, step[WALK_RANK];
+  uint64_t base, delta[WALK_RANK];
 } track;
 
 enum { TO, FROM, INDICES };
@@ -56,8 +56,8 @@ typedef struct run_shape {
 /* A shifted item is SHIFTED_WORDS words, one in each part of its run. The parts are whole sectors of the destination,
    and the run may start anywhere in the first. */
 HOST_AND_DEVICE uint32_t run_columns(uint32_t bytes, uint32_t kind) {
-  const uint32_t step = SHIFTED_WORDS * SECTOR_BYTES;
-  return kind == WORD_SHIFTED ? (bytes + SECTOR_BYTES + step - 5) / step * (SECTOR_BYTES / 4) : bytes >> kind;
+  const uint32_t item = SHIFTED_WORDS * SECTOR_BYTES;
+  return kind == WORD_SHIFTED ? (bytes + SECTOR_BYTES + item - 5) / item * (SECTOR_BYTES / 4) : bytes >> kind;
 }
 
 typedef struct copy_arguments {
@@ -78,7 +78,7 @@ typedef struct fill_arguments {
 typedef struct index_arguments {
   run_shape run;
   uint32_t puts, has_aligned_indices;
-  int64_t length, step;
+  int64_t length, stride;
   walk path;
   track tracks[3];
 } index_arguments;
@@ -120,8 +120,8 @@ typedef struct pieces_arguments {
 
 /* ---- Splits and concats of narrow pieces: a block holds a tile of rows in shared memory ---- */
 
-enum { MAX_STRANDS = 200, WEAVE_WINDOW = 16 };
-enum { WEAVE_WHOLE, WEAVE_FIRST_ROW, WEAVE_ROWS_LEFT, WEAVE_TRACKS };
+enum { MAX_STRANDS = 200, INTERLEAVE_WINDOW = 16 };
+enum { INTERLEAVE_WHOLE, INTERLEAVE_FIRST_ROW, INTERLEAVE_ROWS_LEFT, INTERLEAVE_TRACKS };
 
 /* A piece whose rows are contiguous. `reciprocal` is 2^32 over its words in a row, rounded up, if those are several. */
 typedef struct strand {
@@ -130,7 +130,7 @@ typedef struct strand {
   uint32_t reciprocal;
 } strand;
 
-typedef struct weave_arguments {
+typedef struct interleave_arguments {
   uint32_t count, tile_rows, row_bytes, shared_pitch, skew;
   uint32_t team_log; /* of the threads that share a strand */
   uint32_t is_one_run, has_edges; /* of the whole's rows in a tile, and of their windows */
@@ -138,9 +138,9 @@ typedef struct weave_arguments {
   divisor by_windows;
   int64_t pitch;
   walk tiles;
-  track tracks[WEAVE_TRACKS];
+  track tracks[INTERLEAVE_TRACKS];
   strand strands[MAX_STRANDS];
-} weave_arguments;
+} interleave_arguments;
 
 /* ---- Permutations: a block reads a tile in the source's order and writes it in the destination's ---- */
 
@@ -156,7 +156,7 @@ typedef struct tile_order {
 
 typedef struct transpose_arguments {
   uint32_t tile_count, block_tiles, cells, skew;
-  int64_t line_step[2]; /* between the words of a packed cell, on each side */
+  int64_t line_stride[2]; /* between the words of a packed cell, on each side */
   walk tiles;
   track origin[ORIGIN_TRACKS];
   tile_order order[2];

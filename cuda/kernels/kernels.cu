@@ -1,8 +1,8 @@
 /* Every kernel, in one module. */
+#include "interleave.cuh"
 #include "reduce.cuh"
 #include "runs.cuh"
 #include "transpose.cuh"
-#include "weave.cuh"
 
 #define KERNEL(name, argument_type, resident, ...)                                  \
   static_assert(sizeof(argument_type) <= MAX_ARGUMENT_BYTES, "too many arguments"); \

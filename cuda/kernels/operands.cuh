@@ -33,11 +33,11 @@ template <int N>
 DEVICE void locate_operand(const program_code &code, const program_operand &operand, uint32_t (&point)[N],
                            uint64_t (&address)[N]) {
   const operand_axis *axis = code.axis + operand.first_axis;
-  UNROLLED for (int n = 0; n < N; n++) address[n] = operand.base + point[n] * axis->step;
+  UNROLLED for (int n = 0; n < N; n++) address[n] = operand.base + point[n] * axis->delta;
   ROLLED for (uint32_t a = 1; a < operand.rank; a++) {
     UNROLLED for (int n = 0; n < N; n++) {
       point[n] = divide(point[n], axis[a - 1].size);
-      address[n] += point[n] * axis[a].step;
+      address[n] += point[n] * axis[a].delta;
     }
   }
 }
@@ -99,7 +99,7 @@ DEVICE void move_operand(const program_code &code, const program_operand &operan
     if (!Stores && operand.mode == OPERAND_REPEATED)
       return with_word_of<Lane>(operand.width, [&](auto word) { load_repeated<decltype(word)>(mine, start, value); });
     UNROLLED for (int n = 0; n < COUNT; n++) {
-      address[n] = n % QUAD ? address[n - 1] + code.axis[operand.first_axis].step : start[n / QUAD];
+      address[n] = n % QUAD ? address[n - 1] + code.axis[operand.first_axis].delta : start[n / QUAD];
     }
   } else {
     uint32_t point[COUNT];

@@ -1,5 +1,5 @@
-/* The interpreter of programs. Every thread of a launch takes the same steps, so its branches never diverge, and their
-   cost is shared by the thread's lanes. */
+/* The interpreter of programs. Every thread of a launch takes the same operations, so its branches never diverge, and
+   their cost is shared by the thread's lanes. */
 #pragma once
 
 #include <type_traits>
@@ -125,19 +125,19 @@ struct interpreter {
     }
   }
 
-  DEVICE void trim_and_keep(const program_step &step, value &made) {
-    if ((step.trim | step.keep) == 0) return;
-    uint32_t spare = step.trim & TRIM_BITS;
-    if (step.trim & TRIM_SIGNED) {
+  DEVICE void trim_and_keep(const program_operation &operation, value &made) {
+    if ((operation.trim | operation.keep) == 0) return;
+    uint32_t spare = operation.trim & TRIM_BITS;
+    if (operation.trim & TRIM_SIGNED) {
       UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] = (Lane)((Signed)(made.at[n] << spare) >> spare);
     } else if (spare) {
       UNROLLED for (int n = 0; n < COUNT; n++) made.at[n] &= ~(Lane)0 >> spare;
     }
-    if (step.keep == IN_RESULT) return;
+    if (operation.keep == IN_RESULT) return;
     UNROLLED for (int first = 0; first < COUNT; first += PACKED) {
       slot_packet words;
       UNROLLED for (int n = 0; n < PACKED; n++) words.part[n] = made.at[first + n];
-      store_shared(slot_offset(step.keep, first), words);
+      store_shared(slot_offset(operation.keep, first), words);
     }
   }
 
@@ -147,11 +147,11 @@ struct interpreter {
     UNROLLED for (int n = 0; n < COUNT; n++) result.at[n] = result.at[n] ? second.at[n] : third.at[n];
   }
 
-  DEVICE_METHOD void compute(const program_code &code, const program_step &step) {
-    uint32_t family = step.family;
-    switch (step.opcode) {
-      case KERF_OP_CAST: return cast(family, step.target);
-      case KERF_OP_WHERE: return choose(code, step.source[2]);
+  DEVICE_METHOD void compute(const program_code &code, const program_operation &operation) {
+    uint32_t family = operation.family;
+    switch (operation.opcode) {
+      case KERF_OP_CAST: return cast(family, operation.target);
+      case KERF_OP_WHERE: return choose(code, operation.source[2]);
       case KERF_OP_WRAP:
         return for_lanes<Lane, true>([=](Lane a, Lane) { return scalar_wrap_f64(as_double(a, family)); });
 #define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) \
@@ -164,23 +164,23 @@ struct interpreter {
   template <bool MayStore>
   DEVICE_METHOD void run(const program_code &code, const quads<value::QUADS> &mine) {
     ROLLED for (uint32_t i = 0; i < code.length; i++) {
-      const program_step step = code.step[i];
-      if (step.opcode == KERF_OP_LOAD) {
-        move_operand<false>(code, code.operand[step.target], mine, second);
-        if (code.operand[step.target].is_bool) {
+      const program_operation operation = code.operation[i];
+      if (operation.opcode == KERF_OP_LOAD) {
+        move_operand<false>(code, code.operand[operation.target], mine, second);
+        if (code.operand[operation.target].is_bool) {
           UNROLLED for (int n = 0; n < COUNT; n++) second.at[n] = second.at[n] != 0;
         }
-        trim_and_keep(step, second);
-        if (step.source[0] == IN_RESULT) result = second;
+        trim_and_keep(operation, second);
+        if (operation.source[0] == IN_RESULT) result = second;
         continue;
       }
-      if (step.source[1] != IN_SECOND) fetch(code, step.source[1], second);
-      if (step.source[0] != IN_RESULT) fetch(code, step.source[0], result);
-      if (MayStore && step.opcode == KERF_OP_STORE) {
-        move_operand<true>(code, code.operand[step.target], mine, result);
+      if (operation.source[1] != IN_SECOND) fetch(code, operation.source[1], second);
+      if (operation.source[0] != IN_RESULT) fetch(code, operation.source[0], result);
+      if (MayStore && operation.opcode == KERF_OP_STORE) {
+        move_operand<true>(code, code.operand[operation.target], mine, result);
       } else {
-        compute(code, step);
-        trim_and_keep(step, result);
+        compute(code, operation);
+        trim_and_keep(operation, result);
       }
     }
   }

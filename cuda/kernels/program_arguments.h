@@ -11,17 +11,17 @@ typedef enum lane_family { LANE_SIGNED, LANE_UNSIGNED, LANE_F32, LANE_F64, LANE_
 
 /* ---- Programs ----
    A thread holds LANE_BYTES of each value, in quads of four consecutive points. Registers can't be indexed, so it keeps
-   only two values in them, the result of the last step and a second operand. Values needed later wait in slots of
+   only two values in them, the result of the last operation and a second operand. Values needed later wait in slots of
    shared memory. */
 
 enum {
   QUAD = 4,
   LANE_BYTES = 64,
-  MAX_STEPS = 2 * KERF_MAX_INSTRUCTIONS,
+  MAX_OPERATIONS = 2 * KERF_MAX_INSTRUCTIONS,
   OPERAND_AXES = 96,
 };
 
-/* Where a step finds an operand. */
+/* Where an operation finds an operand. */
 enum {
   IN_RESULT,
   IN_SECOND,
@@ -29,17 +29,17 @@ enum {
   IN_CONSTANT = IN_SLOT + KERF_MAX_REGISTERS, /* plus the constant */
 };
 
-/* A step's `trim` is how many of the result's top bits to replace, with zeros or with the sign. */
+/* An operation's `trim` is how many of the result's top bits to replace, with zeros or with the sign. */
 enum { TRIM_BITS = 63, TRIM_SIGNED = 128 };
 
-typedef struct program_step {
+typedef struct program_operation {
   alignas(8) uint8_t opcode; /* KERF_OP_SCALAR only fetches and trims */
   uint8_t family; /* of what it reads */
   uint8_t target; /* the operand of a load or store, or the dtype of a cast */
   uint8_t source[3]; /* a load's first says where it goes */
   uint8_t keep; /* IN_RESULT, or the slot that also gets the result */
   uint8_t trim;
-} program_step;
+} program_operation;
 
 typedef enum operand_mode {
   OPERAND_VECTOR, /* a quad is contiguous and aligned */
@@ -56,13 +56,13 @@ typedef struct program_operand {
 } program_operand;
 
 typedef struct operand_axis {
-  uint64_t step;
+  uint64_t delta;
   divisor size;
 } operand_axis;
 
 typedef struct program_code {
   uint32_t length;
-  program_step step[MAX_STEPS];
+  program_operation operation[MAX_OPERATIONS];
   uint64_t constant[KERF_MAX_INSTRUCTIONS];
   program_operand operand[KERF_MAX_OPERANDS];
   operand_axis axis[OPERAND_AXES];
@@ -75,29 +75,29 @@ typedef struct map_arguments {
 
 /* ---- Reductions ---- */
 
-/* A partial fold is a sum, or an extreme as a key that rises with its merit, and then where that was found. */
+/* A partial reduction is a sum, or an extreme as a key that rises with its merit, and then where that was found. */
 enum { PARTIAL_BYTES = 16 };
 
-/* A block is a rectangle of threads: rows, which are the kept points, by lanes, which share the folding of a row. */
-typedef struct fold_shape {
+/* A block is a rectangle of threads: rows, which are the kept points, by lanes, which share the reducing of a row. */
+typedef struct reduce_shape {
   uint32_t rows, row_log, row_shift, lane_log, lane_shift;
   uint32_t shared_offset;
-} fold_shape;
+} reduce_shape;
 
-/* With `parts` over 1, each block leaves partial folds in the workspace, [rows, parts], for a second kernel. */
-typedef struct fold_arguments {
-  fold_shape shape;
-  uint32_t fold, family, dtype, width, parts;
+/* With `parts` over 1, each block leaves partial reductions in the workspace, [rows, parts], for a second kernel. */
+typedef struct combine_arguments {
+  reduce_shape shape;
+  uint32_t reduction, family, dtype, width, parts;
   uint64_t top_bit, flip; /* of a key, and all of its bits if a minimum is sought */
   double divisor;
   uint64_t partials;
   walk path;
   track to[1];
-} fold_arguments;
+} combine_arguments;
 
-/* One launch covers `length` folded points of each row, with `launch_parts` of the parts. */
+/* One launch covers `length` reduced points of each row, with `launch_parts` of the parts. */
 typedef struct reduce_arguments {
-  fold_arguments fold;
+  combine_arguments reduction;
   uint32_t length, first_part, launch_parts;
   divisor by_launch_parts;
   uint64_t first_position;

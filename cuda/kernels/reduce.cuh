@@ -1,4 +1,4 @@
-/* Reductions. The order of folding depends only on the plan, so results repeat from run to run and from GPU to GPU. */
+/* Reductions. The order of reducing depends only on the plan, so results repeat from run to run and from GPU to GPU. */
 #pragma once
 
 #include "program.cuh"
@@ -13,19 +13,19 @@ DEVICE void clear_absent(lanes<Lane> &values, const quads<Quads> &mine) {
 }
 
 struct folder {
-  const fold_arguments &a;
+  const combine_arguments &a;
   uint32_t row, lane;
   uint64_t value = 0, position = UINT64_MAX;
 
-  DEVICE_METHOD folder(const fold_arguments &arguments, uint32_t row_block) : a(arguments) {
+  DEVICE_METHOD folder(const combine_arguments &arguments, uint32_t row_block) : a(arguments) {
     row = (row_block << a.shape.row_log) + (thread_index() >> a.shape.row_shift & ((1u << a.shape.row_log) - 1));
     lane = thread_index() >> a.shape.lane_shift & (lane_count() - 1);
   }
 
   DEVICE_METHOD uint32_t lane_count() const { return 1u << a.shape.lane_log; }
-  DEVICE_METHOD bool seeks_extreme() const { return a.fold >= KERF_FOLD_MIN; }
-  DEVICE_METHOD bool seeks_position() const { return a.fold >= KERF_FOLD_ARGMIN; }
-  DEVICE_METHOD bool adds_integers() const { return a.fold == KERF_FOLD_SUM && !is_float(a.family); }
+  DEVICE_METHOD bool seeks_extreme() const { return a.reduction >= KERF_REDUCE_MIN; }
+  DEVICE_METHOD bool seeks_position() const { return a.reduction >= KERF_REDUCE_ARGMIN; }
+  DEVICE_METHOD bool adds_integers() const { return a.reduction == KERF_REDUCE_SUM && !is_float(a.family); }
 
   DEVICE_METHOD void keep_better(uint64_t key, uint64_t where) {
     if (key < value || (key == value && where > position)) return;
@@ -94,7 +94,7 @@ struct folder {
     for_each([&](uint64_t bits) { add_float(as_double(bits, a.family)); });
   }
 
-  /* Leaves each row's fold in its lane 0. In each round the upper half of the remaining lanes hands over. */
+  /* Leaves each row's reduction in its lane 0. In each round the upper half of the remaining lanes hands over. */
   DEVICE_METHOD void merge_lanes() {
     uint32_t mine = a.shape.shared_offset + thread_index() * sizeof(partial);
     ROLLED for (uint32_t half = lane_count() / 2; half > 0; half /= 2) {
@@ -113,9 +113,9 @@ struct folder {
     } else if (seeks_extreme()) {
       bits = from_key();
       family = a.family;
-    } else if (a.fold != KERF_FOLD_SUM) {
+    } else if (a.reduction != KERF_REDUCE_SUM) {
       double mean = from_bits<double>(value) / a.divisor;
-      bits = to_bits(a.fold == KERF_FOLD_ROOT_MEAN ? sqrt(mean) : mean);
+      bits = to_bits(a.reduction == KERF_REDUCE_ROOT_MEAN ? sqrt(mean) : mean);
       family = LANE_F64;
     }
     uint64_t to[1];
@@ -133,31 +133,32 @@ template <class Lane>
 DEVICE void reduce_rows(const reduce_arguments &a) {
   constexpr int QUADS = lanes<Lane>::QUADS;
   uint32_t row_block = divide(block_index(), a.by_launch_parts), part = block_index() - row_block * a.launch_parts;
-  folder fold(a.fold, row_block);
-  uint32_t quad_step = fold.lane_count() * QUAD, turn_points = quad_step * QUADS;
-  uint32_t row_start = fold.row * a.length, length = fold.has_row() ? a.length : 0;
-  ROLLED for (uint32_t at = part * turn_points + fold.lane * QUAD; at < length; at += a.launch_parts * turn_points) {
+  folder reduction(a.reduction, row_block);
+  uint32_t quad_stride = reduction.lane_count() * QUAD, turn_points = quad_stride * QUADS;
+  uint32_t row_start = reduction.row * a.length, length = reduction.has_row() ? a.length : 0;
+  ROLLED for (uint32_t at = part * turn_points + reduction.lane * QUAD; at < length;
+              at += a.launch_parts * turn_points) {
     quads<QUADS> mine;
-    UNROLLED for (int quad = 0; quad < QUADS; quad++) mine.set(quad, row_start, length, at + quad * quad_step);
+    UNROLLED for (int quad = 0; quad < QUADS; quad++) mine.set(quad, row_start, length, at + quad * quad_stride);
     interpreter<Lane> machine;
     machine.template run<false>(a.code, mine);
-    if (fold.seeks_extreme()) {
-      fold.compare(machine.result, mine, a.first_position - row_start);
+    if (reduction.seeks_extreme()) {
+      reduction.compare(machine.result, mine, a.first_position - row_start);
     } else {
-      fold.add(machine.result, mine);
+      reduction.add(machine.result, mine);
     }
   }
-  fold.merge_lanes();
-  if (fold.lane > 0 || !fold.has_row()) return;
-  if (a.fold.parts == 1) return fold.store_result();
-  store(fold.partial_address(a.first_part + part), partial{{fold.value, fold.position}});
+  reduction.merge_lanes();
+  if (reduction.lane > 0 || !reduction.has_row()) return;
+  if (a.reduction.parts == 1) return reduction.store_result();
+  store(reduction.partial_address(a.first_part + part), partial{{reduction.value, reduction.position}});
 }
 
-DEVICE void fold_parts(const fold_arguments &a) {
-  folder fold(a, block_index());
-  ROLLED for (uint32_t part = fold.lane; part < a.parts && fold.has_row(); part += fold.lane_count()) {
-    fold.merge(load<partial>(fold.partial_address(part)));
+DEVICE void combine_parts(const combine_arguments &a) {
+  folder reduction(a, block_index());
+  ROLLED for (uint32_t part = reduction.lane; part < a.parts && reduction.has_row(); part += reduction.lane_count()) {
+    reduction.merge(load<partial>(reduction.partial_address(part)));
   }
-  fold.merge_lanes();
-  if (fold.lane == 0 && fold.has_row()) fold.store_result();
+  reduction.merge_lanes();
+  if (reduction.lane == 0 && reduction.has_row()) reduction.store_result();
 }

@@ -107,7 +107,7 @@ DEVICE void index_runs(const index_arguments &a) {
     index[n] = mine.is_live[n] ? load_index(at[INDICES][n], a.has_aligned_indices) : 0;
   }
   UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
-    uint64_t plain = at[TO][n], indexed = at[FROM][n] + (uint64_t)zero_based(index[n], a.length) * (uint64_t)a.step;
+    uint64_t plain = at[TO][n], indexed = at[FROM][n] + (uint64_t)zero_based(index[n], a.length) * (uint64_t)a.stride;
     mine.is_live[n] = index[n] != 0;
     at[TO][n] = a.puts ? indexed : plain;
     at[FROM][n] = a.puts ? plain : indexed;

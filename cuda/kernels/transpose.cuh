@@ -28,15 +28,15 @@ template <int Side>
 struct packed_cell {
   using held = packet<uint32_t, Side>;
 
-  DEVICE held read(uint64_t address, int64_t step) {
+  DEVICE held read(uint64_t address, int64_t stride) {
     held square;
-    UNROLLED for (int i = 0; i < Side; i++) square.part[i] = load<uint32_t>(address + i * step);
+    UNROLLED for (int i = 0; i < Side; i++) square.part[i] = load<uint32_t>(address + i * stride);
     return square;
   }
 
-  DEVICE void write(uint64_t address, int64_t step, held square) {
+  DEVICE void write(uint64_t address, int64_t stride, held square) {
     square = transposed(square);
-    UNROLLED for (int i = 0; i < Side; i++) store(address + i * step, square.part[i]);
+    UNROLLED for (int i = 0; i < Side; i++) store(address + i * stride, square.part[i]);
   }
 };
 
@@ -45,14 +45,14 @@ struct paired_cell {
   using held = word16;
   using line = packet<uint32_t, 2>;
 
-  DEVICE held read(uint64_t address, int64_t step) {
-    line top = load<line>(address), bottom = load<line>(address + step);
+  DEVICE held read(uint64_t address, int64_t stride) {
+    line top = load<line>(address), bottom = load<line>(address + stride);
     return {{top.part[0], bottom.part[0], top.part[1], bottom.part[1]}};
   }
 
-  DEVICE void write(uint64_t address, int64_t step, held square) {
+  DEVICE void write(uint64_t address, int64_t stride, held square) {
     store(address, line{{square.part[0], square.part[1]}});
-    store(address + step, line{{square.part[2], square.part[3]}});
+    store(address + stride, line{{square.part[2], square.part[3]}});
   }
 };
 
@@ -97,7 +97,7 @@ struct tile_cells {
   DEVICE_METHOD void read(const transpose_arguments &a, const tile_origin &tile, held (&value)[THREAD_ITEMS]) const {
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
       if (!tile.has(at[TILE_PLACE][n])) continue;
-      value[n] = Cell::read(tile.address.part[FROM] + (int32_t)at[TILE_OFFSET][n], a.line_step[FROM]);
+      value[n] = Cell::read(tile.address.part[FROM] + (int32_t)at[TILE_OFFSET][n], a.line_stride[FROM]);
     }
   }
 
@@ -110,7 +110,7 @@ struct tile_cells {
   DEVICE_METHOD void write(const transpose_arguments &a, const tile_origin &tile) const {
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
       if (!tile.has(at[TILE_PLACE][n])) continue;
-      Cell::write(tile.address.part[TO] + at[TILE_OFFSET][n], a.line_step[TO], load_shared<held>(at[TILE_SLOT][n]));
+      Cell::write(tile.address.part[TO] + at[TILE_OFFSET][n], a.line_stride[TO], load_shared<held>(at[TILE_SLOT][n]));
     }
   }
 };

@@ -28,12 +28,12 @@ DEVICE void locate(const walk &path, const track *tracks, const uint32_t (&point
   uint32_t quotient[N];
   UNROLLED for (int n = 0; n < N; n++) {
     quotient[n] = point[n];
-    UNROLLED for (int k = 0; k < K; k++) at[k][n] = (T)tracks[k].base + point[n] * (T)tracks[k].step[0];
+    UNROLLED for (int k = 0; k < K; k++) at[k][n] = (T)tracks[k].base + point[n] * (T)tracks[k].delta[0];
   }
   ROLLED for (uint32_t axis = 1; axis < path.rank; axis++) {
     UNROLLED for (int n = 0; n < N; n++) {
       quotient[n] = divide(quotient[n], path.size[axis - 1]);
-      UNROLLED for (int k = 0; k < K; k++) at[k][n] += quotient[n] * (T)tracks[k].step[axis];
+      UNROLLED for (int k = 0; k < K; k++) at[k][n] += quotient[n] * (T)tracks[k].delta[axis];
     }
   }
 }

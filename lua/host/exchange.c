@@ -58,7 +58,7 @@ static int push_structs(lua_State *L) {
   }
   push_tensor(L);
   const layout *where = &g->tensor->value.layout;
-  self->follows_host = g->tensor->is_loan && where->spec.rank > 1 && where->stride[0] > 0;
+  self->follows_host = g->tensor->is_borrowed && where->spec.rank > 1 && where->stride[0] > 0;
   structs_finish(L, g->s, self);
   return 1;
 }

@@ -76,10 +76,10 @@ void box_release(const state *s, box *b);
 /* ---- error.c ---- */
 
 /* "file:line" of the script that is calling kerf, or "". */
-typedef struct script_line {
+typedef struct script_location {
   char text[LUA_IDSIZE + 24];
-} script_line;
-script_line binding_line(lua_State *L);
+} script_location;
+script_location binding_location(lua_State *L);
 
 /* Raises the context's error at the script's line. `name` starts the message, and may be NULL. */
 _Noreturn void binding_raise(lua_State *L, const state *s, const char *name);

@@ -5,9 +5,9 @@
 #include "binding.h"
 
 /* C functions such as pcall and ipairs have no line, so the search goes on past them. */
-script_line binding_line(lua_State *L) {
+script_location binding_location(lua_State *L) {
   enum { LEVELS = 8 };
-  script_line line = {""};
+  script_location line = {""};
   lua_Debug frame;
   for (int level = 1; level <= LEVELS && lua_getstack(L, level, &frame); level++) {
     if (!lua_getinfo(L, "Sl", &frame) || frame.currentline <= 0) continue;
@@ -19,7 +19,7 @@ script_line binding_line(lua_State *L) {
 
 _Noreturn void binding_raise(lua_State *L, const state *s, const char *name) {
   kerf_error error = s->context->error; /* a finalizer may replace it */
-  script_line line = binding_line(L);
+  script_location line = binding_location(L);
   lua_settop(L, 0);
   lua_pushfstring(L, "%s%s%s%s%s", line.text, *line.text ? ": " : "", name ? name : "", name ? ": " : "", error.text);
   lua_error(L);

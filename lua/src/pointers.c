@@ -1,6 +1,6 @@
 /* Raw addresses, in and out. A wrong one can crash the host, so a sandbox has none of this. */
 #include "binding.h"
-#include "tensor/lend.h"
+#include "tensor/borrow.h"
 
 enum { POINTER = 1, SHAPE, DTYPE, OPTIONS, STRIDES, READONLY, DEVICE, OWNER };
 
@@ -16,7 +16,7 @@ static kerf_status read_strides(lua_State *L, const state *s, const spec *shape,
   return KERF_OK;
 }
 
-static kerf_status read_loan(lua_State *L, const state *s, whole *loan, int64_t *bytes, int *device) {
+static kerf_status read_borrowed(lua_State *L, const state *s, whole *borrowed, int64_t *bytes, int *device) {
   spec shape = {0};
   dim size[KERF_MAX_RANK];
   int64_t stride[KERF_MAX_RANK];
@@ -31,31 +31,31 @@ static kerf_status read_loan(lua_State *L, const state *s, whole *loan, int64_t 
     return fail(s->context, "readonly must be true or false, not %s", binding_describe(L, s, READONLY).text);
   if (!lua_isnil(L, DEVICE)) TRY(read_text(L, s, DEVICE, "the device", &name));
   TRY(context_parse_device(s->context, name, device));
-  return lend_layout(s->context, shape, lua_isnil(L, STRIDES) ? NULL : stride, loan, bytes);
+  return borrow_layout(s->context, shape, lua_isnil(L, STRIDES) ? NULL : stride, borrowed, bytes);
 }
 
 /* Nothing keeps the owner alive from now on, so whoever was handed the tensor loses it too. */
-static void end_loan(void *memory) {
+static void release_borrowed(void *memory) {
   storage_revoke(memory);
   storage_drop(memory);
 }
 
 static int borrow(lua_State *L) {
   state *s = binding_state(L);
-  whole loan;
+  whole borrowed;
   int64_t bytes = 0;
   int device = DEVICE_CPU;
   lua_settop(L, OPTIONS);
-  BINDING_CHECK(L, s, "borrow", read_loan(L, s, &loan, &bytes, &device));
+  BINDING_CHECK(L, s, "borrow", read_borrowed(L, s, &borrowed, &bytes, &device));
   binding_pace(L, s);
-  handle *h = binding_push_owner(L, s, &loan.value.layout);
+  handle *h = binding_push_owner(L, s, &borrowed.value.layout);
   lua_pushvalue(L, OWNER);
   anchor_keep(L, -2);
   box_release(s, h->box);
-  box_open(L, s, h->box, end_loan);
-  BINDING_CHECK(L, s, "borrow", lend_memory(s->context, device, lua_touserdata(L, POINTER), bytes, &loan.value));
-  loan.value.storage->read_only = lua_toboolean(L, READONLY);
-  box_give(h->box, loan.value.storage);
+  box_open(L, s, h->box, release_borrowed);
+  BINDING_CHECK(L, s, "borrow", borrow_memory(s->context, device, lua_touserdata(L, POINTER), bytes, &borrowed.value));
+  borrowed.value.storage->read_only = lua_toboolean(L, READONLY);
+  box_give(h->box, borrowed.value.storage);
   return 1;
 }
 

@@ -96,7 +96,7 @@ static int64_t add_fields(lua_State *L, const state *s, structs *self, int count
 }
 
 /* A run of bytes becomes rows of `size`. With more axes, the last is the struct already. */
-static kerf_status fold_bytes(lua_State *L, const state *s, int64_t size, whole *rows) {
+static kerf_status reduce_bytes(lua_State *L, const state *s, int64_t size, whole *rows) {
   value bytes;
   TRY(read_tensor(L, s, BYTES, "the first argument", &bytes));
   TRY(member_check_structs(s->context, &bytes));
@@ -131,7 +131,7 @@ static int make_structs(lua_State *L) {
     BINDING_ERROR(L, s, "structs", "packed must be true or false, not %s", binding_describe(L, s, PACKED).text);
   structs *self = structs_push(L, s, count);
   int64_t size = add_fields(L, s, self, (int)count);
-  BINDING_CHECK(L, s, "structs", fold_bytes(L, s, size, &rows));
+  BINDING_CHECK(L, s, "structs", reduce_bytes(L, s, size, &rows));
   binding_push_value(L, s, &rows.value, BYTES);
   structs_finish(L, s, self);
   return 1;

@@ -3,7 +3,7 @@
 #define KERF_LUA_STRUCTS_H
 
 #include "binding.h"
-#include "tensor/lend.h"
+#include "tensor/borrow.h"
 
 /* Its user value is a table. [0] is the tensor of bytes, which the script never gets, because a host's struct may hold
    pointers. For field i, [i] is its name, [name] is i, and [-i] is its last view, so that a frame allocates nothing. */

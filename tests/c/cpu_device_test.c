@@ -17,7 +17,7 @@
 /* After the headers that it needs. */
 #include <cmocka.h>
 
-#include "cpu/cache.h"
+#include "cpu/buffer_pool.h"
 #include "cpu/cpu.h"
 
 enum { TASKS = 37, MIB = 1 << 20 };
@@ -153,14 +153,14 @@ static void devices_on_two_threads_lose_no_task(void **state) {
   assert_int_equal(failures[0] + failures[1], 0);
 }
 
-static void assert_child_succeeds(bool (*body)(host *h)) {
+static void assert_child_succeeds(bool (*kind)(host *h)) {
   host h = {0};
   open_host(&h, 3);
   hold_meeting(&h);
   pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    bool succeeded = body(&h);
+    bool succeeded = kind(&h);
     h.device->close(h.device);
     _exit(!succeeded);
   }
@@ -245,12 +245,12 @@ static void buffers_of_every_size_are_aligned_and_whole(void **state) {
   h.device->close(h.device);
 }
 
-static void the_cache_reuses_buffers_within_its_bound(void **state) {
+static void the_pool_reuses_buffers_within_its_bound(void **state) {
   (void)state;
-  if (!CACHE_IS_ON) skip();
+  if (!BUFFER_POOL_IS_ON) skip();
   host h = {0};
   open_host(&h, 1);
-  cpu_cache *cache = h.cpu->cache;
+  buffer_pool *cache = h.cpu->buffers;
   cache->capacity = 10 * MIB;
   char *memory[3];
   for (int i = 0; i < 3; i++) memory[i] = allocate(&h, 4 * MIB);
@@ -332,7 +332,7 @@ int main(void) {
       cmocka_unit_test(a_hosts_job_system_replaces_the_pool),
       cmocka_unit_test(the_default_thread_count_follows_affinity),
       cmocka_unit_test(buffers_of_every_size_are_aligned_and_whole),
-      cmocka_unit_test(the_cache_reuses_buffers_within_its_bound),
+      cmocka_unit_test(the_pool_reuses_buffers_within_its_bound),
       cmocka_unit_test(any_thread_may_release),
       cmocka_unit_test(a_hosts_allocator_gets_every_buffer_back_at_once),
   };

@@ -1,4 +1,4 @@
-/* The bodies that work along one axis, against plain loops. */
+/* The plans that work along one axis, against plain loops. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static line_case draw_case(int trial, kerf_dtype from, bool is_wild) {
   c.plan.nest = c.to_nest = c.from_nest;
   c.plan.nest.rank = line;
   c.plan.to_length = c.plan.from_length = c.from_nest.size[line];
-  c.plan.from_step = c.plan.from.stride[line];
+  c.plan.from_stride = c.plan.from.stride[line];
   return c;
 }
 
@@ -32,11 +32,11 @@ static void add_output(line_case *c, kerf_dtype dtype) {
   c->plan.to = operands_add(&c->all, &c->to_nest, dtype, dtype_width(dtype), LAYOUT_WRITABLE);
 }
 
-static void check(line_case *c, kerf_body body, line_reference reference) {
+static void check(line_case *c, kerf_plan_kind kind, line_reference reference) {
   kerf_line_plan *plan = &c->plan;
-  plan->to_step = plan->to.stride[plan->nest.rank];
+  plan->to_stride = plan->to.stride[plan->nest.rank];
   operands expected = operands_copy(&c->all);
-  operands_run(&c->all, &(kerf_plan){body, .line = *plan});
+  operands_run(&c->all, &(kerf_plan){kind, .line = *plan});
   long double *values = malloc((size_t)(plan->from_length + plan->to_length) * sizeof *values),
               *results = values + plan->from_length;
   for (int64_t line = 0; line < nest_count(&plan->nest); line++) {
@@ -84,7 +84,7 @@ static void cumsum_adds_in_f64_or_wraps(void **state) {
       c.plan.to = c.plan.from;
     else
       add_output(&c, dtype);
-    check(&c, KERF_CUMSUM, naive_cumsum);
+    check(&c, KERF_PLAN_CUMSUM, naive_cumsum);
   }
 }
 
@@ -110,7 +110,7 @@ static void argsort_is_stable_with_nan_last(void **state) {
     for (int64_t i = 0; i < nest_count(&c.from_nest) && trial % 3 == 0; i++)
       element_write(&c.all, &c.from_nest, &c.plan.from, i, draw_bits() >> draw(0, 63));
     add_output(&c, KERF_I64);
-    check(&c, KERF_ARGSORT, naive_argsort);
+    check(&c, KERF_PLAN_ARGSORT, naive_argsort);
   }
 }
 
@@ -136,7 +136,7 @@ static void resample_applies_a_widening_triangle(void **state) {
     line_case c = draw_case(trial, draw(0, 1) ? to : (kerf_dtype)draw(KERF_BOOL, KERF_F64), false);
     c.plan.to_length = draw(0, 3) ? draw(1, 2 * c.plan.from_length + 3) : draw(1, 3);
     add_output(&c, to);
-    check(&c, KERF_RESAMPLE, naive_resample);
+    check(&c, KERF_PLAN_RESAMPLE, naive_resample);
   }
 }
 
@@ -158,7 +158,7 @@ static void nonzero_lists_truncates_and_pads(void **state) {
       element_write(&c.all, &c.from_nest, &c.plan.from, i, draw(0, 30) == 0);
     c.plan.to_length = draw(1, c.plan.from_length);
     add_output(&c, KERF_I64);
-    check(&c, KERF_NONZERO, naive_nonzero);
+    check(&c, KERF_PLAN_NONZERO, naive_nonzero);
   }
 }
 

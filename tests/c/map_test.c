@@ -4,7 +4,7 @@
 /* Checks every stored value, and that no other byte has changed. Frees the operands. */
 static void check(test_program *p) {
   operands expected = operands_copy(&p->all);
-  operands_run(&p->all, &(kerf_plan){KERF_MAP, .map = {p->nest, test_program_finish(p)}});
+  operands_run(&p->all, &(kerf_plan){KERF_PLAN_MAP, .map = {p->nest, test_program_finish(p)}});
   uint64_t registers[KERF_MAX_REGISTERS] = {0};
   for (int64_t point = 0, points = nest_count(&p->nest); point < points; point++) {
     test_program_evaluate(p, &expected, point, registers);

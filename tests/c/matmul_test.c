@@ -23,9 +23,9 @@ static kerf_access add_matrices(matmul_case *c, kerf_nest *nest, int64_t rows, i
 
 static matmul_case lay_out(kerf_matmul_plan sizes, layout written, layout read) {
   matmul_case c = {.plan = sizes};
-  c.plan.to = add_matrices(&c, &c.to, sizes.rows, sizes.columns, c.plan.to_step, written);
-  c.plan.left = add_matrices(&c, &c.left, sizes.rows, sizes.inner, c.plan.left_step, read);
-  c.plan.right = add_matrices(&c, &c.right, sizes.inner, sizes.columns, c.plan.right_step, read);
+  c.plan.to = add_matrices(&c, &c.to, sizes.rows, sizes.columns, c.plan.to_stride, written);
+  c.plan.left = add_matrices(&c, &c.left, sizes.rows, sizes.inner, c.plan.left_stride, read);
+  c.plan.right = add_matrices(&c, &c.right, sizes.inner, sizes.columns, c.plan.right_stride, read);
   return c;
 }
 
@@ -62,7 +62,7 @@ static void every_dtype_on_random_sizes_and_layouts(void **state) {
     kerf_dtype dtype = (kerf_dtype)(draw(0, 1) ? draw(KERF_I8, KERF_U64) : draw(KERF_F32, KERF_F64));
     matmul_case c = lay_out(draw_sizes(trial, dtype), LAYOUT_WRITABLE, LAYOUT_ANY);
     operands expected = operands_copy(&c.all);
-    operands_run(&c.all, &(kerf_plan){KERF_MATMUL, .matmul = c.plan});
+    operands_run(&c.all, &(kerf_plan){KERF_PLAN_MATMUL, .matmul = c.plan});
     for (int64_t at = 0; at < nest_count(&c.to); at++) {
       uint64_t actual = element_read(&c.all, &c.to, &c.plan.to, at);
       assert_element(&c, at, actual);
@@ -84,8 +84,8 @@ static void float_products_ignore_layout_and_threads(void **state) {
       element_write(&b.all, &b.left, &b.plan.left, i, element_read(&a.all, &a.left, &a.plan.left, i));
     for (int64_t i = 0; i < nest_count(&a.right); i++)
       element_write(&b.all, &b.right, &b.plan.right, i, element_read(&a.all, &a.right, &a.plan.right, i));
-    operands_run(&a.all, &(kerf_plan){KERF_MATMUL, .matmul = a.plan});
-    operands_run(&b.all, &(kerf_plan){KERF_MATMUL, .matmul = b.plan});
+    operands_run(&a.all, &(kerf_plan){KERF_PLAN_MATMUL, .matmul = a.plan});
+    operands_run(&b.all, &(kerf_plan){KERF_PLAN_MATMUL, .matmul = b.plan});
     for (int64_t i = 0; i < nest_count(&a.to); i++)
       assert_int_equal(element_read(&a.all, &a.to, &a.plan.to, i), element_read(&b.all, &b.to, &b.plan.to, i));
     operands_free(&a.all);

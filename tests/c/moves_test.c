@@ -170,7 +170,7 @@ static void copies_match_the_naive_loop(void **state) {
   (void)state;
   seed = 1;
   for (int trial = 0; trial < 5000; trial++) {
-    kerf_plan plan = {.body = KERF_COPY};
+    kerf_plan plan = {.kind = KERF_PLAN_COPY};
     kerf_copy_plan *p = &plan.copy;
     p->width = PICK(1, 1, 1, 2, 2, 3, 4, 4, 8, 1 + below(17), 1 + below(70), 16 << below(9), 1 + below(9000));
     p->nest = random_nest((int)PICK(1, 2, 2, 2, 3, 3, 4, 5, KERF_MAX_RANK), random_bytes() / p->width);
@@ -205,7 +205,7 @@ static void fills_match_the_naive_loop(void **state) {
   (void)state;
   seed = 3;
   for (int trial = 0; trial < 600; trial++) {
-    kerf_plan plan = {.body = KERF_FILL, .fill = {.width = 1 << below(4), .scalar = 1}};
+    kerf_plan plan = {.kind = KERF_PLAN_FILL, .fill = {.width = 1 << below(4), .scalar = 1}};
     kerf_fill_plan *p = &plan.fill;
     p->nest = random_nest((int)below(5), random_bytes() / p->width);
     uint64_t scalar[] = {0, seed};
@@ -250,7 +250,7 @@ static void place_pieces(buffers *b, const kerf_pieces_plan *p) {
 static void check_pieces(bool joins) {
   seed = 4 + joins;
   for (int trial = 0; trial < 2500; trial++) {
-    kerf_plan plan = {.body = KERF_PIECES, .pieces = {.joins = joins, .piece = piece}};
+    kerf_plan plan = {.kind = KERF_PLAN_PIECES, .pieces = {.joins = joins, .piece = piece}};
     kerf_pieces_plan *p = &plan.pieces;
     p->count =
         trial % 500 == 0 ? MAX_PIECES : PICK(2, 3, 4, 2 + below(16), 2 + below(100), 2 + below(1000), 8 << below(7));

@@ -1,4 +1,4 @@
-/* Seeded random operands for the CPU's computing bodies, and a naive reading of their elements. */
+/* Seeded random operands for the CPU's computing plans, and a naive reading of their elements. */
 #ifndef KERF_TESTS_OPERANDS_H
 #define KERF_TESTS_OPERANDS_H
 

@@ -15,7 +15,7 @@ static char *allocate(int64_t bytes) {
 }
 
 static void fill(char *memory, int64_t count, int64_t stride, uint64_t value) {
-  kerf_plan plan = {KERF_FILL, .fill = {{1, {count}}, sizeof value, .to = {.stride = {stride}}}};
+  kerf_plan plan = {KERF_PLAN_FILL, .fill = {{1, {count}}, sizeof value, .to = {.stride = {stride}}}};
   twins_must(gpu->run(gpu, &plan, &(kerf_frame){&memory, &value}, &gpu_error));
 }
 
@@ -59,10 +59,10 @@ static void rows_may_lie_gigabytes_apart(void **state) {
   const kerf_piece halves[] = {{1, 0, {ROW_BYTES}, 0, 64}, {1, 64, {ROW_BYTES}, 64, 64}};
   const kerf_instruction move[] = {{KERF_OP_LOAD, KERF_U64, KERF_U64}, {KERF_OP_STORE, KERF_U64, KERF_U64, 1}};
   const kerf_plan plans[] = {
-      {KERF_COPY, .copy = {{2, {COLUMNS, ROWS}}, 8, {1, .stride = {ROWS * 8, 8}}, {.stride = {8, PITCH}}}},
-      {KERF_COPY, .copy = {rows, ROW_BYTES, near, far}},
-      {KERF_PIECES, .pieces = {rows, false, far, 2, halves}},
-      {KERF_MAP, .map = {matrix, {2, 1, 1, 2, move, (const kerf_access[]){far, near}}}},
+      {KERF_PLAN_COPY, .copy = {{2, {COLUMNS, ROWS}}, 8, {1, .stride = {ROWS * 8, 8}}, {.stride = {8, PITCH}}}},
+      {KERF_PLAN_COPY, .copy = {rows, ROW_BYTES, near, far}},
+      {KERF_PLAN_PIECES, .pieces = {rows, false, far, 2, halves}},
+      {KERF_PLAN_MAP, .map = {matrix, {2, 1, 1, 2, move, (const kerf_access[]){far, near}}}},
   };
   for (size_t p = 0; p < sizeof plans / sizeof *plans; p++) {
     uint64_t word[ROWS * COLUMNS];
@@ -105,7 +105,7 @@ static void another_thread_may_release_what_is_still_in_use(void **state) {
   (void)state;
   char *buffer[] = {allocate(4096), allocate(4096)};
   fill(buffer[1], 512, 8, 7);
-  kerf_plan copy = {KERF_COPY, .copy = {.width = 4096, .from.slot = 1}};
+  kerf_plan copy = {KERF_PLAN_COPY, .copy = {.width = 4096, .from.slot = 1}};
   twins_must(gpu->run(gpu, &copy, &(kerf_frame){buffer}, &gpu_error));
   pthread_t thread;
   assert_int_equal(pthread_create(&thread, NULL, release_a_page, buffer[1]), 0);

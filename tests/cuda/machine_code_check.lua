@@ -30,8 +30,8 @@ describe("the kernels' machine code", function()
   end)
 
   local WIDE = {
-    loads = "copy_16 index_16 transpose_16 pieces unweave_1 unweave_2 unweave_4 map_32 map_64 reduce_32 reduce_64 ",
-    stores = "copy_16 index_16 transpose_16 pieces weave_1 weave_2 weave_4 fill map_32 map_64 ",
+    loads = "copy_16 index_16 transpose_16 pieces deinterleave_1 deinterleave_2 deinterleave_4 map_32 map_64 reduce_32 reduce_64 ",
+    stores = "copy_16 index_16 transpose_16 pieces interleave_1 interleave_2 interleave_4 fill map_32 map_64 ",
   }
 
   it("moves 128 bits at a time, and never through generic addresses", function()

@@ -40,7 +40,7 @@ static void check_copy(kerf_nest nest, int64_t width, bool permutes) {
   operands all = {0};
   kerf_copy_plan p = {nest, width, .to = add_destination(&all, nest, width)};
   p.from = permutes ? add_permuted(&all, &nest, width) : operands_add(&all, &nest, KERF_U8, width, LAYOUT_ANY);
-  check(&all, &(kerf_plan){KERF_COPY, .copy = p});
+  check(&all, &(kerf_plan){KERF_PLAN_COPY, .copy = p});
 }
 
 static void strided_copies(void **state) {
@@ -72,7 +72,7 @@ static void fills(void **state) {
     kerf_fill_plan p = {.width = 1 << draw(0, 3), .scalar = 1};
     p.nest = draw_nest((int)draw(0, 4), draw_bytes() / p.width);
     p.to = add_destination(&all, p.nest, p.width);
-    check(&all, &(kerf_plan){KERF_FILL, .fill = p});
+    check(&all, &(kerf_plan){KERF_PLAN_FILL, .fill = p});
   }
 }
 
@@ -121,12 +121,12 @@ static void splits_and_concats(void **state) {
     operands all = {0};
     p.whole = operands_add(&all, &p.nest, KERF_U8, row_bytes, draw_layout(p.joins ? LAYOUT_WRITABLE : LAYOUT_ANY));
     place_pieces(&all, piece, &p);
-    check(&all, &(kerf_plan){KERF_PIECES, .pieces = p});
+    check(&all, &(kerf_plan){KERF_PLAN_PIECES, .pieces = p});
   }
 }
 
 /* The indices vary along `listed` of the axes, and the indexed operand along the others. */
-static void check_indexed(kerf_body body, kerf_nest nest, uint64_t listed) {
+static void check_indexed(kerf_plan_kind kind, kerf_nest nest, uint64_t listed) {
   operands all = {0};
   kerf_index_plan p = {nest, .width = draw_width(), .length = draw(1, 12)};
   kerf_nest table = nest, list = nest;
@@ -135,18 +135,18 @@ static void check_indexed(kerf_body body, kerf_nest nest, uint64_t listed) {
   p.indexed = operands_add(&all, &table, KERF_U8, p.width, draw_layout(LAYOUT_WRITABLE));
   p.indices = operands_add(&all, &list, KERF_I64, sizeof(int64_t), LAYOUT_WRITABLE);
   p.plain = operands_add(&all, &nest, KERF_U8, p.width, draw_layout(LAYOUT_WRITABLE));
-  p.step = p.indexed.stride[nest.rank];
+  p.stride = p.indexed.stride[nest.rank];
   for (int axis = 0; axis < nest.rank; axis++) (listed >> axis & 1 ? p.indexed.stride : p.indices.stride)[axis] = 0;
   for (int64_t i = nest_count(&list); i-- > 0;)
     element_write(&all, &list, &p.indices, i, (uint64_t)(draw(1, p.length) * PICK(1, -1)));
-  check(&all, &(kerf_plan){body, .index = p});
+  check(&all, &(kerf_plan){kind, .index = p});
 }
 
 static void takes_and_puts(void **state) {
   (void)state;
   draw_seed(5);
   for (int trial = twins_trials(300); trial > 0; trial--)
-    check_indexed(trial % 2 ? KERF_TAKE : KERF_PUT, draw_nest((int)draw(0, 4), 1 << draw(2, 9)),
+    check_indexed(trial % 2 ? KERF_PLAN_TAKE : KERF_PLAN_PUT, draw_nest((int)draw(0, 4), 1 << draw(2, 9)),
                   (uint64_t)PICK(1, 3) << draw(0, 2));
 }
 

@@ -24,7 +24,7 @@ static kerf_access add_output(test_program *p, const kerf_nest *nest, kerf_dtype
 }
 
 static void check_map(test_program *p, uint64_t ulps) {
-  operands on_gpu = twins_run(&p->all, &(kerf_plan){KERF_MAP, .map = {p->nest, test_program_finish(p)}});
+  operands on_gpu = twins_run(&p->all, &(kerf_plan){KERF_PLAN_MAP, .map = {p->nest, test_program_finish(p)}});
   for (int i = p->loads; i < p->operands; i++) twins_forgive(&on_gpu, &p->all, &p->nest, &p->operand[i], ulps);
   twins_assert_equal(&on_gpu, &p->all);
 }
@@ -93,15 +93,15 @@ static void random_maps(void **state) {
   }
 }
 
-static kerf_dtype draw_fold_dtype(kerf_fold fold, kerf_dtype values) {
-  if (fold >= KERF_FOLD_MIN) return fold >= KERF_FOLD_ARGMIN ? KERF_I64 : values;
-  return (kerf_dtype)draw(fold == KERF_FOLD_SUM && !dtype_is_float(values) ? KERF_BOOL : KERF_F16, KERF_F64);
+static kerf_dtype draw_reduction_dtype(kerf_reduction reduction, kerf_dtype values) {
+  if (reduction >= KERF_REDUCE_MIN) return reduction >= KERF_REDUCE_ARGMIN ? KERF_I64 : values;
+  return (kerf_dtype)draw(reduction == KERF_REDUCE_SUM && !dtype_is_float(values) ? KERF_BOOL : KERF_F16, KERF_F64);
 }
 
 /* Values pass through f16 before they are added, which makes their sum exact in any order. */
-static int ready_to_fold(test_program *p, int value, kerf_fold fold) {
+static int ready_to_reduce(test_program *p, int value, kerf_reduction reduction) {
   kerf_dtype dtype = p->holds[value];
-  bool adds_floats = fold < KERF_FOLD_MIN && (fold != KERF_FOLD_SUM || dtype_is_float(dtype));
+  bool adds_floats = reduction < KERF_REDUCE_MIN && (reduction != KERF_REDUCE_SUM || dtype_is_float(dtype));
   if (adds_floats && dtype_width(dtype) > (dtype_is_float(dtype) ? 0 : 4)) {
     value = test_program_apply(p, KERF_OP_CAST, KERF_F16, value, value, value);
     value = test_program_apply(p, KERF_OP_CAST, dtype == KERF_F64 ? dtype : KERF_F32, value, value, value);
@@ -115,16 +115,17 @@ static void random_reductions(void **state) {
   for (int trial = twins_trials(900); trial > 0; trial--) {
     test_program p = {.nest = draw_nest((int)draw(0, 4), trial % 25 ? 1 << draw(2, 12) : 70000)};
     if (trial % 25 == 1) p.nest = draw_nest(12, 2);
-    kerf_reduce_plan plan = {p.nest, .kept = (int)draw(0, p.nest.rank), .fold = (kerf_fold)draw(0, KERF_FOLD_ARGMAX)};
+    kerf_reduce_plan plan = {p.nest, .kept = (int)draw(0, p.nest.rank),
+                             .reduction = (kerf_reduction)draw(0, KERF_REDUCE_ARGMAX)};
     test_program_load(&p, (kerf_dtype)draw(KERF_BOOL, KERF_F64), LAYOUT_ANY, trial % 25 && draw(0, 1));
-    plan.result = ready_to_fold(&p, grow_exactly(&p, trial % 25 && draw(0, 1) ? (int)draw(1, 8) : 0), plan.fold);
+    plan.result = ready_to_reduce(&p, grow_exactly(&p, trial % 25 && draw(0, 1) ? (int)draw(1, 8) : 0), plan.reduction);
     kerf_nest rows = p.nest;
     rows.rank = plan.kept;
     plan.dtype = p.holds[plan.result];
     plan.divisor = (double)nest_count(&p.nest) / (double)nest_count(&rows);
     plan.program = test_program_finish(&p);
-    plan.to = add_output(&p, &rows, draw_fold_dtype(plan.fold, plan.dtype));
-    operands on_gpu = twins_run(&p.all, &(kerf_plan){KERF_REDUCE, .reduce = plan});
+    plan.to = add_output(&p, &rows, draw_reduction_dtype(plan.reduction, plan.dtype));
+    operands on_gpu = twins_run(&p.all, &(kerf_plan){KERF_PLAN_REDUCE, .reduce = plan});
     twins_forgive(&on_gpu, &p.all, &rows, &plan.to, 0);
     twins_assert_equal(&on_gpu, &p.all);
   }

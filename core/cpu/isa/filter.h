@@ -42,7 +42,7 @@ static void TYPED(filter)(const filter_pass *given) {
 typedef TYPE TYPED(vector) __attribute__((vector_size(VECTOR_BYTES)));
 
 /* The same additions as the filter makes, with the sums in registers and nothing copied. */
-SPECIALISED void TYPED(blend_as)(char *to, const char *from, int64_t step, const TYPE *weights, int64_t taps,
+SPECIALISED void TYPED(blend_as)(char *to, const char *from, int64_t stride, const TYPE *weights, int64_t taps,
                                  int64_t lines, int64_t width) {
   enum { vectors = 8, ELEMENTS = VECTOR_BYTES / sizeof(TYPE), STRIP = vectors * ELEMENTS };
   for (int64_t next = 0; next < lines; next += STRIP) {
@@ -50,7 +50,7 @@ SPECIALISED void TYPED(blend_as)(char *to, const char *from, int64_t step, const
     TYPED(vector) sum[vectors];
     EACH_VECTOR sum[v] = (TYPED(vector)){0};
     for (int64_t tap = 0; tap < taps; tap++) {
-      const char *at = from + tap * step + first * width;
+      const char *at = from + tap * stride + first * width;
       compute_prefetch(at, BLEND_AHEAD);
       EACH_VECTOR sum[v] +=
           (width == 1 ? WIDEN_U8(at + (int64_t)v * ELEMENTS) : LOAD(TYPED(vector), at, v)) * weights[tap];
@@ -59,8 +59,8 @@ SPECIALISED void TYPED(blend_as)(char *to, const char *from, int64_t step, const
   }
 }
 
-static void TYPED(blend)(char *to, const char *from, int64_t step, const char *weights, int64_t taps, int64_t lines) {
-  TYPED(blend_as)(to, from, step, (const TYPE *)weights, taps, lines, sizeof(TYPE));
+static void TYPED(blend)(char *to, const char *from, int64_t stride, const char *weights, int64_t taps, int64_t lines) {
+  TYPED(blend_as)(to, from, stride, (const TYPE *)weights, taps, lines, sizeof(TYPE));
 }
 
 #undef WIDEN_U8

@@ -74,7 +74,7 @@ SPECIALISED void lanes_store_pair(char *first, char *second, lanes value) {
 SPECIALISED lanes lanes_load(const char *from, int64_t apart) { return lanes_load_pair(from, from + apart); }
 SPECIALISED void lanes_store(char *to, int64_t apart, lanes value) { lanes_store_pair(to, to + apart, value); }
 
-/* Writes an aligned vector past the caches, which saves reading the line that it replaces. */
+/* Writes an aligned vector past the caches, which saves reading the cache line that it replaces. */
 SPECIALISED void lanes_stream(char *to, lanes value) {
 #if defined(__AVX2__)
   _mm256_stream_si256((void *)to, (__m256i)value);

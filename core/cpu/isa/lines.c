@@ -51,8 +51,8 @@ enum { BLEND_AHEAD = 256 };
 #endif
 #include "cpu/isa/filter.h"
 
-static void blend_u8(char *to, const char *from, int64_t step, const char *weights, int64_t taps, int64_t lines) {
-  blend_as_f32(to, from, step, (const float *)weights, taps, lines, 1);
+static void blend_u8(char *to, const char *from, int64_t stride, const char *weights, int64_t taps, int64_t lines) {
+  blend_as_f32(to, from, stride, (const float *)weights, taps, lines, 1);
 }
 
 #define DTYPE f64

@@ -24,7 +24,7 @@ typedef enum fit {
 } fit;
 
 SPECIALISED void move_point(char *to, const char *from, int64_t width, int unit, fit how) {
-  if (how == CALL && ((uintptr_t)to - (uintptr_t)from) % LINE_BYTES == 0) {
+  if (how == CALL && ((uintptr_t)to - (uintptr_t)from) % CACHE_LINE_BYTES == 0) {
     memcpy(to, from, (size_t)width);
     return;
   }
@@ -117,13 +117,13 @@ SPECIALISED void repeat_power_of_two(char *to, const char *from, const move_plan
 /* Writes a row's first points one by one, then as many whole points as a vector holds with each store. */
 static void repeat_any(char *to, const char *from, const move_plane *plane) {
   int64_t width = plane->width, bytes = plane->columns.size * width;
-  int64_t seeds = cpu_divide_up(sizeof(lanes), width), step = (int64_t)sizeof(lanes) / width * width;
+  int64_t seeds = cpu_divide_up(sizeof(lanes), width), stride = (int64_t)sizeof(lanes) / width * width;
   move(to, from, &(move_plane){width, plane->rows, {seeds, width, 0}, NULL});
-  int64_t done = (bytes - (int64_t)sizeof(lanes)) / step * step + step;
+  int64_t done = (bytes - (int64_t)sizeof(lanes)) / stride * stride + stride;
   for (int64_t row = 0; row < plane->rows.size; row++) {
     char *start = to + row * plane->rows.to;
     lanes pattern = lanes_read(start);
-    for (int64_t i = step; i < done; i += step) lanes_write(start + i, pattern);
+    for (int64_t i = stride; i < done; i += stride) lanes_write(start + i, pattern);
   }
   if (done < bytes) move(to + done, from, &(move_plane){width, plane->rows, {(bytes - done) / width, width, 0}, NULL});
 }
@@ -135,16 +135,17 @@ static void repeat(char *to, const char *from, const move_plane *plane) {
     case 2: repeat_power_of_two(to, from, plane, 2); break;
     case 4: repeat_power_of_two(to, from, plane, 4); break;
     case 8: repeat_power_of_two(to, from, plane, 8); break;
-    default: (bytes < 4 * LINE_BYTES ? move : repeat_any)(to, from, plane); break;
+    default: (bytes < 4 * CACHE_LINE_BYTES ? move : repeat_any)(to, from, plane); break;
   }
 }
 
 static inline void stream_run(char *to, const char *from, int64_t bytes, lookahead *ahead) {
-  int64_t done = cpu_min(bytes, (int64_t)(-(uintptr_t)to % LINE_BYTES));
+  int64_t done = cpu_min(bytes, (int64_t)(-(uintptr_t)to % CACHE_LINE_BYTES));
   if (done) memcpy(to, from, (size_t)done);
-  for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+  for (; done + CACHE_LINE_BYTES <= bytes; done += CACHE_LINE_BYTES) {
     lookahead_fetch(ahead, ahead->pace);
-    for (int i = 0; i < LINE_BYTES; i += (int)sizeof(lanes)) lanes_stream(to + done + i, lanes_read(from + done + i));
+    for (int i = 0; i < CACHE_LINE_BYTES; i += (int)sizeof(lanes))
+      lanes_stream(to + done + i, lanes_read(from + done + i));
   }
   if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
 }
@@ -156,10 +157,10 @@ static void stream(char *to, const char *from, const move_plane *plane) {
     for (int64_t i = 0; i < p.columns.size; i++) {
       char *t = to + row * p.rows.to + i * p.columns.to;
       const char *f = from + row * p.rows.from + i * p.columns.from;
-      int64_t resumed = state.resumes ? (int64_t)((uintptr_t)t % LINE_BYTES) : 0;
-      int64_t held = state.pauses ? (int64_t)((uintptr_t)(t + p.width) % LINE_BYTES) : 0;
+      int64_t resumed = state.resumes ? (int64_t)((uintptr_t)t % CACHE_LINE_BYTES) : 0;
+      int64_t held = state.pauses ? (int64_t)((uintptr_t)(t + p.width) % CACHE_LINE_BYTES) : 0;
       stream_run(t - resumed, f - resumed, resumed + p.width - held, &state.ahead);
-      if (held) move_bytes((char *)f - LINE_BYTES, f + p.width - LINE_BYTES, LINE_BYTES);
+      if (held) move_bytes((char *)f - CACHE_LINE_BYTES, f + p.width - CACHE_LINE_BYTES, CACHE_LINE_BYTES);
     }
   }
   p.stream->ahead.next = state.ahead.next;

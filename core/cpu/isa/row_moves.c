@@ -63,8 +63,8 @@ SPECIALISED void gather_channel(char *to, const char *from, int64_t rows, int64_
     const char *in = from + row * pitch;
     int64_t done = 0;
     for (; done + VECTOR_BYTES <= bytes; done += VECTOR_BYTES) {
-      for (int line = 0; line < VECTOR_BYTES * channels; line += 64)
-        compute_prefetch(in, done * channels + ahead + line);
+      for (int cache_line = 0; cache_line < VECTOR_BYTES * channels; cache_line += 64)
+        compute_prefetch(in, done * channels + ahead + cache_line);
       lanes value = {0};
       for (int k = 0; k < channels; k++)
         value |= LANES_LOOK_UP(lanes_load(in + done * channels + start[k], LANE_BYTES * channels), index[k]);

@@ -19,32 +19,32 @@ typedef struct pass {
   loop outer, inner;
 } pass;
 
-static inline int64_t source_step(const loop *l, const shuffle_window *window) {
-  return l->rows_from + l->records * window->step;
+static inline int64_t source_stride(const loop *l, const shuffle_window *window) {
+  return l->rows_from + l->records * window->stride;
 }
 
 /* Writes the same lane of every group, so that its indices stay in registers. */
 SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass *p, int windows) {
   lanes index[SHUFFLE_LANE_WINDOWS];
   const char *start[SHUFFLE_LANE_WINDOWS];
-  int64_t step[SHUFFLE_LANE_WINDOWS], line_step[SHUFFLE_LANE_WINDOWS];
+  int64_t stride[SHUFFLE_LANE_WINDOWS], line_stride[SHUFFLE_LANE_WINDOWS];
   const loop outer = p->outer, inner = p->inner;
   for (int k = 0; k < windows; k++) {
     index[k] = lanes_load((const char *)window[k].index, 0);
-    start[k] = p->from[window[k].source] + window[k].offset + p->first_record * window[k].step;
-    step[k] = source_step(&inner, &window[k]);
-    line_step[k] = source_step(&outer, &window[k]);
+    start[k] = p->from[window[k].source] + window[k].offset + p->first_record * window[k].stride;
+    stride[k] = source_stride(&inner, &window[k]);
+    line_stride[k] = source_stride(&outer, &window[k]);
   }
   for (int64_t line = 0; line < outer.size; line++) {
     char *at = to + line * outer.to;
     const char *from[SHUFFLE_LANE_WINDOWS];
-    for (int k = 0; k < windows; k++) from[k] = start[k] + line * line_step[k];
+    for (int k = 0; k < windows; k++) from[k] = start[k] + line * line_stride[k];
     int64_t left = inner.size;
     for (; left >= LANES; left -= LANES, at += LANES * inner.to) {
       lanes value = {0};
       for (int k = 0; k < windows; k++) {
-        value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k] + step[k]), index[k]);
-        from[k] += LANES * step[k];
+        value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k] + stride[k]), index[k]);
+        from[k] += LANES * stride[k];
       }
       lanes_store_pair(at, at + inner.to, value);
     }

@@ -129,12 +129,12 @@ SPECIALISED void move_block(char *to, const char *from, block b, int width) {
 
 /* The network needs an even number of vectors, so an odd number of channels takes two for each. */
 SPECIALISED void separate(char *to, const char *from, const transpose_matrix *m, int width, int channels) {
-  const int each = 1 + channels % 2, step = each * (int)sizeof(lanes);
+  const int each = 1 + channels % 2, stride = each * (int)sizeof(lanes);
   const int64_t bytes = m->columns * width;
   char *plane[TRANSPOSE_MAX_CHANNELS];
   for (int i = 0; i < channels; i++) plane[i] = to + m->row->offset[i];
-  for (int64_t next = 0; next < bytes; next += step) {
-    int64_t at = cpu_min(next, bytes - step);
+  for (int64_t next = 0; next < bytes; next += stride) {
+    int64_t at = cpu_min(next, bytes - stride);
     lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
     for (int i = 0; i < each * channels; i++) {
@@ -149,11 +149,11 @@ SPECIALISED void separate(char *to, const char *from, const transpose_matrix *m,
 }
 
 SPECIALISED void interleave(char *to, const char *from, const transpose_matrix *m, int width, int channels) {
-  const int64_t bytes = m->rows * width, step = sizeof(lanes);
+  const int64_t bytes = m->rows * width, stride = sizeof(lanes);
   const char *plane[TRANSPOSE_MAX_CHANNELS];
   for (int i = 0; i < channels; i++) plane[i] = from + m->column->offset[i];
-  for (int64_t next = 0; next < bytes; next += step) {
-    int64_t at = cpu_min(next, bytes - step);
+  for (int64_t next = 0; next < bytes; next += stride) {
+    int64_t at = cpu_min(next, bytes - stride);
     lanes value[MAX_VECTORS];
 #pragma GCC unroll 16
     for (int i = 0; i < channels; i++) value[i] = lanes_read(plane[i] + at);

@@ -1,31 +1,31 @@
-/* The kernels of every fold, for every dtype. */
-#include "cpu/folds.h"
+/* The kernels of every reduction, for every dtype. */
+#include "cpu/reduce_kernels.h"
 
 #include <math.h>
 
 #include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
-static void sum_across_i64(fold_cells cells, const fold_tile *tile);
+static void sum_across_i64(reduce_cells cells, const reduce_tile *tile);
 
-static void merge_integer_sums(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
-  sum_across_i64(cells, &(fold_tile){.at = later.value, .rows = rows, .columns = columns});
+static void merge_integer_sums(reduce_cells cells, reduce_cells later, int64_t rows, int64_t columns) {
+  sum_across_i64(cells, &(reduce_tile){.at = later.value, .rows = rows, .columns = columns});
 }
 
-static void finish_positions(fold_cells cells, int64_t count, int64_t flip) {
+static void finish_positions(reduce_cells cells, int64_t count, int64_t flip) {
   (void)flip;
   for (int64_t i = 0; i < count; i++) ((int64_t *)cells.value)[i] = ((int64_t *)cells.extra)[i] + 1;
 }
 
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
-enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = FOLD_LANES / DOUBLES };
+enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = REDUCE_LANES / DOUBLES };
 enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
 
 /* What rounding took from sum = a + b, exactly (Knuth's two-sum), for doubles and vectors of them. */
 #define ROUNDING_ERROR(a, b, sum) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
 
 /* The error means nothing once an infinity has been added. */
-static void add_errors(fold_cells cells, int64_t count, int64_t flip) {
+static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
   (void)flip;
   double *sums = (double *)cells.value, *errors = (double *)cells.extra;
   INDEPENDENT
@@ -35,97 +35,100 @@ static void add_errors(fold_cells cells, int64_t count, int64_t flip) {
 #define DTYPE f32
 #define TYPE float
 #define COMPENSATES false
-#include "cpu/isa/fold_float_sum.h"
+#include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64
 #define TYPE double
 #define COMPENSATES true
-#include "cpu/isa/fold_float_sum.h"
+#include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64_plainly
 #define TYPE double
 #define COMPENSATES false
-#include "cpu/isa/fold_float_sum.h"
+#include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE i8
 #define TYPE int8_t
 #define PARTIAL int32_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE i16
 #define TYPE int16_t
 #define PARTIAL int32_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE i32
 #define TYPE int32_t
 #define PARTIAL uint64_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE i64
 #define TYPE int64_t
 #define PARTIAL uint64_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE u8
 #define TYPE uint8_t
 #define PARTIAL int32_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE u16
 #define TYPE uint16_t
 #define PARTIAL int32_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE u32
 #define TYPE uint32_t
 #define PARTIAL uint64_t
-#include "cpu/isa/fold_integer_sum.h"
+#include "cpu/isa/reduce_integer_sum.h"
 
 #define DTYPE i8
 #define KEY_DTYPE i8
 #define KEY int8_t
 #define KEY_MAX INT8_MAX
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE i16
 #define KEY_DTYPE i16
 #define KEY int16_t
 #define KEY_MAX INT16_MAX
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE i32
 #define KEY_DTYPE i32
 #define KEY int32_t
 #define KEY_MAX INT32_MAX
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE i64
 #define KEY_DTYPE i64
 #define KEY int64_t
 #define KEY_MAX INT64_MAX
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE f32
 #define KEY_DTYPE i32
 #define KEY int32_t
 #define KEY_MAX INT32_MAX
 #define FLOAT float
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE f64
 #define KEY_DTYPE i64
 #define KEY int64_t
 #define KEY_MAX INT64_MAX
 #define FLOAT double
-#include "cpu/isa/fold_extreme.h"
+#include "cpu/isa/reduce_extreme.h"
 
 /* Unsigned values are ordered by the signed kernels, with a different `flip`. */
-#define SIGNED_KERNELS(fold) &fold##_i8, &fold##_i16, &fold##_i32, &fold##_i64
-#define ORDERED_KERNELS(fold) \
-  { &fold##_i8, SIGNED_KERNELS(fold), SIGNED_KERNELS(fold), [KERF_F32] = &fold##_f32, &fold##_f64 }
+#define SIGNED_KERNELS(reduction) &reduction##_i8, &reduction##_i16, &reduction##_i32, &reduction##_i64
+#define ORDERED_KERNELS(reduction)                                                                        \
+  {                                                                                                       \
+    &reduction##_i8, SIGNED_KERNELS(reduction), SIGNED_KERNELS(reduction), [KERF_F32] = &reduction##_f32, \
+                                                                           &reduction##_f64               \
+  }
 
-const fold_table ISA(folds) = {
+const reduce_table ISA(reductions) = {
     {&sum_u8, SIGNED_KERNELS(sum), &sum_u8, &sum_u16, &sum_u32, &sum_i64, [KERF_F32] = &sum_f32, &sum_f64},
     ORDERED_KERNELS(extreme),
     ORDERED_KERNELS(position),

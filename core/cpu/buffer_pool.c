@@ -1,4 +1,4 @@
-#include "cpu/cache.h"
+#include "cpu/buffer_pool.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -18,9 +18,9 @@ enum {
 };
 #define MAX_BUFFER (INT64_C(1) << 56)
 
-typedef struct cache_block {
-  struct cache_block *next;
-} cache_block;
+typedef struct pooled_buffer {
+  struct pooled_buffer *next;
+} pooled_buffer;
 
 static int class_of(int64_t bytes) {
   int log = 63 - __builtin_clzll((uint64_t)bytes - 1);
@@ -73,70 +73,69 @@ static void system_release(char *memory, int64_t bytes) {
 }
 
 /* Only one thread pops, so a block cannot leave and come back between the load and the exchange. */
-static void *pop(cpu_cache *cache, int index) {
-  cache_block *block = cache->classes[index].top;
-  while (block && !atomic_compare_exchange_weak(&cache->classes[index].top, &block, block->next)) continue;
-  if (block) cache->held -= class_bytes(index);
+static void *pop(buffer_pool *pool, int index) {
+  pooled_buffer *block = pool->classes[index].top;
+  while (block && !atomic_compare_exchange_weak(&pool->classes[index].top, &block, block->next)) continue;
+  if (block) pool->held -= class_bytes(index);
   return block;
 }
 
-static bool push(cpu_cache *cache, int index, cache_block *block) {
-  if (atomic_fetch_add(&cache->held, class_bytes(index)) + class_bytes(index) > cache->capacity) {
-    cache->held -= class_bytes(index);
+static bool push(buffer_pool *pool, int index, pooled_buffer *block) {
+  if (atomic_fetch_add(&pool->held, class_bytes(index)) + class_bytes(index) > pool->capacity) {
+    pool->held -= class_bytes(index);
     return false;
   }
-  block->next = cache->classes[index].top;
-  while (!atomic_compare_exchange_weak(&cache->classes[index].top, &block->next, block)) continue;
+  block->next = pool->classes[index].top;
+  while (!atomic_compare_exchange_weak(&pool->classes[index].top, &block->next, block)) continue;
   return true;
 }
 
 /* Gives buffers back, starting with the sizes that were asked for longest ago. */
-static void shrink_to(cpu_cache *cache, int64_t bytes) {
-  while (cache->held > bytes) {
+static void shrink_to(buffer_pool *pool, int64_t bytes) {
+  while (pool->held > bytes) {
     int stalest = -1;
-    for (int i = 0; i < CACHE_CLASSES; i++) {
-      if (!cache->classes[i].top) continue;
-      if (stalest < 0 || cache->classes[i].last_wanted < cache->classes[stalest].last_wanted) stalest = i;
+    for (int i = 0; i < SIZE_CLASSES; i++) {
+      if (!pool->classes[i].top) continue;
+      if (stalest < 0 || pool->classes[i].last_wanted < pool->classes[stalest].last_wanted) stalest = i;
     }
     if (stalest < 0) return;
-    while (cache->held > bytes && cache->classes[stalest].top)
-      system_release(pop(cache, stalest), class_bytes(stalest));
+    while (pool->held > bytes && pool->classes[stalest].top) system_release(pop(pool, stalest), class_bytes(stalest));
   }
 }
 
-int64_t cache_default_capacity(void) {
+int64_t buffer_pool_default_capacity(void) {
   return cpu_min(MAX_CAPACITY, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / SHARE_OF_MEMORY);
 }
 
-void *cache_allocate(cpu_cache *cache, int64_t bytes) {
+void *buffer_pool_allocate(buffer_pool *pool, int64_t bytes) {
   if (bytes > MAX_BUFFER) return NULL;
-  if (!CACHE_IS_ON) return aligned_allocate(bytes);
+  if (!BUFFER_POOL_IS_ON) return aligned_allocate(bytes);
   if (bytes <= 1 << SMALL_LOG) return small_allocate(bytes);
   int index = class_of(bytes);
   bytes = class_bytes(index);
   void *memory = NULL;
-  if (index < CACHE_CLASSES) {
-    cache->classes[index].last_wanted = ++cache->clock;
-    memory = pop(cache, index);
+  if (index < SIZE_CLASSES) {
+    pool->classes[index].last_wanted = ++pool->clock;
+    memory = pop(pool, index);
   }
   if (memory) return memory;
   /* The work has moved on to other sizes: as much as is now taken from the system goes back to it. */
-  shrink_to(cache, cpu_max(cache->held - bytes, cache->capacity / 4));
-  memory = system_allocate(bytes, cache->clock);
+  shrink_to(pool, cpu_max(pool->held - bytes, pool->capacity / 4));
+  memory = system_allocate(bytes, pool->clock);
   if (memory) return memory;
-  cache_trim(cache);
-  return system_allocate(bytes, cache->clock);
+  buffer_pool_trim(pool);
+  return system_allocate(bytes, pool->clock);
 }
 
-void cache_release(cpu_cache *cache, void *memory, int64_t bytes) {
-  if (!CACHE_IS_ON) {
+void buffer_pool_release(buffer_pool *pool, void *memory, int64_t bytes) {
+  if (!BUFFER_POOL_IS_ON) {
     free(memory);
   } else if (bytes <= 1 << SMALL_LOG) {
     small_release(memory);
   } else {
     int index = class_of(bytes);
-    if (index >= CACHE_CLASSES || !push(cache, index, memory)) system_release(memory, class_bytes(index));
+    if (index >= SIZE_CLASSES || !push(pool, index, memory)) system_release(memory, class_bytes(index));
   }
 }
 
-void cache_trim(cpu_cache *cache) { shrink_to(cache, 0); }
+void buffer_pool_trim(buffer_pool *pool) { shrink_to(pool, 0); }

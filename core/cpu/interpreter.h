@@ -1,14 +1,14 @@
 /* Runs a program over one tile of a nest at a time: a box of rows by columns that is small enough for the L1 cache.
    Each value is a dense row-major array, so a short inner axis still fills the vectors. */
-#ifndef KERF_CPU_TILE_H
-#define KERF_CPU_TILE_H
+#ifndef KERF_CPU_INTERPRETER_H
+#define KERF_CPU_INTERPRETER_H
 
 #include "cpu/chains.h"
 #include "cpu/compute.h"
 #include "cpu/route.h"
 
 enum {
-  TILE_MAX_STEPS = KERF_MAX_INSTRUCTIONS + KERF_MAX_OPERANDS + 1,
+  TILE_MAX_NODES = KERF_MAX_INSTRUCTIONS + KERF_MAX_OPERANDS + 1,
   TILE_SCRATCH_BYTES = 34 << 10,
   TILE_ROUTES = 2,
 };
@@ -21,10 +21,10 @@ typedef enum tile_work {
   TILE_SCALAR,
   TILE_KERNEL,
   TILE_CHAIN,
-  TILE_LINKED, /* done within a later step's chain */
+  TILE_LINKED, /* done within a later node's chain */
 } tile_work;
 
-typedef struct tile_step {
+typedef struct tile_node {
   union {
     const kerf_access *operand;
     const uint64_t *scalar;
@@ -38,7 +38,7 @@ typedef struct tile_step {
   uint8_t link; /* its own, in a chain */
   uint8_t first_link, end_link;
   uint8_t home; /* which block, or which full-size buffer, it is computed in */
-} tile_step;
+} tile_node;
 
 /* A program fitted to a choice of axes. Tasks share it. */
 typedef struct tile_program {
@@ -47,12 +47,12 @@ typedef struct tile_program {
   const row_moves *moves;
   const kerf_frame *frame;
   int rank, row_axis, column_axis;
-  int steps, blocks, widest;
+  int nodes, blocks, widest;
   int cost; /* per point, as share_out counts it */
   int64_t buffer_bytes;
-  uint8_t step_in[KERF_MAX_REGISTERS]; /* which step each register holds at the end */
-  tile_step step[TILE_MAX_STEPS];
-  chain_link link[2 * TILE_MAX_STEPS];
+  uint8_t node_in[KERF_MAX_REGISTERS]; /* which node each register holds at the end */
+  tile_node node[TILE_MAX_NODES];
+  chain_link link[2 * TILE_MAX_NODES];
 } tile_program;
 
 /* A way to move a plane, kept because tiles repeat and choosing takes as long as moving. */
@@ -64,41 +64,41 @@ typedef struct tile_route {
 } tile_route;
 
 /* One task's values. */
-typedef struct tile_machine {
+typedef struct interpreter {
   const tile_program *program;
   int64_t first_column, rows, columns;
-  bool streams; /* a last step that is a chain writes `last_to` past the cache */
+  bool streams; /* a last node that is a chain writes `last_to` past the cache */
   int64_t rows_ahead; /* if not 0, gathers and the starts of chains fetch this many rows ahead */
   int64_t routes; /* how many were ever made */
   tile_route route[TILE_ROUTES];
-  row_input value[TILE_MAX_STEPS];
+  row_input value[TILE_MAX_NODES];
   _Alignas(64) char scratch[TILE_SCRATCH_BYTES];
-} tile_machine;
+} interpreter;
 
 /* ---- tile_program.c: open a program, name its results, then seal it ---- */
 
 /* Leaves out the stores. Either axis may be NO_AXIS. */
 void tile_open(tile_program *program, const cpu_device *cpu, const kerf_frame *frame, const kerf_program *source,
                int rank, int row_axis, int column_axis);
-/* Adds a step that casts a step's values, or copies them if the dtypes agree, and returns it. Unlike a load or a
+/* Adds a node that casts a node's values, or copies them if the dtypes agree, and returns it. Unlike a load or a
    uniform value, it fills a buffer of its own, past whose end a vector may be read. */
-int tile_append_cast(tile_program *program, int step, kerf_dtype from, kerf_dtype to);
+int tile_append_cast(tile_program *program, int node, kerf_dtype from, kerf_dtype to);
 /* Only results can be read after a tile has run. */
-static inline void tile_name_result(tile_program *program, int step) { program->step[step].is_result = true; }
+static inline void tile_name_result(tile_program *program, int node) { program->node[node].is_result = true; }
 void tile_seal(tile_program *program);
 
-/* The most points in a tile: a multiple of ROW_BLOCK. Larger tiles are allowed if the only step is a dense load. */
+/* The most points in a tile: a multiple of ROW_BLOCK. Larger tiles are allowed if the only node is a dense load. */
 static inline int64_t tile_capacity(const tile_program *program) {
   return program->buffer_bytes >> __builtin_ctz((unsigned)program->widest);
 }
 
 /* ---- tile.c ---- */
 
-void tile_start(tile_machine *machine, const tile_program *program);
-/* Fills machine->value for the tile whose first point is `index`. The last step writes to `last_to` if that is set. */
-void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to);
+void tile_start(interpreter *machine, const tile_program *program);
+/* Fills machine->value for the tile whose first point is `index`. The last node writes to `last_to` if that is set. */
+void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to);
 /* As copy_plane does. */
-void tile_move(tile_machine *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns);
+void tile_move(interpreter *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns);
 
 /* Whether an operand's part of a tile lies in memory as it would in a buffer. */
 static inline bool tile_is_dense(const tile_program *program, const kerf_access *operand, int64_t rows,

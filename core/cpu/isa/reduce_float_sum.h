@@ -1,4 +1,4 @@
-/* Included by folds.c once per float sum, as DTYPE with the C TYPE that it reads. All add in f64, and one that
+/* Included by reduce.c once per float sum, as DTYPE with the C TYPE that it reads. All add in f64, and one that
    COMPENSATES carries its rounding error along. */
 
 #define WIDTH ((int64_t)sizeof(TYPE))
@@ -22,7 +22,7 @@ SPECIALISED void TYPED(add_strip)(double *sums, double *errors, const char *valu
     if (COMPENSATES) error[v] = LOAD(doubles, (const char *)errors, v);
   }
   for (int64_t row = 0; row < rows; row++) {
-    for (int byte = 0; vectors > 1 && byte < FOLD_LANES * WIDTH; byte += 64) {
+    for (int byte = 0; vectors > 1 && byte < REDUCE_LANES * WIDTH; byte += 64) {
       if (ahead > NEAR_BYTES)
         compute_prefetch_far(values, row * pitch + ahead + byte);
       else
@@ -54,7 +54,7 @@ SPECIALISED void TYPED(add_column)(double *sum, double *error, const char *value
 SPECIALISED void TYPED(add_across)(double *sums, double *errors, const char *values, int64_t rows, int64_t columns,
                                    int64_t pitch, int64_t ahead) {
   int64_t i = 0;
-  for (; i + FOLD_LANES <= columns; i += FOLD_LANES)
+  for (; i + REDUCE_LANES <= columns; i += REDUCE_LANES)
     TYPED(add_strip)(sums + i, errors + i, values + i * WIDTH, rows, pitch, ahead, LANE_VECTORS);
   for (; i + DOUBLES <= columns; i += DOUBLES)
     TYPED(add_strip)(sums + i, errors + i, values + i * WIDTH, rows, pitch, 0, 1);
@@ -62,7 +62,7 @@ SPECIALISED void TYPED(add_across)(double *sums, double *errors, const char *val
 }
 
 /* Rows that lie apart are read a few at a time, which is as many streams as the processor follows well. */
-static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(sum_across)(reduce_cells cells, const reduce_tile *tile) {
   int64_t pitch = tile->pitch ? tile->pitch : tile->columns * WIDTH, band = tile->pitch ? BAND_ROWS : tile->rows;
   int64_t ahead = tile->pitch ? BAND_ROWS * pitch : cpu_max(FAR_BYTES, pitch);
   double *sums = (double *)cells.value, *errors = (double *)cells.extra;
@@ -72,7 +72,7 @@ static void TYPED(sum_across)(fold_cells cells, const fold_tile *tile) {
   }
 }
 
-SPECIALISED void TYPED(add_cells)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
+SPECIALISED void TYPED(add_cells)(reduce_cells cells, reduce_cells later, int64_t rows, int64_t columns) {
   double *sums = (double *)cells.value;
   const double *values = (const double *)later.value;
   for (int64_t first = 0; first < rows * columns; first += columns) {
@@ -86,12 +86,12 @@ SPECIALISED void TYPED(add_cells)(fold_cells cells, fold_cells later, int64_t ro
   }
 }
 
-static void TYPED(sum_merge)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
+static void TYPED(sum_merge)(reduce_cells cells, reduce_cells later, int64_t rows, int64_t columns) {
   TYPED(add_cells)(cells, later, rows, columns);
 }
 
 /* With a constant count, vectors run across the rows. */
-SPECIALISED void TYPED(add_few)(fold_cells cells, const char *values, int64_t rows, int count) {
+SPECIALISED void TYPED(add_few)(reduce_cells cells, const char *values, int64_t rows, int count) {
   INDEPENDENT
   for (int64_t row = 0; row < rows; row++) {
     double sum = 0, error = 0;
@@ -102,36 +102,36 @@ SPECIALISED void TYPED(add_few)(fold_cells cells, const char *values, int64_t ro
 }
 
 /* The same additions as a row would get from `across` and `merge`. */
-static void TYPED(sum_along)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
   switch (tile->columns) {
     case 2: TYPED(add_few)(cells, tile->at, tile->rows, 2); return;
     case 3: TYPED(add_few)(cells, tile->at, tile->rows, 3); return;
     case 4: TYPED(add_few)(cells, tile->at, tile->rows, 4); return;
     default: break;
   }
-  int64_t count = tile->columns, whole = count / FOLD_LANES;
+  int64_t count = tile->columns, whole = count / REDUCE_LANES;
   for (int64_t row = 0, rows = tile->rows; row < rows; row++) {
     const char *values = tile->at + row * count * WIDTH;
     double sum = 0, error = 0;
-    if (count < FOLD_LANES_FROM) {
+    if (count < REDUCE_LANES_FROM) {
       TYPED(add_column)(&sum, &error, values, count, WIDTH);
     } else {
-      double sums[FOLD_LANES], errors[FOLD_LANES];
+      double sums[REDUCE_LANES], errors[REDUCE_LANES];
       for (int v = 0; v < LANE_VECTORS; v++) {
         STORE(doubles, sums, v, (doubles){0});
         if (COMPENSATES) STORE(doubles, errors, v, (doubles){0});
       }
-      TYPED(add_strip)(sums, errors, values, whole, FOLD_LANES * WIDTH, NEAR_BYTES, LANE_VECTORS);
-      TYPED(add_across)(sums, errors, values + whole * FOLD_LANES * WIDTH, 1, count % FOLD_LANES, 0, 0);
-      fold_cells total = {(char *)&sum, (char *)&error}, dealt = {(char *)sums, (char *)errors};
-      TYPED(add_cells)(total, dealt, FOLD_LANES, 1);
+      TYPED(add_strip)(sums, errors, values, whole, REDUCE_LANES * WIDTH, NEAR_BYTES, LANE_VECTORS);
+      TYPED(add_across)(sums, errors, values + whole * REDUCE_LANES * WIDTH, 1, count % REDUCE_LANES, 0, 0);
+      reduce_cells total = {(char *)&sum, (char *)&error}, dealt = {(char *)sums, (char *)errors};
+      TYPED(add_cells)(total, dealt, REDUCE_LANES, 1);
     }
     ((double *)cells.value)[row] = sum;
     if (COMPENSATES) ((double *)cells.extra)[row] = error;
   }
 }
 
-static const fold_kernels TYPED(sum) = {
+static const reduce_kernels TYPED(sum) = {
     8, COMPENSATES, TYPED(sum_across), TYPED(sum_along), TYPED(sum_merge), COMPENSATES ? add_errors : NULL};
 
 #undef DTYPE

@@ -1,6 +1,6 @@
 /* On each axis the window is a few segments of the source, and the result is the product of those. Past one period, a
    reflected or wrapped axis is copied from the result itself, doubling each time. */
-#include "lower/window.h"
+#include "lower/padding.h"
 
 /* The product of segments grows as 3^axes, so more axes than this take further passes. */
 enum { MAX_SEGMENTS = 3, MAX_CUT_AXES = 6 };
@@ -16,10 +16,10 @@ typedef struct axis_cut {
   int64_t first, end;
 } axis_cut;
 
-typedef struct windowing {
+typedef struct padded_source {
   lazy *x;
-  window w;
-} windowing;
+  padding w;
+} padded_source;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -29,9 +29,9 @@ static void add_segment(axis_cut *cut, int64_t length, int64_t from, int64_t adv
   cut->end += length;
 }
 
-static axis_cut cut_periodic(window_mode mode, int64_t origin, int64_t length, int64_t size) {
+static axis_cut cut_periodic(padding_mode mode, int64_t origin, int64_t length, int64_t size) {
   axis_cut cut = {0};
-  int64_t period = mode == WINDOW_WRAP ? size : 2 * size - 2, covered = least(length, period);
+  int64_t period = mode == PADDING_WRAP ? size : 2 * size - 2, covered = least(length, period);
   int64_t at = origin % period + (origin % period < 0 ? period : 0);
   while (cut.end < covered) {
     bool forwards = at < size;
@@ -42,19 +42,19 @@ static axis_cut cut_periodic(window_mode mode, int64_t origin, int64_t length, i
   return cut;
 }
 
-static axis_cut cut_axis(window_mode mode, int64_t origin, int64_t length, int64_t size) {
+static axis_cut cut_axis(padding_mode mode, int64_t origin, int64_t length, int64_t size) {
   axis_cut cut = {0};
-  if (mode != WINDOW_CONSTANT && size == 1) {
+  if (mode != PADDING_CONSTANT && size == 1) {
     add_segment(&cut, length, 0, 0);
     return cut;
   }
-  if (mode == WINDOW_WRAP || mode == WINDOW_REFLECT) return cut_periodic(mode, origin, length, size);
+  if (mode == PADDING_WRAP || mode == PADDING_REFLECT) return cut_periodic(mode, origin, length, size);
   int64_t before = origin >= 0 ? 0 : origin < -length ? length : -origin, start = origin < 0 ? 0 : least(origin, size);
   int64_t inside = least(length - before, size - start);
-  if (mode == WINDOW_CONSTANT) cut.first = cut.end = before;
-  if (mode == WINDOW_EDGE) add_segment(&cut, before, 0, 0);
+  if (mode == PADDING_CONSTANT) cut.first = cut.end = before;
+  if (mode == PADDING_EDGE) add_segment(&cut, before, 0, 0);
   add_segment(&cut, inside, start, 1);
-  if (mode == WINDOW_EDGE) add_segment(&cut, length - cut.end, size - 1, 0);
+  if (mode == PADDING_EDGE) add_segment(&cut, length - cut.end, size - 1, 0);
   return cut;
 }
 
@@ -117,21 +117,21 @@ static void repeat_periods(lowering *l, const axis_cut *cut, const place *to) {
   }
 }
 
-static void write_window(lowering *l, const void *job, const place *to) {
-  const windowing *j = job;
+static void write_padding(lowering *l, const void *job, const place *to) {
+  const padded_source *j = job;
   axis_cut cut[KERF_MAX_RANK];
   for (int a = 0; a < j->x->spec.rank; a++)
     cut[a] = cut_axis(j->w.mode, j->w.origin[a], to->layout.spec.size[a], j->x->spec.size[a]);
   copy_segments(l, j->x, cut, to);
-  if (j->w.mode == WINDOW_CONSTANT) {
+  if (j->w.mode == PADDING_CONSTANT) {
     fill_border(l, j->w.fill, cut, *to);
   } else {
     repeat_periods(l, cut, to);
   }
 }
 
-lazy *lower_window(lowering *l, lazy *x, const window *w, spec shape) {
-  windowing job = {x, *w};
+lazy *lower_padding(lowering *l, lazy *x, const padding *w, spec shape) {
+  padded_source job = {x, *w};
   view inside;
   dim size[KERF_MAX_RANK];
   view_identity(&inside, shape.rank);
@@ -140,7 +140,7 @@ lazy *lower_window(lowering *l, lazy *x, const window *w, spec shape) {
     inside.start[a] = w->origin[a];
     size[a] = shape.size[a];
     if (w->origin[a] >= 0 && w->origin[a] <= x->spec.size[a] - size[a]) continue;
-    if (++cut_axes <= MAX_CUT_AXES || w->mode == WINDOW_CONSTANT) continue;
+    if (++cut_axes <= MAX_CUT_AXES || w->mode == PADDING_CONSTANT) continue;
     job.w.origin[a] = 0;
     size[a] = x->spec.size[a];
   }
@@ -149,26 +149,26 @@ lazy *lower_window(lowering *l, lazy *x, const window *w, spec shape) {
   if (!spec_fits(&first)) return lower_fail(l, "an intermediate %S is too large", &first);
   lower_settle(l, x);
   if (w->fill) lower_settle(l, w->fill);
-  lazy *y = lower_defer(l, first, write_window, &job, sizeof job);
-  if (l->status || cut_axes <= MAX_CUT_AXES || w->mode == WINDOW_CONSTANT) return y;
-  window rest = *w;
+  lazy *y = lower_defer(l, first, write_padding, &job, sizeof job);
+  if (l->status || cut_axes <= MAX_CUT_AXES || w->mode == PADDING_CONSTANT) return y;
+  padding rest = *w;
   for (int a = 0; a < shape.rank; a++) rest.origin[a] -= job.w.origin[a];
-  return lower_window(l, y, &rest, shape);
+  return lower_padding(l, y, &rest, shape);
 }
 
 enum { SOURCE, FILL, TARGET, PLACES };
 
-typedef struct moving_window {
-  window w;
+typedef struct moving_padding {
+  padding w;
   int count;
   int32_t scalar[KERF_MAX_RANK];
   place place[PLACES];
   int32_t fill_scalar; /* a single value needs no place; -1 otherwise */
-} moving_window;
+} moving_padding;
 
 /* Plans the copies for today's origin in working memory, and runs them. They need no scratch. */
-static kerf_status run_moving_window(execution *e, const void *job) {
-  const moving_window *m = job;
+static kerf_status run_moving_padding(execution *e, const void *job) {
+  const moving_padding *m = job;
   kerf_context *context = e->context;
   arena_mark mark = arena_now(&context->work);
   schedule s;
@@ -180,26 +180,26 @@ static kerf_status run_moving_window(execution *e, const void *job) {
     address[i] = e->buffer[m->place[i].slot] + m->place[i].layout.offset;
     p[i] = lower_external(&l, i == TARGET ? SLOT_OUTPUT : SLOT_INPUT, i, &m->place[i].layout);
   }
-  window w = m->w;
+  padding w = m->w;
   for (int a = 0; a < m->count; a++) {
     int64_t origin = (int64_t)e->scalar[m->scalar[a]];
     w.origin[a] = origin == INT64_MIN ? origin : origin - 1;
   }
   w.fill = m->fill_scalar < 0 ? lower_load(&l, &p[FILL])
                               : lower_element(&l, p[TARGET].layout.spec.dtype, e->scalar[m->fill_scalar]);
-  lower_store(&l, lower_window(&l, lower_load(&l, &p[SOURCE]), &w, p[TARGET].layout.spec), &p[TARGET]);
+  lower_store(&l, lower_padding(&l, lower_load(&l, &p[SOURCE]), &w, p[TARGET].layout.spec), &p[TARGET]);
   execution inner;
   storage *scratch = NULL;
   kerf_status status = lower_close(&l);
   if (status == KERF_OK) status = schedule_prepare(context, &s, &inner);
-  if (status == KERF_OK) status = schedule_run(&s, &inner, address, &scratch, &(const step *){NULL});
+  if (status == KERF_OK) status = schedule_run(&s, &inner, address, &scratch, &(const command *){NULL});
   storage_drop(scratch);
   arena_rewind(&context->work, mark);
   return status;
 }
 
-static void write_moving_window(lowering *l, const void *job, const place *to) {
-  moving_window m = *(const moving_window *)job;
+static void write_moving_padding(lowering *l, const void *job, const place *to) {
+  moving_padding m = *(const moving_padding *)job;
   m.place[TARGET] = *to;
   for (int i = 0; i < PLACES; i++) {
     layout *kept = &m.place[i].layout;
@@ -207,12 +207,12 @@ static void write_moving_window(lowering *l, const void *job, const place *to) {
     kept->spec.size = lower_keep(l, kept->spec.size, (size_t)kept->spec.rank * sizeof(dim));
     kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
   }
-  lower_action(l, run_moving_window, &m, sizeof m);
-  if (l->status == KERF_OK) ((step *)l->schedule->steps.item)[l->schedule->steps.count - 1].moves_data = true;
+  lower_action(l, run_moving_padding, &m, sizeof m);
+  if (l->status == KERF_OK) ((command *)l->schedule->commands.item)[l->schedule->commands.count - 1].moves_data = true;
 }
 
-lazy *lower_moving_window(lowering *l, lazy *x, const window *w, const int32_t *scalar, int count, spec shape) {
-  moving_window job = {*w, count, .fill_scalar = -1};
+lazy *lower_moving_padding(lowering *l, lazy *x, const padding *w, const int32_t *scalar, int count, spec shape) {
+  moving_padding job = {*w, count, .fill_scalar = -1};
   if (w->fill && lazy_is_scalar(w->fill)) {
     job.fill_scalar = w->fill->expression.code->scalar;
     job.w.fill = NULL;
@@ -220,5 +220,5 @@ lazy *lower_moving_window(lowering *l, lazy *x, const window *w, const int32_t *
   for (int a = 0; a < count; a++) job.scalar[a] = scalar[a];
   job.place[SOURCE] = lower_place(l, x);
   job.place[FILL] = job.w.fill ? lower_place(l, w->fill) : job.place[SOURCE];
-  return lower_defer(l, shape, write_moving_window, &job, sizeof job);
+  return lower_defer(l, shape, write_moving_padding, &job, sizeof job);
 }

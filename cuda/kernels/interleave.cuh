@@ -4,14 +4,14 @@
 
 #include "walk.cuh"
 
-struct weave_tile {
+struct interleave_tile {
   uint64_t whole;
   int64_t first_row;
   uint32_t rows;
-  uint32_t lead; /* shared offset of the first row: offsets agree with addresses modulo WEAVE_WINDOW */
+  uint32_t lead; /* shared offset of the first row: offsets agree with addresses modulo INTERLEAVE_WINDOW */
 };
 
-DEVICE uint32_t shared_offset(const weave_arguments &a, uint32_t offset) {
+DEVICE uint32_t shared_offset(const interleave_arguments &a, uint32_t offset) {
   return offset + (offset >> (a.skew + 2)) * 4;
 }
 
@@ -20,18 +20,18 @@ struct whole_run {
   uint64_t address;
   uint32_t offset, head, body, tail;
 
-  DEVICE_METHOD whole_run(const weave_arguments &a, const weave_tile &tile, uint32_t run, bool is_one_run) {
+  DEVICE_METHOD whole_run(const interleave_arguments &a, const interleave_tile &tile, uint32_t run, bool is_one_run) {
     uint32_t bytes = is_one_run ? tile.rows * a.row_bytes : (run < tile.rows) * a.row_bytes;
     address = tile.whole + run * (uint64_t)a.pitch;
     offset = tile.lead + run * a.shared_pitch;
-    head = least((0 - (uint32_t)address) % WEAVE_WINDOW, bytes);
-    tail = (bytes - head) % WEAVE_WINDOW;
+    head = least((0 - (uint32_t)address) % INTERLEAVE_WINDOW, bytes);
+    tail = (bytes - head) % INTERLEAVE_WINDOW;
     body = bytes - head - tail;
   }
 };
 
 template <bool Joins, bool IsOneRun>
-DEVICE void move_windows(const weave_arguments &a, const weave_tile &tile) {
+DEVICE void move_windows(const interleave_arguments &a, const interleave_tile &tile) {
   uint32_t count = IsOneRun ? a.windows : a.windows * tile.rows;
   ROLLED for (uint32_t first = thread_index(); first < count; first += BLOCK_ITEMS) {
     word16 window[THREAD_ITEMS];
@@ -39,7 +39,7 @@ DEVICE void move_windows(const weave_arguments &a, const weave_tile &tile) {
     bool is_live[THREAD_ITEMS];
     UNROLLED for (int n = 0; n < THREAD_ITEMS; n++) {
       uint32_t item = first + n * BLOCK_THREADS, number = IsOneRun ? 0 : divide(item, a.by_windows);
-      uint32_t position = (item - number * a.windows) * WEAVE_WINDOW;
+      uint32_t position = (item - number * a.windows) * INTERLEAVE_WINDOW;
       whole_run run(a, tile, number, IsOneRun);
       offset[n] = shared_offset(a, run.offset + run.head + position);
       is_live[n] = position < run.body;
@@ -60,8 +60,8 @@ DEVICE void move_windows(const weave_arguments &a, const weave_tile &tile) {
 }
 
 template <class Word, bool Joins>
-DEVICE void move_edges(const weave_arguments &a, const weave_tile &tile) {
-  constexpr uint32_t EDGE_WORDS = 2 * WEAVE_WINDOW / sizeof(Word);
+DEVICE void move_edges(const interleave_arguments &a, const interleave_tile &tile) {
+  constexpr uint32_t EDGE_WORDS = 2 * INTERLEAVE_WINDOW / sizeof(Word);
   uint32_t count = a.is_one_run ? EDGE_WORDS : a.has_edges * tile.rows * EDGE_WORDS;
   ROLLED for (uint32_t item = thread_index(); item < count; item += BLOCK_THREADS) {
     whole_run run(a, tile, item / EDGE_WORDS, a.is_one_run);
@@ -81,16 +81,17 @@ DEVICE void move_edges(const weave_arguments &a, const weave_tile &tile) {
    IsSingle, for strands of one word, spares a division for each word. */
 template <class Word, bool Joins, bool IsSingle>
 struct strand_run {
-  static constexpr uint32_t WORDS = WEAVE_WINDOW / sizeof(Word), PACKED = 4 / sizeof(Word), BITS = 8 * sizeof(Word);
-  const weave_arguments &a;
+  static constexpr uint32_t WORDS = INTERLEAVE_WINDOW / sizeof(Word), PACKED = 4 / sizeof(Word),
+                            BITS = 8 * sizeof(Word);
+  const interleave_arguments &a;
   uint64_t address;
   uint32_t words, head, end, offset, gap, reciprocal;
 
-  DEVICE_METHOD strand_run(const weave_arguments &arguments, const weave_tile &tile, const strand &piece)
+  DEVICE_METHOD strand_run(const interleave_arguments &arguments, const interleave_tile &tile, const strand &piece)
       : a(arguments) {
     address = piece.address + (uint64_t)tile.first_row * piece.bytes;
     words = tile.rows * piece.bytes / sizeof(Word);
-    head = least<uint32_t>((0 - (uint32_t)address) % WEAVE_WINDOW / sizeof(Word), words);
+    head = least<uint32_t>((0 - (uint32_t)address) % INTERLEAVE_WINDOW / sizeof(Word), words);
     end = words - (words - head) % WORDS;
     offset = tile.lead + piece.position;
     gap = a.shared_pitch - piece.bytes;
@@ -139,7 +140,7 @@ struct strand_run {
 };
 
 template <class Word, bool Joins>
-DEVICE void move_strands(const weave_arguments &a, const weave_tile &tile) {
+DEVICE void move_strands(const interleave_arguments &a, const interleave_tile &tile) {
   uint32_t team = 1u << a.team_log, lane = thread_index() & (team - 1);
   ROLLED for (uint32_t i = thread_index() >> a.team_log; i < a.count; i += BLOCK_THREADS >> a.team_log) {
     if (a.strands[i].bytes == sizeof(Word)) {
@@ -151,12 +152,12 @@ DEVICE void move_strands(const weave_arguments &a, const weave_tile &tile) {
 }
 
 template <class Word, bool Joins>
-DEVICE void weave_rows(const weave_arguments &a) {
-  uint64_t at[WEAVE_TRACKS];
+DEVICE void interleave_rows(const interleave_arguments &a) {
+  uint64_t at[INTERLEAVE_TRACKS];
   locate(a.tiles, a.tracks, block_index(), at);
-  weave_tile tile = {at[WEAVE_WHOLE], (int64_t)at[WEAVE_FIRST_ROW],
-                     (uint32_t)least<uint64_t>(at[WEAVE_ROWS_LEFT], a.tile_rows),
-                     (uint32_t)at[WEAVE_WHOLE] % WEAVE_WINDOW};
+  interleave_tile tile = {at[INTERLEAVE_WHOLE], (int64_t)at[INTERLEAVE_FIRST_ROW],
+                          (uint32_t)least<uint64_t>(at[INTERLEAVE_ROWS_LEFT], a.tile_rows),
+                          (uint32_t)at[INTERLEAVE_WHOLE] % INTERLEAVE_WINDOW};
   if (Joins) {
     move_strands<Word, Joins>(a, tile);
     barrier();

@@ -1,6 +1,6 @@
 /* The kernels of MATMUL. Both add an element's products one at a time, in order, so they agree bit for bit. */
-#ifndef KERF_CPU_PRODUCTS_H
-#define KERF_CPU_PRODUCTS_H
+#ifndef KERF_CPU_GEMM_KERNELS_H
+#define KERF_CPU_GEMM_KERNELS_H
 
 #include "base/dtype.h"
 #include "cpu/cpu.h"
@@ -9,20 +9,20 @@ enum { PANEL_ROWS = 6, PANEL_STRIP_BYTES = 64 };
 
 typedef struct matrix {
   char *at;
-  int64_t row_step, column_step;
+  int64_t row_stride, column_stride;
 } matrix;
 
-typedef struct product {
+typedef struct gemm {
   matrix to, left, right;
   int64_t rows, inner, columns;
-} product;
+} gemm;
 
-typedef struct product_kernels {
+typedef struct gemm_kernels {
   /* Sets `to`, or adds to it. Its rows and those of `right` are dense, with room for whole strips. */
-  void (*panel[DTYPE_COUNT])(const product *block, bool adds);
-  void (*small[DTYPE_COUNT])(const product *whole); /* takes any steps */
-} product_kernels;
+  void (*panel[DTYPE_COUNT])(const gemm *block, bool adds);
+  void (*small[DTYPE_COUNT])(const gemm *whole); /* takes any strides */
+} gemm_kernels;
 
-ISA_DECLARE(product_kernels, product_kernels);
+ISA_DECLARE(gemm_kernels, gemm_kernels);
 
 #endif

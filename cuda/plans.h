@@ -1,6 +1,6 @@
-/* Turning each body of plan into launches. */
-#ifndef KERF_CUDA_BODIES_H
-#define KERF_CUDA_BODIES_H
+/* Turning each kind of plan into launches. */
+#ifndef KERF_CUDA_PLANS_H
+#define KERF_CUDA_PLANS_H
 
 #include "launch.h"
 

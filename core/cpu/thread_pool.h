@@ -1,6 +1,6 @@
 /* The process's one pool of worker threads. It has none until a job needs them. */
-#ifndef KERF_CPU_POOL_H
-#define KERF_CPU_POOL_H
+#ifndef KERF_CPU_THREAD_POOL_H
+#define KERF_CPU_THREAD_POOL_H
 
 #include <stdbool.h>
 
@@ -8,11 +8,11 @@
 
 enum { POOL_MAX_THREADS = 256 };
 
-void pool_retain(void);
+void thread_pool_retain(void);
 /* The last user joins the workers, so that no thread outlives kerf's contexts. */
-void pool_release(void);
+void thread_pool_release(void);
 /* Runs the tasks on the caller and up to `threads` - 1 workers, or on the caller alone while another job has them.
    A brief job wakes no sleeping worker, unless it follows a long run of others. */
-void pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job);
+void thread_pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job);
 
 #endif

@@ -1,6 +1,6 @@
 /* Tensors over memory that is laid out by someone else: a host's arrays, and the members of its structs. */
-#ifndef KERF_TENSOR_LEND_H
-#define KERF_TENSOR_LEND_H
+#ifndef KERF_TENSOR_BORROW_H
+#define KERF_TENSOR_BORROW_H
 
 #include "tensor/value.h"
 
@@ -14,12 +14,12 @@ typedef struct whole {
 void whole_copy(whole *to, const value *from);
 
 /* Checks a description of a real tensor from outside. */
-kerf_status lend_spec(kerf_context *context, kerf_dtype dtype, int rank, const int64_t *size, spec *result);
+kerf_status borrow_spec(kerf_context *context, kerf_dtype dtype, int rank, const int64_t *size, spec *result);
 
 /* Lays out elements `stride` apart, or row-major if that is NULL, and gives the bytes that they span. */
-kerf_status lend_layout(kerf_context *context, spec shape, const int64_t *stride, whole *result, int64_t *bytes);
+kerf_status borrow_layout(kerf_context *context, spec shape, const int64_t *stride, whole *result, int64_t *bytes);
 /* Gives that layout storage, which the caller must drop. `first` is the address of its first element. */
-kerf_status lend_memory(kerf_context *context, int device, void *first, int64_t bytes, value *v);
+kerf_status borrow_memory(kerf_context *context, int device, void *first, int64_t bytes, value *v);
 
 /* A member of a struct. */
 typedef struct member {

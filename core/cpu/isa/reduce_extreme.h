@@ -1,4 +1,4 @@
-/* Included by folds.c once per signed integer and float DTYPE, with the signed KEY type of its width, its KEY_MAX and,
+/* Included by reduce.c once per signed integer and float DTYPE, with the signed KEY type of its width, its KEY_MAX and,
    for a float, its C type as FLOAT. Cells hold keys with the sign bit inverted, which makes zero the lowest. */
 
 #define KEY_MIN (-KEY_MAX - 1)
@@ -55,7 +55,7 @@ SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, boo
   return best;
 }
 
-static void TYPED(extreme_across)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(extreme_across)(reduce_cells cells, const reduce_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
   const char *row = tile->at;
   for (int64_t rows = tile->rows, columns = tile->columns; rows > 0; rows--, row += columns * (int64_t)sizeof(KEY)) {
@@ -65,7 +65,7 @@ static void TYPED(extreme_across)(fold_cells cells, const fold_tile *tile) {
   }
 }
 
-static void TYPED(extreme_along)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(extreme_along)(reduce_cells cells, const reduce_tile *tile) {
   KEY *best = (KEY *)cells.value;
   for (int64_t row = 0; row < tile->rows; row++) {
     const char *values = tile->at + row * tile->columns * (int64_t)sizeof(KEY);
@@ -74,16 +74,16 @@ static void TYPED(extreme_along)(fold_cells cells, const fold_tile *tile) {
   }
 }
 
-static void TYPED(extreme_merge)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
-  ISA_EXPAND(extreme_across, KEY_DTYPE)(cells, &(fold_tile){later.value, rows, columns, .flip = KEY_MIN});
+static void TYPED(extreme_merge)(reduce_cells cells, reduce_cells later, int64_t rows, int64_t columns) {
+  ISA_EXPAND(extreme_across, KEY_DTYPE)(cells, &(reduce_tile){later.value, rows, columns, .flip = KEY_MIN});
 }
 
-static void TYPED(extreme_finish)(fold_cells cells, int64_t count, int64_t flip) {
+static void TYPED(extreme_finish)(reduce_cells cells, int64_t count, int64_t flip) {
   KEY *best = (KEY *)cells.value;
   for (int64_t i = 0; i < count; i++) best[i] = TYPED(unkey)(best[i] ^ KEY_MIN, (KEY)flip);
 }
 
-static void TYPED(position_across)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(position_across)(reduce_cells cells, const reduce_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
   int64_t *where = (int64_t *)cells.extra, columns = tile->columns;
   const char *row = tile->at;
@@ -111,7 +111,7 @@ SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY
   return first;
 }
 
-static void TYPED(position_along)(fold_cells cells, const fold_tile *tile) {
+static void TYPED(position_along)(reduce_cells cells, const reduce_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
   for (int64_t row = 0; row < tile->rows; row++) {
     const char *values = tile->at + row * tile->columns * (int64_t)sizeof(KEY);
@@ -123,7 +123,7 @@ static void TYPED(position_along)(fold_cells cells, const fold_tile *tile) {
 }
 
 /* Positions use one lane, so there is one row. */
-static void TYPED(position_merge)(fold_cells cells, fold_cells later, int64_t rows, int64_t columns) {
+static void TYPED(position_merge)(reduce_cells cells, reduce_cells later, int64_t rows, int64_t columns) {
   (void)rows;
   KEY *best = (KEY *)cells.value, *other = (KEY *)later.value;
   for (int64_t i = 0; i < columns; i++) {
@@ -133,9 +133,9 @@ static void TYPED(position_merge)(fold_cells cells, fold_cells later, int64_t ro
   }
 }
 
-static const fold_kernels TYPED(extreme) = {
+static const reduce_kernels TYPED(extreme) = {
     sizeof(KEY), false, TYPED(extreme_across), TYPED(extreme_along), TYPED(extreme_merge), TYPED(extreme_finish)};
-static const fold_kernels TYPED(position) = {
+static const reduce_kernels TYPED(position) = {
     sizeof(KEY), true, TYPED(position_across), TYPED(position_along), TYPED(position_merge), finish_positions};
 
 #undef DTYPE

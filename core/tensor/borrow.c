@@ -1,4 +1,4 @@
-#include "tensor/lend.h"
+#include "tensor/borrow.h"
 
 #include "shape/text.h"
 
@@ -16,7 +16,7 @@ static kerf_status check_fits(kerf_context *context, const spec *s) {
   return spec_fits(s) ? KERF_OK : fail(context, "%S is too large: a tensor has fewer than 2^62 bytes", s);
 }
 
-kerf_status lend_spec(kerf_context *context, kerf_dtype dtype, int rank, const int64_t *size, spec *result) {
+kerf_status borrow_spec(kerf_context *context, kerf_dtype dtype, int rank, const int64_t *size, spec *result) {
   if ((unsigned)dtype >= DTYPE_COUNT) return fail(context, "%d is not a kerf_dtype", (int)dtype);
   if (rank < 0 || rank > KERF_MAX_RANK) return fail(context, "the rank must be 0 to %d, not %d", KERF_MAX_RANK, rank);
   if (rank && !size) return fail(context, "the shape is NULL");
@@ -27,26 +27,26 @@ kerf_status lend_spec(kerf_context *context, kerf_dtype dtype, int rank, const i
 }
 
 /* An empty axis counts as one of size 1, so that the first element keeps its offset when rows come and go. */
-kerf_status lend_layout(kerf_context *context, spec shape, const int64_t *stride, whole *result, int64_t *bytes) {
+kerf_status borrow_layout(kerf_context *context, spec shape, const int64_t *stride, whole *result, int64_t *bytes) {
   int64_t packed[KERF_MAX_RANK];
   value v = {VALUE_TENSOR, .layout = layout_contiguous(shape, packed)};
   if (stride) v.layout.stride = stride;
   *bytes = dtype_width(shape.dtype);
   for (int a = 0; a < shape.rank; a++) {
-    int64_t step = v.layout.stride[a], reach;
-    if (step <= -DIM_LIMIT || step >= DIM_LIMIT ||
-        __builtin_mul_overflow(shape.size[a] ? shape.size[a] - 1 : 0, step < 0 ? -step : step, &reach) ||
+    int64_t apart = v.layout.stride[a], reach;
+    if (apart <= -DIM_LIMIT || apart >= DIM_LIMIT ||
+        __builtin_mul_overflow(shape.size[a] ? shape.size[a] - 1 : 0, apart < 0 ? -apart : apart, &reach) ||
         reach >= DIM_LIMIT - *bytes)
-      return fail(context, "%S would span 2^62 bytes or more with the stride %I on axis %d", &shape, step, a + 1);
+      return fail(context, "%S would span 2^62 bytes or more with the stride %I on axis %d", &shape, apart, a + 1);
     *bytes += reach;
-    if (step < 0) v.layout.offset += reach;
+    if (apart < 0) v.layout.offset += reach;
   }
   if (spec_count(&shape) == 0) *bytes = 0;
   whole_copy(result, &v);
   return KERF_OK;
 }
 
-kerf_status lend_memory(kerf_context *context, int device, void *first, int64_t bytes, value *v) {
+kerf_status borrow_memory(kerf_context *context, int device, void *first, int64_t bytes, value *v) {
   if (bytes && !first) return fail(context, "the address of %S is NULL", &v->spec);
   return storage_borrow(context, device, bytes ? (char *)first - v->layout.offset : NULL, bytes, NULL, NULL,
                         &v->storage);

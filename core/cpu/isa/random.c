@@ -1,9 +1,9 @@
-#include "cpu/draws.h"
+#include "cpu/random_kernels.h"
 
 #include "base/scalar.h"
 #include "cpu/isa/typed.h"
 
-enum { PAIRS = DRAW_BLOCK / 2, ROUNDS = 10 };
+enum { PAIRS = RANDOM_BLOCK / 2, ROUNDS = 10 };
 
 /* Each element's low half holds one of Philox's 32-bit values. Until the end, the high half is rubbish. */
 typedef uint64_t wide __attribute__((vector_size(VECTOR_BYTES)));
@@ -19,7 +19,7 @@ SPECIALISED wide low_product(wide a, uint32_t b) {
 #endif
 }
 
-static void philox(uint64_t *even, uint64_t *odd, draw_stream stream, uint64_t first) {
+static void philox(uint64_t *even, uint64_t *odd, random_stream stream, uint64_t first) {
   static const uint64_t counting[] = {0, 1, 2, 3};
   for (int pair = 0; pair < PAIRS; pair += TOGETHER * WIDE) {
     wide x[TOGETHER][4];
@@ -46,7 +46,7 @@ static void philox(uint64_t *even, uint64_t *odd, draw_stream stream, uint64_t f
   }
 }
 
-static void words(uint64_t *to, draw_stream stream, uint64_t first) {
+static void words(uint64_t *to, random_stream stream, uint64_t first) {
   uint64_t even[PAIRS], odd[PAIRS];
   philox(even, odd, stream, first);
   for (int64_t i = 0; i < PAIRS; i++) to[2 * i] = even[i], to[2 * i + 1] = odd[i];
@@ -58,14 +58,14 @@ SPECIALISED double fraction(uint64_t word) {
   return (scalar_f64_from_bits(word >> 12 | scalar_f64_bits(1)) - 1) + last;
 }
 
-static void uniform(double *to, draw_stream stream, uint64_t first, int bits) {
-  uint64_t word[DRAW_BLOCK], kept = UINT64_MAX << (64 - bits);
+static void uniform(double *to, random_stream stream, uint64_t first, int bits) {
+  uint64_t word[RANDOM_BLOCK], kept = UINT64_MAX << (64 - bits);
   words(word, stream, first);
-  for (int i = 0; i < DRAW_BLOCK; i++) to[i] = fraction(word[i] & kept);
+  for (int i = 0; i < RANDOM_BLOCK; i++) to[i] = fraction(word[i] & kept);
 }
 
 /* The odd word's top bits give an angle within 45 degrees of an axis, and its two lowest choose the axis. */
-static void normal(double *to, draw_stream stream, uint64_t first) {
+static void normal(double *to, random_stream stream, uint64_t first) {
   uint64_t even[PAIRS], odd[PAIRS];
   double radius[PAIRS];
   philox(even, odd, stream, first);
@@ -80,4 +80,4 @@ static void normal(double *to, draw_stream stream, uint64_t first) {
   }
 }
 
-const draw_kernels ISA(draw_kernels) = {words, uniform, normal};
+const random_kernels ISA(random_kernels) = {words, uniform, normal};

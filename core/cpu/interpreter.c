@@ -1,10 +1,10 @@
-#include "cpu/tile.h"
+#include "cpu/interpreter.h"
 
 #include <string.h>
 
 enum { LEAST_ROUTED_POINTS = 128 };
 
-void tile_start(tile_machine *machine, const tile_program *program) {
+void tile_start(interpreter *machine, const tile_program *program) {
   machine->program = program;
   machine->rows = machine->rows_ahead = machine->routes = 0;
   machine->streams = false;
@@ -12,7 +12,7 @@ void tile_start(tile_machine *machine, const tile_program *program) {
 
 static bool same_axis(copy_axis a, copy_axis b) { return a.size == b.size && a.to == b.to && a.from == b.from; }
 
-static const tile_route *find_route(tile_machine *machine, int64_t width, copy_axis rows, copy_axis columns) {
+static const tile_route *find_route(interpreter *machine, int64_t width, copy_axis rows, copy_axis columns) {
   for (const tile_route *known = machine->route; known < machine->route + cpu_min(machine->routes, TILE_ROUTES);
        known++)
     if (known->width == width && same_axis(known->rows, rows) && same_axis(known->columns, columns)) return known;
@@ -29,7 +29,7 @@ static const tile_route *find_route(tile_machine *machine, int64_t width, copy_a
   return made;
 }
 
-void tile_move(tile_machine *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
+void tile_move(interpreter *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
   if (rows.size * columns.size < LEAST_ROUTED_POINTS) {
     copy_plane(machine->program->cpu, to, from, width, rows, columns);
     return;
@@ -38,7 +38,7 @@ void tile_move(tile_machine *machine, char *to, const char *from, int64_t width,
   route_follow(&found->route, to, from, found->extent, NULL);
 }
 
-static void gather(tile_machine *machine, char *to, const char *from, int width, copy_axis rows, copy_axis columns) {
+static void gather(interpreter *machine, char *to, const char *from, int width, copy_axis rows, copy_axis columns) {
   const row_moves *moves = machine->program->moves;
   int64_t ahead = machine->rows_ahead * rows.from, channels = columns.from >> __builtin_ctz((unsigned)width);
   bool is_short = rows.to <= ROW_SHORT_BYTES;
@@ -54,46 +54,46 @@ static void gather(tile_machine *machine, char *to, const char *from, int width,
 }
 
 /* Returns the operand's own memory when kernels can read it there. */
-static row_input load(tile_machine *machine, const tile_step *step, char *home, const int64_t *index, int64_t rows,
+static row_input load(interpreter *machine, const tile_node *node, char *home, const int64_t *index, int64_t rows,
                       int64_t columns) {
   const tile_program *program = machine->program;
-  const kerf_access *operand = step->operand;
+  const kerf_access *operand = node->operand;
   const char *from = point_address(program->frame, operand, program->rank, index);
-  int64_t width = step->width, count = rows * columns;
+  int64_t width = node->width, count = rows * columns;
   bool dense = tile_is_dense(program, operand, rows, columns);
   if (dense && count >= ROW_BLOCK) return (row_input){from, -1};
   int64_t column_stride = axis_stride(operand, program->column_axis);
-  bool uniform = step->uniform || (rows == 1 && column_stride == 0 && !step->is_result);
+  bool uniform = node->uniform || (rows == 1 && column_stride == 0 && !node->is_result);
   /* Lanes past the count get a real value, since leftovers may be subnormal and slow. */
-  if (uniform || count < ROW_BLOCK) program->moves->splat(home, from, step->width);
+  if (uniform || count < ROW_BLOCK) program->moves->splat(home, from, node->width);
   if (uniform) return (row_input){home, 0};
   if (dense)
     memcpy(home, from, (size_t)(count * width));
   else
-    gather(machine, home, from, step->width,
+    gather(machine, home, from, node->width,
            (copy_axis){rows, columns * width, axis_stride(operand, program->row_axis)},
            (copy_axis){columns, width, column_stride});
   return (row_input){home, -1};
 }
 
-static void compute(const tile_machine *machine, const tile_step *step, int64_t count, char *to, bool streams) {
+static void compute(const interpreter *machine, const tile_node *node, int64_t count, char *to, bool streams) {
   const tile_program *program = machine->program;
   const row_input *value = machine->value;
-  if (step->work == TILE_KERNEL) {
-    step->kernel(count, to, &value[step->in[0]], &value[step->in[1]], &value[step->in[2]]);
+  if (node->work == TILE_KERNEL) {
+    node->kernel(count, to, &value[node->in[0]], &value[node->in[1]], &value[node->in[2]]);
     return;
   }
-  chain links = {program->link + step->first_link, program->link + step->end_link, value, 0, streams};
-  const tile_step *start = &program->step[links.first->input];
+  chain links = {program->link + node->first_link, program->link + node->end_link, value, 0, streams};
+  const tile_node *start = &program->node[links.first->input];
   bool is_in_scratch = (uintptr_t)value[links.first->input].at - (uintptr_t)machine->scratch < TILE_SCRATCH_BYTES;
   if (machine->rows_ahead && !is_in_scratch)
     links.ahead = machine->rows_ahead * axis_stride(start->operand, program->row_axis);
   /* A later kernel reads a whole block. */
-  step->chain(step->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &links);
+  node->chain(node->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &links);
 }
 
 /* The least frequent kind of change that has happened since the last tile. */
-static tile_change note_tile(tile_machine *machine, const int64_t *index, int64_t rows, int64_t columns) {
+static tile_change note_tile(interpreter *machine, const int64_t *index, int64_t rows, int64_t columns) {
   int axis = machine->program->column_axis;
   int64_t first_column = axis == NO_AXIS ? 0 : index[axis];
   bool is_first = machine->rows == 0;
@@ -105,26 +105,26 @@ static tile_change note_tile(tile_machine *machine, const int64_t *index, int64_
   return is_first ? TILE_NEVER : TILE_WITH_COLUMNS;
 }
 
-void tile_run(tile_machine *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to) {
+void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to) {
   const tile_program *program = machine->program;
   tile_change change = note_tile(machine, index, rows, columns);
   char *buffers = machine->scratch + program->blocks * ROW_BLOCK_BYTES;
   int64_t count = rows * columns;
-  for (int i = 0; i < program->steps; i++) {
-    const tile_step *step = &program->step[i];
-    if (step->change < change || step->work == TILE_LINKED) continue;
-    bool is_out = last_to && i == program->steps - 1;
+  for (int i = 0; i < program->nodes; i++) {
+    const tile_node *node = &program->node[i];
+    if (node->change < change || node->work == TILE_LINKED) continue;
+    bool is_out = last_to && i == program->nodes - 1;
     char *home = is_out          ? last_to
-                 : step->uniform ? machine->scratch + step->home * ROW_BLOCK_BYTES
-                                 : buffers + step->home * program->buffer_bytes;
-    machine->value[i] = (row_input){home, step->uniform ? 0 : -1};
-    if (step->work == TILE_LOAD) {
-      machine->value[i] = load(machine, step, home, index, rows, columns);
-    } else if (step->work == TILE_SCALAR) {
-      program->moves->splat(home, (const char *)step->scalar, step->width);
+                 : node->uniform ? machine->scratch + node->home * ROW_BLOCK_BYTES
+                                 : buffers + node->home * program->buffer_bytes;
+    machine->value[i] = (row_input){home, node->uniform ? 0 : -1};
+    if (node->work == TILE_LOAD) {
+      machine->value[i] = load(machine, node, home, index, rows, columns);
+    } else if (node->work == TILE_SCALAR) {
+      program->moves->splat(home, (const char *)node->scalar, node->width);
     } else {
-      compute(machine, step, step->uniform ? 1 : count, home, is_out && machine->streams);
-      if (step->uniform) program->moves->splat(home, home, step->width);
+      compute(machine, node, node->uniform ? 1 : count, home, is_out && machine->streams);
+      if (node->uniform) program->moves->splat(home, home, node->width);
     }
   }
 }

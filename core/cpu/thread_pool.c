@@ -1,4 +1,4 @@
-#include "cpu/pool.h"
+#include "cpu/thread_pool.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -117,12 +117,12 @@ static void start_workers(int wanted) {
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-void pool_retain(void) {
+void thread_pool_retain(void) {
   pthread_once(&fork_handler_once, add_fork_handler);
   users++;
 }
 
-void pool_release(void) {
+void thread_pool_release(void) {
   if (--users > 0) return;
   pthread_mutex_lock(&pool.turn);
   pool.stopping = true;
@@ -154,7 +154,7 @@ static void run_alone(int64_t count, kerf_task task, void *job) {
   for (int64_t i = 0; i < count; i++) task(job, i);
 }
 
-void pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job) {
+void thread_pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job) {
   int helpers = (count < threads ? (int)count : threads) - 1;
   if (helpers < 1 || !survives_fork || pthread_mutex_trylock(&pool.turn) != 0) {
     run_alone(count, task, job);
