@@ -10,7 +10,12 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 KERF_CPPFLAGS := -D_GNU_SOURCE -Icore -Icore/include
 # Results must not depend on the user's CFLAGS, so these come after them.
 KERF_CFLAGS := -std=c11 -fPIC -fno-plt -pthread -fvisibility=hidden -fno-fast-math -ffp-contract=off -fno-math-errno \
-  -fno-trapping-math $(WARNINGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+  -fno-trapping-math -fstack-clash-protection $(WARNINGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+# Engines run scripts and jobs on small stacks. Sanitizers pad frames, and a CUDA launch's arguments are larger.
+FRAME_LIMIT = $(if $(SANITIZE),,-Wframe-larger-than=$(1) -Werror=frame-larger-than$(if $(IS_CLANG),,=$(1)))
+IS_CLANG := $(findstring clang,$(shell $(CC) --version))
+$(BUILD)/core/% $(BUILD)/$(LUA)/%: private KERF_CFLAGS += $(call FRAME_LIMIT,10240)
+$(BUILD)/cuda/%: private KERF_CFLAGS += $(call FRAME_LIMIT,20480)
 KERF_LIBS := -pthread -lm -ldl $(if $(SANITIZE),-fsanitize=$(SANITIZE))
 COMPILE = $(CC) $(KERF_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(KERF_CFLAGS) -MMD -MP
 

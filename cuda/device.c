@@ -21,7 +21,7 @@ typedef struct cuda_device {
 static const struct {
   void (*run)(cuda_job *job, const kerf_plan *plan);
   int64_t (*workspace)(int64_t item_limit, const kerf_plan *plan);
-} PLAN_KINDS[KERF_PLAN_MATMUL + 1] = {
+} PLAN_KINDS[KERF_PLAN_KINDS] = {
     [KERF_PLAN_COPY] = {cuda_run_copy, NULL},
     [KERF_PLAN_FILL] = {cuda_run_fill, NULL},
     [KERF_PLAN_PIECES] = {cuda_run_pieces, NULL},
@@ -76,16 +76,19 @@ static kerf_status download(kerf_device *device, void *host, const void *from, i
 /* No kernel has more blocks than items, so this keeps grids legal as well as indices within 31 bits. */
 static int64_t item_limit(const cuda_device *self) { return smaller(self->gpu->grid_limit, MAX_LAUNCH_ITEMS); }
 
-static int64_t workspace(const kerf_device *device, const kerf_plan *plan) {
-  if (!PLAN_KINDS[plan->kind].workspace) return 0;
-  return PLAN_KINDS[plan->kind].workspace(item_limit((const cuda_device *)device), plan);
+static kerf_status prepare(kerf_device *device, kerf_kernel *kernel, struct arena *memory, kerf_error *error) {
+  (void)memory, (void)error;
+  const kerf_plan *plan = kernel->plan;
+  kernel->workspace =
+      PLAN_KINDS[plan->kind].workspace ? PLAN_KINDS[plan->kind].workspace(item_limit((cuda_device *)device), plan) : 0;
+  return KERF_OK;
 }
 
-static kerf_status run(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error) {
+static kerf_status run(kerf_device *device, const kerf_kernel *kernel, const kerf_frame *frame, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
   cuda_job job = {{.error = error}, self->gpu, self->stream, frame, item_limit(self)};
   if (!cuda_enter(self->gpu, &job.outcome)) return job.outcome.status;
-  PLAN_KINDS[plan->kind].run(&job, plan);
+  PLAN_KINDS[kernel->plan->kind].run(&job, kernel->plan);
   cuda_leave();
   return job.outcome.status;
 }
@@ -111,6 +114,23 @@ static void trim(kerf_device *device) {
   cuda_leave();
 }
 
+static kerf_status use_stream(kerf_device *device, void *stream, kerf_error *error) {
+  cuda_device *self = (cuda_device *)device;
+  cuda_outcome outcome = {.error = error};
+  if (stream == CU_STREAM_PER_THREAD)
+    cuda_fail(&outcome, KERF_INVALID, "can't use the per-thread stream, because any thread may release a tensor");
+  if (outcome.status != KERF_OK || stream == self->stream || !cuda_enter(self->gpu, &outcome)) return outcome.status;
+  pthread_mutex_lock(&self->stream_lock);
+  CUresult result = cuda_driver.cuEventRecord(self->handover, self->stream);
+  if (result == CUDA_SUCCESS) result = cuda_driver.cuStreamWaitEvent(stream, self->handover, 0);
+  if (cuda_check(&outcome, result, "change streams")) self->stream = stream;
+  pthread_mutex_unlock(&self->stream_lock);
+  cuda_leave();
+  return outcome.status;
+}
+
+static void *current_stream(const kerf_device *device) { return ((const cuda_device *)device)->stream; }
+
 static CUresult keep_in_pool(const cuda_device *self, uint64_t bytes) {
   return cuda_driver.cuMemPoolSetAttribute(self->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
 }
@@ -121,7 +141,7 @@ static void retire(kerf_device *device) {
   keep_in_pool(self, 0);
   cuda_leave();
   /* The host may destroy its stream once the context is gone. */
-  cuda_use_stream(device, self->own_stream, NULL);
+  use_stream(device, self->own_stream, NULL);
   trim(device);
 }
 
@@ -168,8 +188,10 @@ kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **
                                   .release = release,
                                   .upload = upload,
                                   .download = download,
-                                  .workspace = workspace,
+                                  .prepare = prepare,
                                   .run = run,
+                                  .use_stream = use_stream,
+                                  .stream = current_stream,
                                   .synchronize = synchronize,
                                   .trim = trim,
                                   .retire = retire,
@@ -188,20 +210,3 @@ kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **
   }
   return outcome.status;
 }
-
-kerf_status cuda_use_stream(kerf_device *device, void *stream, kerf_error *error) {
-  cuda_device *self = (cuda_device *)device;
-  cuda_outcome outcome = {.error = error};
-  if (stream == CU_STREAM_PER_THREAD)
-    cuda_fail(&outcome, KERF_INVALID, "can't use the per-thread stream, because any thread may release a tensor");
-  if (outcome.status != KERF_OK || stream == self->stream || !cuda_enter(self->gpu, &outcome)) return outcome.status;
-  pthread_mutex_lock(&self->stream_lock);
-  CUresult result = cuda_driver.cuEventRecord(self->handover, self->stream);
-  if (result == CUDA_SUCCESS) result = cuda_driver.cuStreamWaitEvent(stream, self->handover, 0);
-  if (cuda_check(&outcome, result, "change streams")) self->stream = stream;
-  pthread_mutex_unlock(&self->stream_lock);
-  cuda_leave();
-  return outcome.status;
-}
-
-void *cuda_stream(const kerf_device *device) { return ((const cuda_device *)device)->stream; }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/api.h"
+#include "api/devices.h"
 
 static _Thread_local struct {
   kerf_status status;
@@ -61,7 +62,7 @@ kerf_context *kerf_open(const kerf_allocator *allocator) {
     api_fail(KERF_INVALID, "kerf_open", "the allocator needs both its functions");
     return NULL;
   }
-  kerf_context *context = context_open(allocator);
+  kerf_context *context = context_open(allocator, devices_open);
   if (!context) api_fail(KERF_NO_MEMORY, "kerf_open", "out of memory");
   return context;
 }
@@ -100,13 +101,20 @@ kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements) {
   return API_VISIT(v, context, "kerf_set_work_limit", set_limit(context, &context->work_limit, elements));
 }
 
+bool kerf_cancel(kerf_context *context) {
+  int found = KERF_RUNNING;
+  return context && (__atomic_compare_exchange_n(&context->services.activity, &found, KERF_CANCELLING, false,
+                                                 __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+                     found == KERF_CANCELLING);
+}
+
 static kerf_status set_stream(kerf_context *context, const char *name, void *stream) {
   int which;
   kerf_device *device;
   TRY(api_read_device(context, name, &which));
-  if (which == DEVICE_CPU) return fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
   TRY(context_device(context, which, &device));
-  return cuda_use_stream(device, stream, &context->error);
+  if (!device->use_stream) return fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
+  return device->use_stream(device, stream, &context->error);
 }
 
 kerf_status kerf_set_stream(kerf_context *context, const char *device, void *stream) {

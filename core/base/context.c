@@ -7,18 +7,18 @@
 
 #include "base/heap.h"
 
-kerf_context *context_open(const kerf_allocator *allocator) {
+kerf_context *context_open(const kerf_allocator *allocator, device_opener open_device) {
   kerf_allocator chosen = allocator ? *allocator : (kerf_allocator){0};
   kerf_context *context = heap_allocate(&chosen, sizeof *context);
   if (!context) return NULL;
-  *context = (kerf_context){.services = {.allocator = chosen, .threads = cpu_default_threads()},
+  *context = (kerf_context){.services = {.allocator = chosen},
+                            .open_device = open_device,
                             .work = {.context = context},
                             .lasting = {.context = context},
                             .references = 1,
                             .holders = 1};
   /* The first chunk of working memory is never rewound, so small calls stay on the arena's fast path. */
-  if (cpu_open(&context->services, &context->device[DEVICE_CPU], &context->error) == KERF_OK &&
-      arena_take(&context->work, 0))
+  if (context_device(context, DEVICE_CPU, &(kerf_device *){NULL}) == KERF_OK && arena_take(&context->work, 0))
     return context;
   context_close(context);
   return NULL;
@@ -91,7 +91,7 @@ void context_release(kerf_context *context, void *memory, size_t bytes) {
 
 kerf_status context_device(kerf_context *context, int number, kerf_device **device) {
   if (!context->device[number])
-    TRY(cuda_open(&context->services, number - DEVICE_CUDA, &context->device[number], &context->error));
+    TRY(context->open_device(&context->services, number, &context->device[number], &context->error));
   *device = context->device[number];
   return KERF_OK;
 }

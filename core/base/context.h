@@ -16,8 +16,12 @@
 /* Devices go by number: the CPU, then "cuda:0" and so on. */
 enum { DEVICE_CPU, DEVICE_CUDA, MAX_DEVICES = DEVICE_CUDA + 32, MAX_THREADS = 1024 };
 
+/* Opens a back end. The context knows them only through this. */
+typedef kerf_status (*device_opener)(kerf_services *services, int number, kerf_device **device, kerf_error *error);
+
 struct kerf_context {
   kerf_services services;
+  device_opener open_device;
   kerf_error error;
   arena work; /* for the length of a call */
   arena lasting; /* for the life of the context */
@@ -40,7 +44,7 @@ struct kerf_context {
 };
 
 /* `allocator` may be NULL. Gives NULL when out of memory. */
-kerf_context *context_open(const kerf_allocator *allocator);
+kerf_context *context_open(const kerf_allocator *allocator, device_opener open_device);
 /* With the last holder, stops threads and frees working memory. The rest goes with the last storage. */
 void context_close(kerf_context *context);
 void context_retain(kerf_context *context);

@@ -27,7 +27,4 @@ typedef struct copy_shape {
    LONG_RUN_BYTES. Streamed tiles are smaller, because the processor overlaps one's writes with the next one's reads. */
 int64_t blocking_choose(const copy_shape *shape, bool streams, int64_t *block);
 
-/* Rows this far apart compete for the same few places in the caches. */
-static inline bool blocking_collides(int64_t stride, int64_t rows) { return rows > 8 && stride % 512 == 0; }
-
 #endif

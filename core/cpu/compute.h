@@ -1,4 +1,4 @@
-/* The plan kinds that compute, and the arithmetic of loops and tasks that they share. */
+/* The arithmetic of loops and tasks that the kinds of plan share. */
 #ifndef KERF_CPU_COMPUTE_H
 #define KERF_CPU_COMPUTE_H
 
@@ -6,21 +6,6 @@
 
 #include "base/dtype.h"
 #include "cpu/cpu.h"
-
-void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame);
-void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_frame *frame);
-void take_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame);
-void put_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame);
-void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
-void argsort_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
-void resample_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
-void nonzero_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame);
-void matmul_run(const cpu_device *cpu, const kerf_matmul_plan *plan, const kerf_frame *frame);
-
-int64_t reduce_workspace(const kerf_reduce_plan *plan);
-int64_t argsort_workspace(const kerf_line_plan *plan);
-int64_t resample_workspace(const kerf_line_plan *plan);
-int64_t matmul_workspace(const kerf_matmul_plan *plan);
 
 /* Stands for an axis of size 1, where a kernel wants more axes than the nest has. */
 enum { NO_AXIS = -1 };
@@ -83,16 +68,6 @@ static inline char *point_address(const kerf_frame *frame, const kerf_access *ac
   int64_t offset = 0;
   for (int axis = 0; axis < rank; axis++) offset += index[axis] * access->stride[axis];
   return cpu_origin(frame, access) + offset;
-}
-
-/* A hint, so the address may lie outside every buffer. */
-static inline void compute_prefetch(const char *base, int64_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset)); /* NOLINT(*-int-to-ptr) */
-}
-
-/* The same, into the second cache, which can have more misses waiting. */
-static inline void compute_prefetch_far(const char *base, int64_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 2); /* NOLINT(*-int-to-ptr) */
 }
 
 /* Units of work, dealt to tasks in runs. */

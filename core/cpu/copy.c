@@ -12,18 +12,36 @@ enum {
   SHORT_FILL_BYTES = 64,
 };
 
-typedef struct copy_job {
-  char *to;
-  const char *from;
-  const copy_shape *shape;
+typedef struct tiled_copy {
+  const cpu_device *cpu;
+  copy_shape shape;
   const move_kernels *kernels;
   tiling tiling;
   int64_t tile_bytes;
   bool has_vector, is_staged, streams;
   route vector, plain, flush;
   route_tables tables;
-  prefetch_list source_cache_lines;
+  prefetch_list *source_cache_lines; /* or NULL */
+} tiled_copy;
+
+/* A copy that is a single tile. */
+typedef struct small_copy {
+  int64_t extent[TILING_MAX_RANK + 1];
+  route route;
+} small_copy;
+
+typedef struct copy_job {
+  const kerf_access *to, *from;
+  const kerf_fill_plan *fill; /* or NULL */
+  const small_copy *small; /* NULL if it is tiled */
+  const tiled_copy *tiled[2]; /* for a destination that starts inside a cache line, and for one that doesn't */
 } copy_job;
+
+typedef struct copy_ends {
+  const tiled_copy *job;
+  char *to;
+  const char *from;
+} copy_ends;
 
 static int64_t count_points(const copy_shape *shape) {
   int64_t points = 1;
@@ -43,9 +61,9 @@ static int64_t count_source_bytes(const copy_shape *shape) {
 }
 
 /* Streaming stores lose more at a run's ragged ends than they gain in a short run. */
-static bool writes_whole_cache_lines(const copy_shape *shape, const char *to) {
+static bool writes_whole_cache_lines(const copy_shape *shape, bool is_aligned) {
   int64_t run = shape->width;
-  uintptr_t edges = (uintptr_t)to;
+  uintptr_t edges = !is_aligned;
   for (int i = shape->rank - 1; i >= 0; i--) {
     if (shape->axis[i].to == run) {
       run *= shape->axis[i].size;
@@ -59,6 +77,7 @@ static bool writes_whole_cache_lines(const copy_shape *shape, const char *to) {
 /* Axes that leave no whole cache line unread make up one run, and the others repeat it. */
 static void list_source_cache_lines(prefetch_list *list, const copy_shape *shape, const int64_t *block) {
   int64_t first = 0, run = shape->width;
+  list->count = 0;
   bool in_run[TILING_MAX_RANK] = {false};
   for (int i = 0; i < shape->rank; i++) {
     int64_t stride = shape->axis[i].from;
@@ -74,51 +93,54 @@ static void list_source_cache_lines(prefetch_list *list, const copy_shape *shape
   }
 }
 
-static const char *tile_source(const copy_job *job, const tile *at) {
+static const char *tile_source(const copy_ends *ends, const tile *at) {
+  const copy_shape *shape = &ends->job->shape;
   int64_t offset = 0;
-  for (int axis = 0; axis < job->shape->rank; axis++) offset += at->start[axis] * job->shape->axis[axis].from;
-  return job->from + offset;
+  for (int axis = 0; axis < shape->rank; axis++) offset += at->start[axis] * shape->axis[axis].from;
+  return ends->from + offset;
 }
 
-static char *tile_destination(const copy_job *job, const tile *at) {
+static char *tile_destination(const copy_ends *ends, const tile *at) {
+  const copy_shape *shape = &ends->job->shape;
   int64_t offset = 0;
-  for (int axis = 0; axis < job->shape->rank; axis++) offset += at->start[axis] * job->shape->axis[axis].to;
-  return job->to + offset;
+  for (int axis = 0; axis < shape->rank; axis++) offset += at->start[axis] * shape->axis[axis].to;
+  return ends->to + offset;
 }
 
-static void move_tile(const copy_job *job, char *to, const tile *at, stream_state *stream) {
-  const route *r = job->has_vector && route_suits(&job->vector, at->extent) ? &job->vector : &job->plain;
-  route_follow(r, to, tile_source(job, at), at->extent, stream);
-}
+CPU_FITS_SCRATCH(char[STAGE_BYTES]);
 
-static void move_tiles(const void *shared, tile *at) {
-  const copy_job *job = shared;
+static void move_tiles(const void *shared, const kerf_frame *frame, int64_t task, void *scratch) {
+  (void)frame;
+  const copy_ends *ends = shared;
+  const tiled_copy *job = ends->job;
   const tiling *t = &job->tiling;
-  _Alignas(CACHE_LINE_BYTES) char space[STAGE_BYTES];
-  char *stage = space + CACHE_LINE_BYTES;
+  char *stage = (char *)scratch + CACHE_LINE_BYTES;
   stream_state stream = {0};
-  tile scout = *at;
-  int cache_lines = job->source_cache_lines.count, run_axis = job->flush.run_axis;
+  tile at;
+  tiling_first(t, task, &at);
+  int cache_lines = job->source_cache_lines ? job->source_cache_lines->count : 0, run_axis = job->flush.run_axis;
+  tile scout = at;
   if (cache_lines > 0) tile_skip(t, &scout, (LOOKAHEAD_BYTES / CACHE_LINE_BYTES - 1) / cache_lines);
   do {
     if (cache_lines > 0 && tile_advance(t, &scout)) {
-      lookahead_begin(&stream.ahead, &job->source_cache_lines, tile_source(job, &scout), job->tile_bytes);
+      lookahead_begin(&stream.ahead, job->source_cache_lines, tile_source(ends, &scout), job->tile_bytes);
     }
-    move_tile(job, job->is_staged ? stage : tile_destination(job, at), at, &stream);
+    const route *r = job->has_vector && route_suits(&job->vector, at.extent) ? &job->vector : &job->plain;
+    route_follow(r, job->is_staged ? stage : tile_destination(ends, &at), tile_source(ends, &at), at.extent, &stream);
     if (job->is_staged) {
       stream.resumes = stream.pauses;
-      stream.pauses = run_axis < t->rank && tile_continues(t, at, run_axis);
-      route_follow(&job->flush, tile_destination(job, at), stage, at->extent, &stream);
+      stream.pauses = run_axis < t->rank && tile_continues(t, &at, run_axis);
+      route_follow(&job->flush, tile_destination(ends, &at), stage, at.extent, &stream);
     }
     lookahead_finish(&stream.ahead);
-  } while (tile_advance(t, at));
+  } while (tile_advance(t, &at) && !cpu_cancelled(job->cpu));
   if (job->streams) job->kernels->fence();
 }
 
 /* Plans the way out of the stage and gives the shape of the way in. False if the runs are too short to be worth it. */
-static bool plan_stage(copy_job *job, copy_shape *inward) {
+static bool plan_stage(tiled_copy *job, copy_shape *inward) {
   const int64_t *block = job->tiling.block;
-  copy_shape outward = *inward = *job->shape;
+  copy_shape outward = *inward = job->shape;
   int64_t stride = outward.width;
   bool is_whole = true;
   for (int axis = outward.rank - 1; axis >= 0; axis--) {
@@ -131,35 +153,36 @@ static bool plan_stage(copy_job *job, copy_shape *inward) {
          2 * CACHE_LINE_BYTES;
 }
 
-static bool destination_collides(const copy_job *job) {
-  for (int axis = 0; axis < job->shape->rank; axis++) {
-    int64_t stride = job->shape->axis[axis].to, rows = job->tiling.block[axis];
-    if (stride * rows > MAX_TILE_BYTES && blocking_collides(stride, rows)) return job->shape->width < CACHE_LINE_BYTES;
+static bool destination_collides(const tiled_copy *job) {
+  for (int axis = 0; axis < job->shape.rank; axis++) {
+    int64_t stride = job->shape.axis[axis].to, rows = job->tiling.block[axis];
+    if (stride * rows > MAX_TILE_BYTES && blocking_collides(stride, rows)) return job->shape.width < CACHE_LINE_BYTES;
   }
   return false;
 }
 
-static bool has_long_whole_cache_lines(const copy_job *job) {
-  uintptr_t edges = (uintptr_t)job->to | (uintptr_t)job->shape->width;
-  for (int axis = 0; axis < job->shape->rank; axis++) edges |= (uintptr_t)job->shape->axis[axis].to;
-  return job->shape->width >= RAGGED_RUN_BYTES && edges % CACHE_LINE_BYTES == 0;
+static bool has_long_whole_cache_lines(const tiled_copy *job, bool is_aligned) {
+  uintptr_t edges = (uintptr_t)!is_aligned | (uintptr_t)job->shape.width;
+  for (int axis = 0; axis < job->shape.rank; axis++) edges |= (uintptr_t)job->shape.axis[axis].to;
+  return job->shape.width >= RAGGED_RUN_BYTES && edges % CACHE_LINE_BYTES == 0;
 }
 
-static void plan_short_runs(copy_job *job, const cpu_device *cpu) {
+static void plan_short_runs(tiled_copy *job, bool is_aligned) {
   const int64_t *block = job->tiling.block;
-  job->tile_bytes = blocking_choose(job->shape, job->streams, job->tiling.block);
+  job->tile_bytes = blocking_choose(&job->shape, job->streams, job->tiling.block);
   copy_shape inward;
-  bool skips_stage = job->streams && has_long_whole_cache_lines(job);
+  bool skips_stage = job->streams && has_long_whole_cache_lines(job, is_aligned);
   job->is_staged = !skips_stage && (job->streams || destination_collides(job)) && plan_stage(job, &inward);
-  if (job->streams) list_source_cache_lines(&job->source_cache_lines, job->shape, block);
-  const copy_shape *shape = job->is_staged ? &inward : job->shape;
-  job->has_vector = route_vector(&job->vector, cpu, shape, block, &job->tables);
+  if (job->streams) list_source_cache_lines(job->source_cache_lines, &job->shape, block);
+  const copy_shape *shape = job->is_staged ? &inward : &job->shape;
+  job->has_vector = route_vector(&job->vector, job->cpu, shape, block, &job->tables);
   route_plain(&job->plain, skips_stage ? job->kernels->stream : job->kernels->move, shape, block);
   if (job->is_staged) route_follow_source(&job->plain, block);
 }
 
 /* The run's bytes become an axis, so that threads can share even one run. */
-static void plan_long_runs(copy_job *job, copy_shape *shape) {
+static void plan_long_runs(tiled_copy *job) {
+  copy_shape *shape = &job->shape;
   int64_t *block = job->tiling.block;
   for (int axis = 0; axis < shape->rank; axis++) block[axis] = 1;
   block[shape->rank] = cpu_min(shape->width, LONG_RUN_PART_BYTES);
@@ -168,57 +191,67 @@ static void plan_long_runs(copy_job *job, copy_shape *shape) {
   route_plain(&job->plain, job->streams ? job->kernels->stream : job->kernels->move, shape, block);
 }
 
-static void move_in_tiles(const cpu_device *cpu, char *to, const char *from, copy_shape *shape) {
+static const tiled_copy *prepare_tiles(cpu_builder *b, const copy_shape *shape, bool is_aligned) {
   int64_t points = count_points(shape), bytes = points * shape->width, source_bytes = count_source_bytes(shape);
-  copy_job job; /* too large to zero */
-  job.to = to;
-  job.from = from;
-  job.shape = shape;
-  job.kernels = ISA_CHOOSE(cpu, move_kernels);
-  job.has_vector = job.is_staged = false;
-  job.source_cache_lines.count = job.flush.run_axis = 0;
+  tiled_copy *job = arena_take(b->memory, sizeof *job); /* too large to zero */
+  if (!job) return NULL;
+  job->cpu = b->cpu;
+  job->shape = *shape;
+  job->kernels = ISA_CHOOSE(b->cpu, move_kernels);
+  job->has_vector = job->is_staged = false;
+  job->source_cache_lines = NULL;
+  job->flush.run_axis = 0;
   /* Processors write memory quickly enough by themselves while there is little to read. */
-  job.streams =
-      bytes + source_bytes >= cpu->streaming_bytes && source_bytes >= bytes / 4 && writes_whole_cache_lines(shape, to);
+  job->streams = bytes + source_bytes >= b->cpu->streaming_bytes && source_bytes >= bytes / 4 &&
+                 writes_whole_cache_lines(shape, is_aligned);
   if (shape->width > LONG_RUN_BYTES) {
-    plan_long_runs(&job, shape);
+    plan_long_runs(job);
   } else {
-    plan_short_runs(&job, cpu);
+    if (job->streams) job->source_cache_lines = arena_take(b->memory, sizeof(prefetch_list));
+    if (job->streams && !job->source_cache_lines) return NULL;
+    plan_short_runs(job, is_aligned);
   }
-  job.tiling.rank = shape->rank;
-  for (int axis = 0; axis < shape->rank; axis++) job.tiling.size[axis] = shape->axis[axis].size;
-  int64_t work = cpu_max((bytes + source_bytes) / 2, job.has_vector ? 0 : points * POINT_WORK);
-  tiling_run(cpu, &job.tiling, work, move_tiles, &job);
+  job->tiling.rank = job->shape.rank;
+  for (int axis = 0; axis < job->shape.rank; axis++) job->tiling.size[axis] = job->shape.axis[axis].size;
+  tiling_share(b->cpu, &job->tiling, cpu_max((bytes + source_bytes) / 2, job->has_vector ? 0 : points * POINT_WORK));
+  return job;
 }
 
-static void move_as_one_tile(const cpu_device *cpu, char *to, const char *from, const copy_shape *shape) {
-  if (shape->rank == 0) {
-    ISA_CHOOSE(cpu, move_kernels)->move(to, from, &(move_plane){shape->width, {1, 0, 0}, {1, 0, 0}, NULL});
+/* True if the route uses the tables. */
+static bool plan_one_tile(small_copy *small, const cpu_device *cpu, const copy_shape *shape, route_tables *tables) {
+  for (int axis = 0; axis < shape->rank; axis++) small->extent[axis] = shape->axis[axis].size;
+  small->extent[shape->rank] = 1;
+  bool is_few = count_points(shape) < FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width;
+  if (!is_few && route_vector(&small->route, cpu, shape, small->extent, tables)) return true;
+  route_plain(&small->route, ISA_CHOOSE(cpu, move_kernels)->move, shape, small->extent);
+  return false;
+}
+
+static const small_copy *prepare_one_tile(cpu_builder *b, const copy_shape *shape) {
+  small_copy *small = arena_take(b->memory, sizeof *small);
+  route_tables tables;
+  if (!small || !plan_one_tile(small, b->cpu, shape, &tables)) return small;
+  small->route.tables = arena_copy(b->memory, &tables, sizeof tables);
+  return small->route.tables ? small : NULL;
+}
+
+static const copy_job *prepare_job(cpu_builder *b, copy_job job, const copy_shape *shape) {
+  if (count_points(shape) * shape->width <= ONE_TILE_BYTES) {
+    job.small = prepare_one_tile(b, shape);
+  } else {
+    job.tiled[0] = job.tiled[1] = prepare_tiles(b, shape, true);
+    if (job.tiled[1] && job.tiled[1]->streams) job.tiled[0] = prepare_tiles(b, shape, false);
+  }
+  return job.small || job.tiled[0] ? arena_copy(b->memory, &job, sizeof job) : NULL;
+}
+
+static void move(const copy_job *job, char *to, const char *from) {
+  if (job->small) {
+    route_follow(&job->small->route, to, from, job->small->extent, NULL);
     return;
   }
-  int64_t extent[TILING_MAX_RANK + 1];
-  for (int axis = 0; axis < shape->rank; axis++) extent[axis] = shape->axis[axis].size;
-  extent[shape->rank] = 1;
-  bool is_few = count_points(shape) < FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width;
-  route r;
-  route_tables tables;
-  if (is_few || !route_vector(&r, cpu, shape, extent, &tables)) {
-    route_plain(&r, ISA_CHOOSE(cpu, move_kernels)->move, shape, extent);
-  }
-  route_follow(&r, to, from, extent, NULL);
-}
-
-static void move_nest(const cpu_device *cpu, int rank, const int64_t *size, int64_t width, char *to,
-                      const int64_t *to_stride, const char *from, const int64_t *from_stride) {
-  copy_shape shape;
-  shape.rank = rank;
-  shape.width = width;
-  for (int i = 0; i < rank; i++) shape.axis[i] = (copy_axis){size[i], to_stride[i], from_stride[i]};
-  if (count_points(&shape) * width > ONE_TILE_BYTES) {
-    move_in_tiles(cpu, to, from, &shape);
-  } else {
-    move_as_one_tile(cpu, to, from, &shape);
-  }
+  copy_ends ends = {job->tiled[(uintptr_t)to % CACHE_LINE_BYTES == 0], to, from};
+  cpu_parallel(ends.job->cpu, ends.job->tiling.tasks, ends.job->tiling.cost, move_tiles, &ends, NULL);
 }
 
 void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns) {
@@ -228,24 +261,42 @@ void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width
   if (columns.to == width && columns.from == width) shape.width *= columns.size, columns.size = 1;
   if (rows.size > 1) shape.axis[shape.rank++] = rows;
   if (columns.size > 1) shape.axis[shape.rank++] = columns;
-  move_as_one_tile(cpu, to, from, &shape);
-}
-
-void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_frame *frame) {
-  move_nest(cpu, plan->nest.rank, plan->nest.size, plan->width, cpu_origin(frame, &plan->to), plan->to.stride,
-            cpu_origin(frame, &plan->from), plan->from.stride);
-}
-
-/* A short row is written as one point. */
-void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame) {
-  static const int64_t standing_still[KERF_MAX_RANK];
-  int64_t width = plan->width;
-  int rank = plan->nest.rank;
-  if (rank > 0 && plan->to.stride[rank - 1] == width && plan->nest.size[rank - 1] * width <= SHORT_FILL_BYTES) {
-    width *= plan->nest.size[--rank];
+  if (shape.rank == 0) {
+    ISA_CHOOSE(cpu, move_kernels)->move(to, from, &(move_plane){shape.width, {1, 0, 0}, {1, 0, 0}, NULL});
+    return;
   }
-  uint64_t word = repeated_word(frame->scalar[plan->scalar], plan->width), pattern[SHORT_FILL_BYTES / 8];
+  small_copy small;
+  route_tables tables;
+  plan_one_tile(&small, cpu, &shape, &tables);
+  route_follow(&small.route, to, from, small.extent, NULL);
+}
+
+const void *copy_prepare(cpu_builder *b, const kerf_copy_plan *plan) {
+  copy_shape shape = {plan->nest.rank, plan->width};
+  for (int i = 0; i < shape.rank; i++)
+    shape.axis[i] = (copy_axis){plan->nest.size[i], plan->to.stride[i], plan->from.stride[i]};
+  return prepare_job(b, (copy_job){&plan->to, &plan->from}, &shape);
+}
+
+void copy_run(const void *prepared, const kerf_frame *frame) {
+  const copy_job *job = prepared;
+  move(job, cpu_origin(frame, job->to), cpu_origin(frame, job->from));
+}
+
+/* A fill copies a pattern that stands still. A short row is written as one point. */
+const void *fill_prepare(cpu_builder *b, const kerf_fill_plan *plan) {
+  copy_shape shape = {plan->nest.rank, plan->width};
+  int last = shape.rank - 1;
+  if (last >= 0 && plan->to.stride[last] == shape.width && plan->nest.size[last] * shape.width <= SHORT_FILL_BYTES) {
+    shape.width *= plan->nest.size[--shape.rank];
+  }
+  for (int i = 0; i < shape.rank; i++) shape.axis[i] = (copy_axis){plan->nest.size[i], plan->to.stride[i], 0};
+  return prepare_job(b, (copy_job){&plan->to, .fill = plan}, &shape);
+}
+
+void fill_run(const void *prepared, const kerf_frame *frame) {
+  const copy_job *job = prepared;
+  uint64_t word = repeated_word(frame->scalar[job->fill->scalar], job->fill->width), pattern[SHORT_FILL_BYTES / 8];
   for (int i = 0; i < SHORT_FILL_BYTES / 8; i++) pattern[i] = word;
-  move_nest(cpu, rank, plan->nest.size, width, cpu_origin(frame, &plan->to), plan->to.stride, (const char *)pattern,
-            standing_still);
+  move(job, cpu_origin(frame, job->to), (const char *)pattern);
 }

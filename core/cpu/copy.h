@@ -1,12 +1,8 @@
-/* The plan kinds that move bytes. None needs a workspace. */
+/* Strided copies on the calling thread. */
 #ifndef KERF_CPU_COPY_H
 #define KERF_CPU_COPY_H
 
-#include "cpu/cpu.h"
-
-void copy_run(const cpu_device *cpu, const kerf_copy_plan *plan, const kerf_frame *frame);
-void fill_run(const cpu_device *cpu, const kerf_fill_plan *plan, const kerf_frame *frame);
-void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_frame *frame);
+#include "cpu/isa.h"
 
 /* A loop of a copy, with its strides in bytes. */
 typedef struct copy_axis {

@@ -1,55 +1,71 @@
-/* What the CPU's kernels share: threads, and the choice of instruction set. */
+/* What the CPU's kinds of plan share: how they are prepared and run, and threads. */
 #ifndef KERF_CPU_CPU_H
 #define KERF_CPU_CPU_H
 
+#include "base/arena.h"
+#include "cpu/isa.h"
 #include "kerf_device.h"
 
-/* Engines run jobs on small stacks, so a task's frames stay under this. */
-enum { CPU_TASK_STACK_BYTES = 96 << 10 };
-
-/* Files in isa/ are compiled once per instruction set, and ISA(name) keeps their exports apart. */
-#define ISA_JOIN(name, isa) name##_##isa
-#define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
-#define ISA(name) ISA_EXPAND(name, KERF_ISA)
-
-#if defined(__x86_64__)
-#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2
-#define ISA_CHOOSE(cpu, name) ((cpu)->has_avx2 ? &name##_avx2 : &name##_base)
-#else
-#define ISA_DECLARE(type, name) extern const type name##_base
-#define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
-#endif
-
-typedef struct buffer_pool buffer_pool;
-
-typedef struct cpu_device {
+struct cpu_device {
   kerf_device device;
   const kerf_services *services;
   bool has_avx2; /* with FMA and F16C; KERF_ISA=base in the environment turns it off */
   bool retired;
   int64_t streaming_bytes; /* a job that touches this much would only flush the processor's caches */
   double waking_cost; /* a job that costs less is over before a sleeping thread could help */
-  buffer_pool *buffers;
-} cpu_device;
-
-static inline int64_t cpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t cpu_max(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t cpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+  struct buffer_pool *buffers;
+  void **scratch; /* by thread. The first is there from the start, and the others are NULL until needed */
+};
 
 /* The address of an access's first point. */
 static inline char *cpu_origin(const kerf_frame *frame, const kerf_access *access) {
   return frame->buffer[access->slot] + access->offset;
 }
 
-/* The device table's entries for plans. */
-extern const uint32_t cpu_plan_kinds;
-int64_t cpu_workspace(const kerf_device *device, const kerf_plan *plan);
-kerf_status cpu_run(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error);
+/* ---- Kinds of plan ---- */
+
+typedef struct cpu_builder {
+  const cpu_device *cpu;
+  arena *memory; /* for the job and its tables */
+  int64_t workspace; /* starts at 0 */
+} cpu_builder;
+
+/* `prepare` gives the job that `run` takes, or NULL when the arena has no memory. A job is never changed by running. */
+#define KERF_PLAN(constant, name, member, label)                                \
+  const void *name##_prepare(cpu_builder *b, const kerf_##member##_plan *plan); \
+  void name##_run(const void *prepared, const kerf_frame *frame);
+#include "base/plans.def"
+
+/* Every loop whose length a script chooses asks this often, and gives up once it is true. It then stays true. */
+static inline bool cpu_cancelled(const cpu_device *cpu) { return kerf_services_cancelled(cpu->services); }
+
+/* A `for` from 0 up to `count`, for bodies too short to ask each time. `break` does not leave it. */
+#define FOR_UNTIL_CANCELLED(cpu, i, count)                                                      \
+  for (int64_t i##_first = 0; i##_first < (count) && !cpu_cancelled(cpu); i##_first += 1 << 16) \
+    for (int64_t i = i##_first, i##_end = cpu_min(count, i + (1 << 16)); i < i##_end; i++)
+
+/* ---- Threads ---- */
+
+/* Engines run jobs on small stacks, so a task keeps its buffers in this much aligned scratch memory. */
+enum { CPU_SCRATCH_BYTES = 128 << 10 };
+#define CPU_FITS_SCRATCH(type) _Static_assert(sizeof(type) <= CPU_SCRATCH_BYTES, #type " must fit a thread's scratch")
+
+typedef void (*cpu_task)(const void *job, const kerf_frame *frame, int64_t index, void *scratch);
 
 /* How many tasks can run at once. */
 int cpu_threads(const cpu_device *cpu);
-/* Calls task(job, i) for each i in [0, count) and waits. A single task runs inline and starts no thread. `cost` is the
-   bytes that a copy would read and write in the time that all the tasks take. */
-void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, kerf_task task, void *job);
+void cpu_spread(const cpu_device *cpu, int64_t count, double cost, cpu_task task, const void *job,
+                const kerf_frame *frame);
+
+/* Runs the task for each index in [0, count), in the caller's floating-point mode, and waits. A single task runs inline
+   and starts no thread. `cost` is the bytes that a copy would read and write in the time that all the tasks take. */
+static inline void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, cpu_task task, const void *job,
+                                const kerf_frame *frame) {
+  if (count == 1) {
+    task(job, frame, 0, cpu->scratch[0]);
+  } else {
+    cpu_spread(cpu, count, cost, task, job, frame);
+  }
+}
 
 #endif

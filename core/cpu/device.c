@@ -9,25 +9,35 @@
 
 #include "base/heap.h"
 #include "cpu/buffer_pool.h"
-#include "cpu/copy.h"
+#include "cpu/cpu.h"
+#include "cpu/tasks.h"
 #include "cpu/thread_pool.h"
 
-typedef struct device_with_pool {
+typedef struct whole_device {
   cpu_device cpu;
   buffer_pool buffers;
-} device_with_pool;
+  void *scratch[POOL_MAX_THREADS];
+} whole_device;
 
-int cpu_threads(const cpu_device *cpu) {
-  return cpu->retired ? 1 : (int)cpu_max(1, cpu_min(cpu->services->threads, POOL_MAX_THREADS));
+static void (*const RUN[])(const void *prepared, const kerf_frame *frame) = {
+#define KERF_PLAN(constant, name, member, label) name##_run,
+#include "base/plans.def"
+};
+
+static kerf_status prepare(kerf_device *device, kerf_kernel *kernel, arena *memory, kerf_error *error) {
+  (void)error; /* the arena sets it */
+  cpu_builder b = {(const cpu_device *)device, memory};
+#define KERF_PLAN(constant, name, member, label) \
+  if (kernel->plan->kind == KERF_PLAN_##constant) kernel->prepared = name##_prepare(&b, &kernel->plan->member);
+#include "base/plans.def"
+  kernel->workspace = b.workspace;
+  return kernel->prepared ? KERF_OK : KERF_NO_MEMORY;
 }
 
-void cpu_parallel(const cpu_device *cpu, int64_t count, double cost, kerf_task task, void *job) {
-  int threads = cpu_threads(cpu);
-  if (count > 1 && threads > 1 && cpu->services->parallel_for) {
-    cpu->services->parallel_for(cpu->services->parallel_user, count, task, job);
-  } else {
-    thread_pool_run(threads, count, cost < cpu->waking_cost, task, job);
-  }
+static kerf_status run(kerf_device *device, const kerf_kernel *kernel, const kerf_frame *frame, kerf_error *error) {
+  (void)device, (void)error;
+  RUN[kernel->plan->kind](kernel->prepared, frame);
+  return KERF_OK;
 }
 
 static kerf_status out_of_memory(int64_t bytes, kerf_error *error) {
@@ -54,10 +64,8 @@ static void release(kerf_device *device, void *memory, int64_t bytes) {
 }
 
 static kerf_status transfer(kerf_device *device, void *to, const void *from, int64_t bytes, kerf_error *error) {
-  (void)error;
-  kerf_copy_plan plan = {.width = bytes, .to.slot = 0, .from.slot = 1};
-  char *buffer[] = {to, (char *)from};
-  if (bytes > 0) copy_run((cpu_device *)device, &plan, &(kerf_frame){.buffer = buffer});
+  (void)device, (void)error;
+  if (bytes > 0) memcpy(to, from, (size_t)bytes);
   return KERF_OK;
 }
 
@@ -66,7 +74,10 @@ static kerf_status synchronize(kerf_device *device, kerf_error *error) {
   return KERF_OK;
 }
 
-static void trim(kerf_device *device) { buffer_pool_trim(((cpu_device *)device)->buffers); }
+static void trim(kerf_device *device) {
+  buffer_pool_trim(((cpu_device *)device)->buffers);
+  tasks_release_scratch((cpu_device *)device, 1);
+}
 
 static void retire(kerf_device *device) {
   cpu_device *cpu = (cpu_device *)device;
@@ -78,7 +89,8 @@ static void retire(kerf_device *device) {
 
 static void close_device(kerf_device *device) {
   retire(device);
-  heap_release(&((cpu_device *)device)->services->allocator, device, sizeof(device_with_pool));
+  tasks_release_scratch((cpu_device *)device, 0);
+  heap_release(&((cpu_device *)device)->services->allocator, device, sizeof(whole_device));
 }
 
 static bool may_use_avx2(void) {
@@ -104,19 +116,19 @@ static int64_t streaming_bytes(void) {
 }
 
 kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_error *error) {
-  device_with_pool *made = heap_allocate(&services->allocator, sizeof *made);
+  whole_device *made = heap_allocate(&services->allocator, sizeof *made);
   if (!made) return out_of_memory(sizeof *made, error);
   memset(made, 0, sizeof *made);
   made->cpu.device = (kerf_device){
       .name = "cpu",
       .is_host = true,
-      .plan_kinds = cpu_plan_kinds,
+      .plan_kinds = UINT32_MAX,
       .allocate = allocate,
       .release = release,
       .upload = transfer,
       .download = transfer,
-      .workspace = cpu_workspace,
-      .run = cpu_run,
+      .prepare = prepare,
+      .run = run,
       .synchronize = synchronize,
       .trim = trim,
       .retire = retire,
@@ -128,7 +140,12 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
   made->cpu.waking_cost = 6 << 20;
   made->cpu.buffers = &made->buffers;
   made->buffers.capacity = buffer_pool_default_capacity();
+  made->cpu.scratch = made->scratch;
   thread_pool_retain();
+  if (tasks_find_scratch(&made->cpu, 1) == 0) {
+    close_device(&made->cpu.device);
+    return out_of_memory(CPU_SCRATCH_BYTES, error);
+  }
   *device = &made->cpu.device;
   return KERF_OK;
 }

@@ -3,7 +3,7 @@
 #define KERF_CPU_GEMM_KERNELS_H
 
 #include "base/dtype.h"
-#include "cpu/cpu.h"
+#include "cpu/isa.h"
 
 enum { PANEL_ROWS = 6, PANEL_STRIP_BYTES = 64 };
 

@@ -16,7 +16,6 @@ enum {
 typedef struct index_job {
   const cpu_device *cpu;
   const kerf_index_plan *plan;
-  const kerf_frame *frame;
   bool puts, prefetches, streams;
   block_walk walk;
   task_share share;
@@ -106,11 +105,11 @@ static void copy_indexed_row(const index_job *job, const index_row *row) {
     copy_row(job->cpu, row->plain, row->plain_stride, indexed, row->indexed_stride, row->count, width);
 }
 
-static void index_task(void *argument, int64_t task) {
-  const index_job *job = argument;
+static void index_task(const void *prepared, const kerf_frame *frame, int64_t task, void *stage) {
+  const index_job *job = prepared;
   const kerf_index_plan *plan = job->plan;
   const row_moves *moves = ISA_CHOOSE(job->cpu, move_rows);
-  _Alignas(64) char stage[BLOCK_BYTES];
+
   int rank = plan->nest.rank, axis = job->walk.axis;
   task_share ranges = {.units = plan->length, .tasks = job->ranges};
   int64_t range = job->ranges > 1 ? task : 0, index[KERF_MAX_RANK];
@@ -120,13 +119,13 @@ static void index_task(void *argument, int64_t task) {
                    .low = share_first(ranges, range),
                    .high = share_first(ranges, range + 1)};
   for (int64_t block = share_first(job->share, task - range), end = share_first(job->share, task - range + 1);
-       block < end; block++) {
+       block < end && !cpu_cancelled(job->cpu); block++) {
     row.count = walk_seek(&job->walk, block, index);
     row.visible = axis == NO_AXIS ? 1 : plan->nest.size[axis] - index[axis];
-    char *plain = point_address(job->frame, &plan->plain, rank, index);
+    char *plain = point_address(frame, &plan->plain, rank, index);
     row.plain = job->streams ? stage : plain;
-    row.indexed = point_address(job->frame, &plan->indexed, rank, index);
-    row.indices = point_address(job->frame, &plan->indices, rank, index);
+    row.indexed = point_address(frame, &plan->indexed, rank, index);
+    row.indices = point_address(frame, &plan->indices, rank, index);
     if (row.indices_stride == 0 && row.count >= LONG_LOOP)
       copy_indexed_row(job, &row);
     else
@@ -145,8 +144,8 @@ static int inner_axis(const kerf_index_plan *plan, bool puts) {
   return best;
 }
 
-static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame, bool puts) {
-  index_job job = {.cpu = cpu, .plan = plan, .frame = frame, .puts = puts, .ranges = 1};
+static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, bool puts) {
+  index_job job = {.cpu = cpu, .plan = plan, .puts = puts, .ranges = 1};
   int64_t block = cpu_max(BLOCK_BYTES / plan->width, 1),
           whole_cache_lines = cpu_max(64 / (plan->width & -plan->width), 1);
   job.walk = (block_walk){&plan->nest, plan->nest.rank, inner_axis(plan, puts),
@@ -157,19 +156,29 @@ static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, co
   return job;
 }
 
-void take_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame) {
-  index_job job = make_job(cpu, plan, frame, false);
+const void *take_prepare(cpu_builder *b, const kerf_index_plan *plan) {
+  index_job job = make_job(b->cpu, plan, false);
   job.streams = plan->width <= BLOCK_BYTES && axis_stride(&plan->plain, job.walk.axis) == plan->width &&
                 axis_size(&plan->nest, job.walk.axis) * plan->width >= BLOCK_BYTES &&
-                axes_points(&plan->nest, 0, plan->nest.rank) * plan->width >= cpu->streaming_bytes / 2;
-  cpu_parallel(cpu, job.share.tasks, job.share.cost, index_task, &job);
+                axes_points(&plan->nest, 0, plan->nest.rank) * plan->width >= b->cpu->streaming_bytes / 2;
+  return arena_copy(b->memory, &job, sizeof job);
 }
 
-void put_run(const cpu_device *cpu, const kerf_index_plan *plan, const kerf_frame *frame) {
-  index_job job = make_job(cpu, plan, frame, true);
+void take_run(const void *prepared, const kerf_frame *frame) {
+  const index_job *job = prepared;
+  cpu_parallel(job->cpu, job->share.tasks, job->share.cost, index_task, job, frame);
+}
+
+const void *put_prepare(cpu_builder *b, const kerf_index_plan *plan) {
+  index_job job = make_job(b->cpu, plan, true);
   /* Every task reads every index, which pays only if points are wide. */
   bool is_wide = plan->width >= 64 || axis_stride(&plan->indices, job.walk.axis) == 0;
-  if (is_wide) job.ranges = cpu_min(job.share.tasks, cpu_threads(cpu));
+  if (is_wide) job.ranges = cpu_min(job.share.tasks, cpu_threads(b->cpu));
   job.share.tasks = 1;
-  cpu_parallel(cpu, job.ranges, job.share.cost, index_task, &job);
+  return arena_copy(b->memory, &job, sizeof job);
+}
+
+void put_run(const void *prepared, const kerf_frame *frame) {
+  const index_job *job = prepared;
+  cpu_parallel(job->cpu, job->ranges, job->share.cost, index_task, job, frame);
 }

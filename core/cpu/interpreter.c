@@ -4,7 +4,8 @@
 
 enum { LEAST_ROUTED_POINTS = 128 };
 
-void tile_start(interpreter *machine, const tile_program *program) {
+void tile_start(interpreter *machine, const tile_program *program, const kerf_frame *frame) {
+  machine->frame = frame;
   machine->program = program;
   machine->rows = machine->rows_ahead = machine->routes = 0;
   machine->streams = false;
@@ -58,7 +59,7 @@ static row_input load(interpreter *machine, const tile_node *node, char *home, c
                       int64_t columns) {
   const tile_program *program = machine->program;
   const kerf_access *operand = node->operand;
-  const char *from = point_address(program->frame, operand, program->rank, index);
+  const char *from = point_address(machine->frame, operand, program->rank, index);
   int64_t width = node->width, count = rows * columns;
   bool dense = tile_is_dense(program, operand, rows, columns);
   if (dense && count >= ROW_BLOCK) return (row_input){from, -1};
@@ -76,10 +77,25 @@ static row_input load(interpreter *machine, const tile_node *node, char *home, c
   return (row_input){home, -1};
 }
 
+static bool is_two(const char *element, int width) {
+  return width == sizeof(float) ? *(const float *)element == 2 : *(const double *)element == 2;
+}
+
+static void square(const interpreter *machine, const tile_node *node, int64_t count, char *to) {
+  const chain_link link[] = {{LINK_READ, node->in[0]}, {LINK_SQUARE, node->in[0]}};
+  kerf_dtype dtype = node->width == sizeof(float) ? KERF_F32 : KERF_F64;
+  ISA_CHOOSE(machine->program->cpu, chain_kernels)
+      ->run[dtype](cpu_max(count, ROW_BLOCK), to, &(chain){link, link + 2, machine->value});
+}
+
 static void compute(const interpreter *machine, const tile_node *node, int64_t count, char *to, bool streams) {
   const tile_program *program = machine->program;
   const row_input *value = machine->value;
-  if (node->work == TILE_KERNEL) {
+  if (node->work == TILE_POWER && is_two(value[node->in[1]].at, node->width)) {
+    square(machine, node, count, to);
+    return;
+  }
+  if (node->work != TILE_CHAIN) {
     node->kernel(count, to, &value[node->in[0]], &value[node->in[1]], &value[node->in[2]]);
     return;
   }
@@ -121,7 +137,7 @@ void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t 
     if (node->work == TILE_LOAD) {
       machine->value[i] = load(machine, node, home, index, rows, columns);
     } else if (node->work == TILE_SCALAR) {
-      program->moves->splat(home, (const char *)node->scalar, node->width);
+      program->moves->splat(home, (const char *)&machine->frame->scalar[node->scalar], node->width);
     } else {
       compute(machine, node, node->uniform ? 1 : count, home, is_out && machine->streams);
       if (node->uniform) program->moves->splat(home, home, node->width);

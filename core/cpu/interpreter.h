@@ -20,6 +20,7 @@ typedef enum tile_work {
   TILE_LOAD,
   TILE_SCALAR,
   TILE_KERNEL,
+  TILE_POWER, /* a kernel, unless its uniform float exponent turns out to be 2 */
   TILE_CHAIN,
   TILE_LINKED, /* done within a later node's chain */
 } tile_work;
@@ -27,7 +28,7 @@ typedef enum tile_work {
 typedef struct tile_node {
   union {
     const kerf_access *operand;
-    const uint64_t *scalar;
+    int32_t scalar;
     row_kernel kernel;
     chain_kernel chain;
   };
@@ -45,7 +46,6 @@ typedef struct tile_program {
   const cpu_device *cpu;
   const row_casts *casts;
   const row_moves *moves;
-  const kerf_frame *frame;
   int rank, row_axis, column_axis;
   int nodes, blocks, widest;
   int cost; /* per point, as share_out counts it */
@@ -66,6 +66,7 @@ typedef struct tile_route {
 /* One task's values. */
 typedef struct interpreter {
   const tile_program *program;
+  const kerf_frame *frame;
   int64_t first_column, rows, columns;
   bool streams; /* a last node that is a chain writes `last_to` past the cache */
   int64_t rows_ahead; /* if not 0, gathers and the starts of chains fetch this many rows ahead */
@@ -78,8 +79,8 @@ typedef struct interpreter {
 /* ---- tile_program.c: open a program, name its results, then seal it ---- */
 
 /* Leaves out the stores. Either axis may be NO_AXIS. */
-void tile_open(tile_program *program, const cpu_device *cpu, const kerf_frame *frame, const kerf_program *source,
-               int rank, int row_axis, int column_axis);
+void tile_open(tile_program *program, const cpu_device *cpu, const kerf_program *source, int rank, int row_axis,
+               int column_axis);
 /* Adds a node that casts a node's values, or copies them if the dtypes agree, and returns it. Unlike a load or a
    uniform value, it fills a buffer of its own, past whose end a vector may be read. */
 int tile_append_cast(tile_program *program, int node, kerf_dtype from, kerf_dtype to);
@@ -92,9 +93,9 @@ static inline int64_t tile_capacity(const tile_program *program) {
   return program->buffer_bytes >> __builtin_ctz((unsigned)program->widest);
 }
 
-/* ---- tile.c ---- */
+/* ---- interpreter.c ---- */
 
-void tile_start(interpreter *machine, const tile_program *program);
+void tile_start(interpreter *machine, const tile_program *program, const kerf_frame *frame);
 /* Fills machine->value for the tile whose first point is `index`. The last node writes to `last_to` if that is set. */
 void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to);
 /* As copy_plane does. */

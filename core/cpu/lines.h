@@ -7,8 +7,9 @@
 
 enum { SCAN_MAX_LINES = 1024 };
 
-/* Running sums along `along`, for each of up to SCAN_MAX_LINES lines. */
-typedef void (*scan_kernel)(char *to, const char *from, copy_axis along, copy_axis lines);
+/* Running sums along `along`, for each of up to SCAN_MAX_LINES lines. It leaves their last values in `carry`, 8 bytes
+   each, and a call that `resumes` goes on from those. */
+typedef void (*scan_kernel)(char *to, const char *from, copy_axis along, copy_axis lines, void *carry, bool resumes);
 
 /* The inputs of one output. Its weights are a row of a table. */
 typedef struct filter_span {

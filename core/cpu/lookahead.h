@@ -3,7 +3,7 @@
 #ifndef KERF_CPU_LOOKAHEAD_H
 #define KERF_CPU_LOOKAHEAD_H
 
-#include "cpu/cpu.h"
+#include "cpu/isa.h"
 
 enum {
   CACHE_LINE_BYTES = 64,

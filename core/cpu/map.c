@@ -17,11 +17,11 @@ typedef struct map_store {
 
 typedef struct map_job {
   const kerf_nest *nest;
+  const kerf_program *source;
   int stores;
   map_store store[KERF_MAX_OPERANDS];
-  bool in_place, streams;
-  /* Streaming stores have a ceiling of their own, which such a job reaches, so half of its tasks go through the cache.
-   */
+
+  /* A job that only widens reaches the ceiling of streaming stores, so half of its tasks go through the cache. */
   bool only_widens;
   bool is_large; /* its operands cannot all be in the cache */
   bool writes_through; /* the last node may write straight to the only destination */
@@ -30,6 +30,12 @@ typedef struct map_job {
   task_share share;
   tile_program program;
 } map_job;
+
+typedef struct map_worker {
+  interpreter machine;
+  bool in_place, streams, writes_through; /* as they are for this run's addresses */
+} map_worker;
+CPU_FITS_SCRATCH(map_worker);
 
 /* The axis, if it is not the innermost, along which some operand is read most densely. */
 static int crossing_axis(const kerf_map_plan *plan, bool *within_cache_lines) {
@@ -57,7 +63,7 @@ static int row_axis_for(const kerf_nest *nest) {
 static void add_stores(map_job *job, const kerf_program *source) {
   tile_program *program = &job->program;
   job->stores = 0;
-  job->in_place = false;
+
   for (int i = source->length - 1; i >= 0 && source->instruction[i].opcode == KERF_OP_STORE; i--) {
     const kerf_access *operand = &source->operand[source->instruction[i].to];
     int node = program->node_in[source->instruction[i].in[0]];
@@ -66,8 +72,6 @@ static void add_stores(map_job *job, const kerf_program *source) {
       node = tile_append_cast(program, node, operand->dtype, operand->dtype);
     tile_name_result(program, node);
     job->store[job->stores++] = (map_store){operand, node};
-    for (int load = 0; load < source->loads; load++)
-      job->in_place |= cpu_origin(program->frame, &source->operand[load]) == cpu_origin(program->frame, operand);
   }
   tile_seal(program);
   int last = program->nodes - 1;
@@ -118,35 +122,53 @@ static int64_t extent_at(const map_job *job, int axis, const int64_t *index) {
 }
 
 /* Where the last node can write the tile itself, or NULL. */
-static char *direct_destination(const map_job *job, const int64_t *index, int64_t rows, int64_t columns) {
+static char *direct_destination(const map_job *job, const map_worker *worker, const int64_t *index, int64_t rows,
+                                int64_t columns) {
   const tile_program *program = &job->program;
   const kerf_access *operand = job->store[0].operand;
   int64_t count = rows * columns;
-  if (!job->writes_through || count < ROW_BLOCK || !tile_is_dense(program, operand, rows, columns)) return NULL;
-  char *to = point_address(program->frame, operand, program->rank, index);
-  if ((job->in_place || job->streams) && count % ROW_BLOCK != 0) return NULL;
-  return job->streams && (uintptr_t)to % CACHE_LINE_BYTES != 0 ? NULL : to;
+  if (!worker->writes_through || count < ROW_BLOCK || !tile_is_dense(program, operand, rows, columns)) return NULL;
+  char *to = point_address(worker->machine.frame, operand, program->rank, index);
+  if ((worker->in_place || worker->streams) && count % ROW_BLOCK != 0) return NULL;
+  return worker->streams && (uintptr_t)to % CACHE_LINE_BYTES != 0 ? NULL : to;
 }
 
-static void map_tile(const map_job *job, interpreter *machine, const int64_t *index) {
+static void map_tile(const map_job *job, map_worker *worker, const int64_t *index) {
+  interpreter *machine = &worker->machine;
   const tile_program *program = &job->program;
   int64_t rows = extent_at(job, program->row_axis, index), columns = extent_at(job, program->column_axis, index);
-  char *direct = direct_destination(job, index, rows, columns);
+  char *direct = direct_destination(job, worker, index, rows, columns);
   tile_run(machine, index, rows, columns, direct);
   for (int i = 0; !direct && i < job->stores; i++) {
     const map_store *store = &job->store[i];
-    char *to = point_address(program->frame, store->operand, program->rank, index);
+    char *to = point_address(machine->frame, store->operand, program->rank, index);
     store_tile(machine, store->operand, to, machine->value[store->node].at, rows, columns);
   }
 }
 
-static void map_task(void *argument, int64_t task) {
-  const map_job *job = argument;
+static bool is_in_place(const kerf_program *source, const kerf_frame *frame) {
+  for (int store = source->loads; store < source->operands; store++)
+    for (int load = 0; load < source->loads; load++)
+      if (cpu_origin(frame, &source->operand[load]) == cpu_origin(frame, &source->operand[store])) return true;
+  return false;
+}
+
+static void start_worker(map_worker *worker, const map_job *job, const kerf_frame *frame, int64_t task) {
+  const tile_program *program = &job->program;
+  tile_start(&worker->machine, program, frame);
+  worker->in_place = is_in_place(job->source, frame);
+  worker->streams = job->is_large && !worker->in_place;
+  worker->writes_through =
+      job->writes_through && (!worker->streams || program->node[program->nodes - 1].work == TILE_CHAIN);
+  worker->machine.streams = worker->streams && !(job->only_widens && task % 2);
+  if (job->is_large && program->row_axis != NO_AXIS) worker->machine.rows_ahead = job->extent[program->row_axis];
+}
+
+static void map_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+  const map_job *job = prepared;
   const kerf_nest *nest = job->nest;
-  interpreter machine;
-  tile_start(&machine, &job->program);
-  machine.streams = job->streams && !(job->only_widens && task % 2);
-  if (job->is_large && job->program.row_axis != NO_AXIS) machine.rows_ahead = job->extent[job->program.row_axis];
+  map_worker *worker = scratch;
+  start_worker(worker, job, frame, task);
   int64_t index[KERF_MAX_RANK], first = share_first(job->share, task), end = share_first(job->share, task + 1);
   for (int64_t loop = nest->rank - 1, rest = first; loop >= 0; loop--) {
     int axis = job->order[loop];
@@ -154,15 +176,15 @@ static void map_task(void *argument, int64_t task) {
     index[axis] = rest % count * job->extent[axis];
     rest /= count;
   }
-  for (int64_t unit = first; unit < end; unit++) {
-    map_tile(job, &machine, index);
+  for (int64_t unit = first; unit < end && !cpu_cancelled(job->program.cpu); unit++) {
+    map_tile(job, worker, index);
     for (int loop = nest->rank - 1; loop >= 0; loop--) {
       int axis = job->order[loop];
       if ((index[axis] += job->extent[axis]) < nest->size[axis]) break;
       index[axis] = 0;
     }
   }
-  if (job->streams) job->program.moves->fence();
+  if (worker->streams) job->program.moves->fence();
 }
 
 /* About how many bytes of cache lines the operands touch. */
@@ -179,29 +201,34 @@ static double footprint(const kerf_map_plan *plan, double points) {
   return bytes;
 }
 
-void map_run(const cpu_device *cpu, const kerf_map_plan *plan, const kerf_frame *frame) {
+const void *map_prepare(cpu_builder *b, const kerf_map_plan *plan) {
+  const cpu_device *cpu = b->cpu;
   const kerf_nest *nest = &plan->nest;
   bool interleaved = false;
   int crossing = crossing_axis(plan, &interleaved);
   bool transposes = crossing != NO_AXIS && !interleaved;
-  map_job job;
-  job.nest = nest;
+  map_job *job = arena_take(b->memory, sizeof *job);
+  if (!job) return NULL;
+  job->source = &plan->program;
+  job->nest = nest;
   /* Interleaved channels take turns on the same pixels, while those are in the cache. */
   int loops = 0;
   for (int axis = 0; axis < nest->rank; axis++) {
-    job.extent[axis] = 1;
-    if (!interleaved || axis != crossing) job.order[loops++] = axis;
+    job->extent[axis] = 1;
+    if (!interleaved || axis != crossing) job->order[loops++] = axis;
   }
-  if (interleaved) job.order[loops] = crossing;
-  tile_open(&job.program, cpu, frame, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest),
-            nest->rank - 1);
-  add_stores(&job, &plan->program);
+  if (interleaved) job->order[loops] = crossing;
+  tile_open(&job->program, cpu, &plan->program, nest->rank, transposes ? crossing : row_axis_for(nest), nest->rank - 1);
+  add_stores(job, &plan->program);
   double points = (double)axes_points(nest, 0, nest->rank);
-  job.is_large = points >= LEAST_LARGE_POINTS && footprint(plan, points) >= (double)cpu->streaming_bytes;
-  job.streams = job.is_large && !job.in_place;
-  job.only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
-                    dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job.store[0].operand->dtype);
-  job.writes_through &= !job.streams || job.program.node[job.program.nodes - 1].work == TILE_CHAIN;
-  job.share = share_out(cpu, shape_tiles(&job, transposes), points * job.program.cost);
-  cpu_parallel(cpu, job.share.tasks, job.share.cost, map_task, &job);
+  job->is_large = points >= LEAST_LARGE_POINTS && footprint(plan, points) >= (double)cpu->streaming_bytes;
+  job->only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
+                     dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job->store[0].operand->dtype);
+  job->share = share_out(cpu, shape_tiles(job, transposes), points * job->program.cost);
+  return job;
+}
+
+void map_run(const void *prepared, const kerf_frame *frame) {
+  const map_job *job = prepared;
+  cpu_parallel(job->program.cpu, job->share.tasks, job->share.cost, map_task, job, frame);
 }

@@ -1,5 +1,5 @@
-/* MATMUL. A task builds one block of the result at a time on its stack, from dense panels of the right operand. The
-   inner axis is always cut at the same places, so sums depend on the sizes alone. */
+/* MATMUL. A task builds one block of the result at a time in its scratch memory, from dense panels of the right
+   operand. The inner axis is always cut at the same places, so sums depend on the sizes alone. */
 #include <string.h>
 
 #include "cpu/compute.h"
@@ -17,11 +17,16 @@ enum {
 typedef struct matmul_job {
   const cpu_device *cpu;
   const kerf_matmul_plan *plan;
-  const kerf_frame *frame;
+  const void *reduction; /* if set, the job is that one */
   bool transposes, is_small;
   int64_t width, block_rows, block_columns, row_blocks, column_blocks;
   task_share share;
 } matmul_job;
+
+typedef struct matmul_scratch {
+  char sums[SUMS_BYTES], panel[PANEL_BYTES];
+} matmul_scratch;
+CPU_FITS_SCRATCH(matmul_scratch);
 
 static matrix transposed(matrix m) { return (matrix){m.at, m.column_stride, m.row_stride}; }
 
@@ -29,14 +34,14 @@ static matrix corner(matrix m, int64_t row, int64_t column) {
   return (matrix){m.at + row * m.row_stride + column * m.column_stride, m.row_stride, m.column_stride};
 }
 
-static gemm gemm_at(const matmul_job *job, int64_t point) {
+static gemm gemm_at(const matmul_job *job, const kerf_frame *frame, int64_t point) {
   const kerf_matmul_plan *plan = job->plan;
   int64_t index[KERF_MAX_RANK];
   int rank = plan->nest.rank;
   walk_seek(&(block_walk){&plan->nest, rank, NO_AXIS, 1}, point, index);
-  matrix to = {point_address(job->frame, &plan->to, rank, index), plan->to_stride[0], plan->to_stride[1]};
-  matrix left = {point_address(job->frame, &plan->left, rank, index), plan->left_stride[0], plan->left_stride[1]};
-  matrix right = {point_address(job->frame, &plan->right, rank, index), plan->right_stride[0], plan->right_stride[1]};
+  matrix to = {point_address(frame, &plan->to, rank, index), plan->to_stride[0], plan->to_stride[1]};
+  matrix left = {point_address(frame, &plan->left, rank, index), plan->left_stride[0], plan->left_stride[1]};
+  matrix right = {point_address(frame, &plan->right, rank, index), plan->right_stride[0], plan->right_stride[1]};
   if (job->transposes)
     return (gemm){transposed(to), transposed(right), transposed(left), plan->columns, plan->inner, plan->rows};
   return (gemm){to, left, right, plan->rows, plan->inner, plan->columns};
@@ -48,8 +53,8 @@ static void copy_matrix(const matmul_job *job, matrix to, matrix from, int64_t r
   copy_plane(job->cpu, to.at, from.at, job->width, follows_rows ? down : across, follows_rows ? across : down);
 }
 
-static void multiply_block(const matmul_job *job, gemm whole, int64_t row, int64_t column) {
-  _Alignas(64) char sums[SUMS_BYTES], panel[PANEL_BYTES];
+static void multiply_block(const matmul_job *job, matmul_scratch *scratch, gemm whole, int64_t row, int64_t column) {
+  char *sums = scratch->sums, *panel = scratch->panel;
   gemm block = {.rows = cpu_min(job->block_rows, whole.rows - row),
                 .columns = cpu_min(job->block_columns, whole.columns - column)};
   int64_t bytes = block.columns * job->width, padded = cpu_divide_up(bytes, PANEL_STRIP_BYTES) * PANEL_STRIP_BYTES;
@@ -59,6 +64,7 @@ static void multiply_block(const matmul_job *job, gemm whole, int64_t row, int64
   block.right = (matrix){panel, padded | PANEL_STRIP_BYTES, job->width};
   if (bytes < padded) memset(panel, 0, (size_t)(cpu_min(whole.inner, INNER_BLOCK) * block.right.row_stride));
   for (int64_t k = 0; k < whole.inner; k += INNER_BLOCK) {
+    if (cpu_cancelled(job->cpu)) return;
     block.inner = cpu_min(INNER_BLOCK, whole.inner - k);
     block.left = corner(whole.left, row, k);
     copy_matrix(job, block.right, corner(whole.right, k, column), block.inner, block.columns);
@@ -67,16 +73,17 @@ static void multiply_block(const matmul_job *job, gemm whole, int64_t row, int64
   if (!writes_through) copy_matrix(job, corner(whole.to, row, column), block.to, block.rows, block.columns);
 }
 
-static void matmul_task(void *argument, int64_t task) {
-  const matmul_job *job = argument;
-  for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1); unit < end; unit++) {
+static void matmul_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+  const matmul_job *job = prepared;
+  for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1);
+       unit < end && !cpu_cancelled(job->cpu); unit++) {
     if (job->is_small) {
-      gemm whole = gemm_at(job, unit);
+      gemm whole = gemm_at(job, frame, unit);
       ISA_CHOOSE(job->cpu, gemm_kernels)->small[job->plan->to.dtype](&whole);
       continue;
     }
     int64_t band = unit / job->column_blocks;
-    multiply_block(job, gemm_at(job, band / job->row_blocks), band % job->row_blocks * job->block_rows,
+    multiply_block(job, scratch, gemm_at(job, frame, band / job->row_blocks), band % job->row_blocks * job->block_rows,
                    unit % job->column_blocks * job->block_columns);
   }
 }
@@ -136,28 +143,28 @@ static const kerf_reduce_plan *as_reduction(dot_products *dot, const kerf_matmul
   return &dot->plan;
 }
 
-int64_t matmul_workspace(const kerf_matmul_plan *plan) {
-  dot_products dot;
-  return is_reduction(plan) ? reduce_workspace(as_reduction(&dot, plan)) : 0;
-}
-
-void matmul_run(const cpu_device *cpu, const kerf_matmul_plan *plan, const kerf_frame *frame) {
+const void *matmul_prepare(cpu_builder *b, const kerf_matmul_plan *plan) {
+  const cpu_device *cpu = b->cpu;
+  matmul_job job = {
+      .cpu = cpu, .plan = plan, .width = dtype_width(plan->to.dtype), .row_blocks = 1, .column_blocks = 1};
   if (is_reduction(plan)) {
-    dot_products dot;
-    reduce_run(cpu, as_reduction(&dot, plan), frame);
-    return;
+    dot_products *dot = arena_take(b->memory, sizeof *dot);
+    job.reduction = dot ? reduce_prepare(b, as_reduction(dot, plan)) : NULL;
+    return job.reduction ? arena_copy(b->memory, &job, sizeof job) : NULL;
   }
-  matmul_job job = {.cpu = cpu,
-                    .plan = plan,
-                    .frame = frame,
-                    .width = dtype_width(plan->to.dtype),
-                    .row_blocks = 1,
-                    .column_blocks = 1};
   double elements = (double)plan->rows * (double)plan->columns;
   job.is_small = elements * (double)plan->inner <= SMALL_PRODUCTS;
   if (!job.is_small) shape_blocks(&job);
   int64_t points = axes_points(&plan->nest, 0, plan->nest.rank);
   double cost = (double)points * (512 + elements * (double)job.width * (4 + (double)plan->inner / 8));
   job.share = share_out(cpu, points * job.row_blocks * job.column_blocks, cost);
-  cpu_parallel(cpu, job.share.tasks, job.share.cost, matmul_task, &job);
+  return arena_copy(b->memory, &job, sizeof job);
+}
+
+void matmul_run(const void *prepared, const kerf_frame *frame) {
+  const matmul_job *job = prepared;
+  if (job->reduction)
+    reduce_run(job->reduction, frame);
+  else
+    cpu_parallel(job->cpu, job->share.tasks, job->share.cost, matmul_task, job, frame);
 }

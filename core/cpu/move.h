@@ -14,6 +14,9 @@ static inline uint64_t repeated_word(uint64_t word, int width) {
   return (word & UINT64_MAX >> (64 - 8 * width)) * ones[width];
 }
 
+/* Rows this far apart compete for the same few places in the caches. */
+static inline bool blocking_collides(int64_t stride, int64_t rows) { return rows > 8 && stride % 512 == 0; }
+
 /* A task's streaming stores. Writing part of a cache line makes the processor read the rest, so a run that the next
    call continues `pauses`: its last, partial cache line is held back in the CACHE_LINE_BYTES before its source, where
    the call that `resumes` finds it. Only runs of a cache line or more may pause. */

@@ -13,6 +13,7 @@ enum {
 /* Tiles follow the destination's order: a split finishes a window's pieces before the next window's, and a concat a
    block of rows before the next block. The nest's other axes come first. */
 typedef struct tiled_pieces {
+  const cpu_device *cpu;
   pieces_job job;
   tiling tiling;
   int tiling_axis[KERF_PIECE_RANK], rows_axis, window_axis;
@@ -20,6 +21,19 @@ typedef struct tiled_pieces {
   shuffle_table tables[PIECES_SHUFFLED_WIDTHS];
   transpose_starts row_starts;
 } tiled_pieces;
+
+typedef struct prepared_pieces {
+  const kerf_pieces_plan *plan;
+  move_kernel move;
+  const tiled_pieces *tiled; /* NULL to go piece by piece */
+  const tiled_pieces *unstaged; /* NULL, or a quicker way for when every run that is written is whole cache lines */
+} prepared_pieces;
+
+typedef struct pieces_scratch {
+  char stage[STAGE_BYTES];
+  prefetch_list cache_lines;
+} pieces_scratch;
+CPU_FITS_SCRATCH(pieces_scratch);
 
 /* The first piece that starts at `position` or later. */
 static const kerf_piece *piece_from(const kerf_pieces_plan *plan, int64_t position) {
@@ -44,8 +58,7 @@ static int64_t window_edge(const pieces_job *job, int64_t position, const kerf_p
   return last->bytes <= job->window ? cpu_max(position, last->position + last->bytes) : position;
 }
 
-static void locate(const tiled_pieces *tiled, const tile *t, pieces_tile *at) {
-  const pieces_job *job = &tiled->job;
+static void locate(const tiled_pieces *tiled, const pieces_job *job, const tile *t, pieces_tile *at) {
   int64_t start = t->start[tiled->window_axis];
   at->low = window_edge(job, start, &at->first);
   at->high = window_edge(job, start + t->extent[tiled->window_axis], &at->end);
@@ -81,37 +94,43 @@ static void list_source_cache_lines(prefetch_list *list, const pieces_job *job, 
   }
 }
 
-static void move_tiles(const void *shared, tile *t) {
+static void move_tiles(const void *shared, const kerf_frame *frame, int64_t task, void *memory) {
   const tiled_pieces *tiled = shared;
-  const pieces_job *job = &tiled->job;
-  _Alignas(CACHE_LINE_BYTES) char stage[STAGE_BYTES];
-  int64_t tile_bytes = job->block_rows * job->window;
-  bool looks_ahead = job->streams && tile_bytes <= MAX_TILE_BYTES;
+  pieces_scratch *scratch = memory;
+  pieces_job job = tiled->job;
+  job.buffer = frame->buffer;
+  job.whole = cpu_origin(frame, &job.plan->whole);
+  int64_t tile_bytes = job.block_rows * job.window;
+  bool looks_ahead = job.streams && tile_bytes <= MAX_TILE_BYTES;
   stream_state stream = {0};
-  prefetch_list cache_lines;
   pieces_tile at;
-  tile scout = *t;
-  if (looks_ahead) tile_skip(&tiled->tiling, &scout, (LOOKAHEAD_BYTES - 1) / tile_bytes);
+  tile t, scout;
+  tiling_first(&tiled->tiling, task, &t);
+  if (looks_ahead) {
+    scout = t;
+    tile_skip(&tiled->tiling, &scout, (LOOKAHEAD_BYTES - 1) / tile_bytes);
+  }
   do {
     if (looks_ahead && tile_advance(&tiled->tiling, &scout)) {
-      locate(tiled, &scout, &at);
-      list_source_cache_lines(&cache_lines, job, &at);
-      lookahead_begin(&stream.ahead, &cache_lines, NULL, tile_bytes);
+      locate(tiled, &job, &scout, &at);
+      list_source_cache_lines(&scratch->cache_lines, &job, &at);
+      lookahead_begin(&stream.ahead, &scratch->cache_lines, NULL, tile_bytes);
     }
-    locate(tiled, t, &at);
-    (job->plan->joins ? pieces_join_tile : pieces_split_tile)(job, &at, stage, &stream);
+    locate(tiled, &job, &t, &at);
+    (job.plan->joins ? pieces_join_tile : pieces_split_tile)(&job, &at, scratch->stage, &stream);
     lookahead_finish(&stream.ahead);
-  } while (tile_advance(&tiled->tiling, t));
-  if (job->streams) job->kernels->fence();
+  } while (tile_advance(&tiled->tiling, &t) && !cpu_cancelled(tiled->cpu));
+  if (job.streams) job.kernels->fence();
 }
 
-/* Whether each run that is written is long, and starts and ends with a cache line. */
-static bool writes_only_cache_lines(const pieces_job *job) {
-  const kerf_pieces_plan *plan = job->plan;
+/* Whether each run that is written is long, and starts and ends with a cache line. Without a frame, whether it may. */
+static bool writes_only_cache_lines(const kerf_pieces_plan *plan, const kerf_frame *frame) {
   for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
-    const char *start = plan->joins ? job->whole + piece->position : job->buffer[piece->slot] + piece->offset;
     const int64_t *stride = plan->joins ? plan->whole.stride : piece->stride;
-    uintptr_t edges = (uintptr_t)start | (uintptr_t)piece->bytes;
+    uintptr_t edges = (uintptr_t)piece->bytes;
+    if (frame)
+      edges |= (uintptr_t)(plan->joins ? cpu_origin(frame, &plan->whole) + piece->position
+                                       : frame->buffer[piece->slot] + piece->offset);
     for (int axis = 0; axis < plan->nest.rank; axis++) edges |= (uintptr_t)stride[axis];
     if (edges % CACHE_LINE_BYTES || piece->bytes < STREAMED_RUN_BYTES) return false;
   }
@@ -125,7 +144,7 @@ static void choose_blocks(pieces_job *job, int64_t rows) {
   if (average > LONG_RUN_BYTES || (job->streams && average >= STREAMED_RUN_BYTES)) {
     job->block_rows = 1;
     job->window = cpu_min(job->row_bytes, average > LONG_RUN_BYTES ? LONG_RUN_PART_BYTES : MAX_TILE_BYTES / 2);
-    job->skips_stage = job->streams && writes_only_cache_lines(job);
+
     return;
   }
   copy_shape shape;
@@ -225,50 +244,71 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
     job->table[0] = tiled->tables;
 }
 
-static void move_piece_by_piece(const pieces_job *job) {
+static void move_piece_by_piece(const prepared_pieces *job, const kerf_frame *frame) {
   const kerf_pieces_plan *plan = job->plan;
+  char *whole = cpu_origin(frame, &plan->whole);
   for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
-    char *side[] = {job->buffer[piece->slot] + piece->offset, job->whole + piece->position};
+    char *side[] = {frame->buffer[piece->slot] + piece->offset, whole + piece->position};
     const int64_t *stride[] = {piece->stride, plan->whole.stride};
     copy_axis axis[] = {{1, 0, 0}, {1, 0, 0}};
     for (int i = 0; i < plan->nest.rank; i++) {
       axis[2 - plan->nest.rank + i] = (copy_axis){plan->nest.size[i], stride[plan->joins][i], stride[!plan->joins][i]};
     }
-    job->kernels->move(side[plan->joins], side[!plan->joins], &(move_plane){piece->bytes, axis[0], axis[1], NULL});
+    job->move(side[plan->joins], side[!plan->joins], &(move_plane){piece->bytes, axis[0], axis[1], NULL});
   }
 }
 
-void pieces_run(const cpu_device *cpu, const kerf_pieces_plan *plan, const kerf_frame *frame) {
+static const tiled_pieces *prepare_tiles(cpu_builder *b, const pieces_job *start, int64_t records) {
+  const kerf_pieces_plan *plan = start->plan;
+  tiled_pieces *tiled = arena_take(b->memory, sizeof *tiled); /* too large to zero */
+  if (!tiled) return NULL;
+  pieces_job *job = &tiled->job;
+  tiled->cpu = b->cpu;
+  *job = *start;
+  int64_t rows = plan->nest.rank > 0 ? plan->nest.size[job->row_axis] : 1;
+  choose_blocks(job, rows);
+  lay_out_tiles(tiled, rows);
+  (plan->joins ? prepare_join : prepare_split)(tiled, b->cpu, records);
+  transpose_starts_open(&tiled->row_starts);
+  transpose_starts_repeat(&tiled->row_starts, job->block_rows, job->stage_pitch ? job->stage_pitch : job->row_stride);
+  job->row_starts = &tiled->row_starts;
+  tiling_share(b->cpu, &tiled->tiling, records * job->row_bytes + plan->count * PIECE_WORK);
+  return tiled;
+}
+
+const void *pieces_prepare(cpu_builder *b, const kerf_pieces_plan *plan) {
   const kerf_nest *nest = &plan->nest;
   const kerf_piece *last = &plan->piece[plan->count - 1];
-  tiled_pieces tiled; /* too large to zero */
-  pieces_job *job = &tiled.job;
-  *job = (pieces_job){
+  pieces_job job = {
       .plan = plan,
-      .kernels = ISA_CHOOSE(cpu, move_kernels),
-      .transpose = *ISA_CHOOSE(cpu, transpose_kernel),
-      .shuffle = *ISA_CHOOSE(cpu, shuffle_kernel),
+      .kernels = ISA_CHOOSE(b->cpu, move_kernels),
+      .transpose = *ISA_CHOOSE(b->cpu, transpose_kernel),
+      .shuffle = *ISA_CHOOSE(b->cpu, shuffle_kernel),
       .row_bytes = last->position + last->bytes,
-      .buffer = frame->buffer,
-      .whole = cpu_origin(frame, &plan->whole),
   };
+  prepared_pieces *prepared = arena_copy(b->memory, &(prepared_pieces){plan, job.kernels->move}, sizeof *prepared);
   int64_t records = 1, rows = 1;
   for (int axis = nest->rank - 1; axis >= 0; axis--) {
     records *= nest->size[axis];
-    if (rows < LONG_AXIS && nest->size[axis] > rows) job->row_axis = axis, rows = nest->size[axis];
+    if (rows < LONG_AXIS && nest->size[axis] > rows) job.row_axis = axis, rows = nest->size[axis];
   }
-  int64_t bytes = records * job->row_bytes;
-  if (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && (records < FEW_ROWS || records * plan->count <= FEW_MOVES)) {
-    move_piece_by_piece(job);
-    return;
+  int64_t bytes = records * job.row_bytes;
+  bool is_few = records < FEW_ROWS || records * plan->count <= FEW_MOVES;
+  if (!prepared || (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && is_few)) return prepared;
+  job.row_stride = nest->rank > 0 ? plan->whole.stride[job.row_axis] : job.row_bytes;
+  job.streams = bytes >= b->cpu->streaming_bytes / 2;
+  prepared->tiled = prepare_tiles(b, &job, records);
+  job.skips_stage = job.streams && writes_only_cache_lines(plan, NULL);
+  if (job.skips_stage) prepared->unstaged = prepare_tiles(b, &job, records);
+  return prepared->tiled && (prepared->unstaged || !job.skips_stage) ? prepared : NULL;
+}
+
+void pieces_run(const void *prepared, const kerf_frame *frame) {
+  const prepared_pieces *job = prepared;
+  const tiled_pieces *tiled = job->unstaged && writes_only_cache_lines(job->plan, frame) ? job->unstaged : job->tiled;
+  if (tiled) {
+    cpu_parallel(tiled->cpu, tiled->tiling.tasks, tiled->tiling.cost, move_tiles, tiled, frame);
+  } else {
+    move_piece_by_piece(job, frame);
   }
-  job->row_stride = nest->rank > 0 ? plan->whole.stride[job->row_axis] : job->row_bytes;
-  job->streams = bytes >= cpu->streaming_bytes / 2;
-  choose_blocks(job, rows);
-  lay_out_tiles(&tiled, rows);
-  (plan->joins ? prepare_join : prepare_split)(&tiled, cpu, records);
-  transpose_starts_open(&tiled.row_starts);
-  transpose_starts_repeat(&tiled.row_starts, job->block_rows, job->stage_pitch ? job->stage_pitch : job->row_stride);
-  job->row_starts = &tiled.row_starts;
-  tiling_run(cpu, &tiled.tiling, bytes + plan->count * PIECE_WORK, move_tiles, &tiled);
 }

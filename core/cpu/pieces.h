@@ -26,9 +26,9 @@ typedef struct pieces_job {
   /* A split has one table for each width from 1 up, and a concat one for all its pieces. NULL means plain moves. */
   const shuffle_table *table[PIECES_SHUFFLED_WIDTHS];
   const transpose_starts *row_starts; /* in the whole or the stage */
-  char *const *buffer;
-  char *whole;
   int row_axis; /* of the plan's nest */
+  char *const *buffer; /* these two are set in each task's own copy */
+  char *whole;
 } pieces_job;
 
 /* The pieces from `first` up to `end`, and their bytes from `low` up to `high`. A piece that fits a window is never

@@ -3,7 +3,7 @@
 #ifndef KERF_CPU_RANDOM_KERNELS_H
 #define KERF_CPU_RANDOM_KERNELS_H
 
-#include "cpu/cpu.h"
+#include "cpu/isa.h"
 
 /* Philox's key, and the upper half of its counter. The lower half counts pairs of 64-bit words. */
 typedef struct random_stream {

@@ -34,8 +34,8 @@ typedef struct reduce_job {
   int result; /* the node */
   int64_t count, chunk, chunks, lanes, capacity;
   block_walk groups; /* of outputs that are reduced together */
-  char *partials;
-  task_share share;
+  bool has_partials; /* chunks are reduced first, into the workspace */
+  task_share partials_share, totals_share;
   tile_program program;
 } reduce_job;
 
@@ -50,6 +50,7 @@ typedef struct reduce_worker {
   cell_store lanes, chunk, total;
   interpreter machine;
 } reduce_worker;
+CPU_FITS_SCRATCH(reduce_worker);
 
 static reduce_cells cells_of(cell_store *store) { return (reduce_cells){store->value, store->extra}; }
 
@@ -106,7 +107,7 @@ static void deal(const reduce_worker *worker, reduce_cells cells, reduce_tile va
 static void reduce_positions(reduce_worker *worker, reduce_cells cells, int64_t first, int64_t end) {
   const reduce_job *job = worker->job;
   const tile_program *program = &job->program;
-  for (int64_t position = first, count; position < end; position += count) {
+  for (int64_t position = first, count; position < end && !cpu_cancelled(program->cpu); position += count) {
     seek_position(worker, position);
     int64_t rows = left_along(worker, program->row_axis), columns = worker->outputs;
     if (job->walk == MANY_COLUMNS) {
@@ -136,16 +137,18 @@ static void reduce_some_lanes(reduce_worker *worker, reduce_cells cells, int64_t
   const kerf_access *operand = program->node[0].operand;
   if (is_bare(program) && job->reduced == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
     seek_position(worker, first);
-    reduce_tile values = {point_address(program->frame, operand, program->rank, worker->index),
-                          (end - first + job->lanes - lanes) / job->lanes, lanes * worker->outputs,
-                          .pitch = job->lanes * operand->stride[program->row_axis]};
-    if (values.pitch != 0) {
+    reduce_tile values = {point_address(worker->machine.frame, operand, program->rank, worker->index),
+                          .columns = lanes * worker->outputs, .pitch = job->lanes * operand->stride[program->row_axis]};
+    while (values.pitch != 0 && first + lanes <= end && !cpu_cancelled(program->cpu)) {
+      values.rows = cpu_min((end - first + job->lanes - lanes) / job->lanes, REDUCE_MAX_COUNT);
       job->reduction->across(cells, &values);
       first += values.rows * job->lanes;
+      if (first < end) values.at += values.rows * values.pitch;
     }
   }
   worker->machine.rows_ahead = job->lanes;
-  for (; first < end; first += job->lanes) reduce_positions(worker, cells, first, cpu_min(first + lanes, end));
+  for (; first < end && !cpu_cancelled(program->cpu); first += job->lanes)
+    reduce_positions(worker, cells, first, cpu_min(first + lanes, end));
 }
 
 static void reduce_whole_rows(reduce_worker *worker, reduce_cells total) {
@@ -215,7 +218,7 @@ static void write_totals(reduce_worker *worker) {
     values = (const char *)means, dtype = KERF_F64;
   }
   values = cast_cells(worker, worker->lanes.value, values, dtype, plan->to.dtype);
-  char *to = point_address(job->program.frame, &plan->to, plan->kept, worker->index);
+  char *to = point_address(worker->machine.frame, &plan->to, plan->kept, worker->index);
   int64_t stride = axis_stride(&plan->to, job->groups.axis);
   if (outputs == 1 || stride == width)
     memcpy(to, values, (size_t)(outputs * width));
@@ -232,47 +235,50 @@ static reduce_cells partial_cells(const reduce_worker *worker, int64_t chunk) {
     if (axis != job->groups.axis) output = output * nest->size[axis] + worker->index[axis];
   }
   if (job->groups.axis != NO_AXIS) output = output * nest->size[job->groups.axis] + worker->index[job->groups.axis];
-  char *value = job->partials + (chunk * 2 * outputs + output) * 8;
+  char *value = (char *)worker->machine.frame->workspace + (chunk * 2 * outputs + output) * 8;
   return (reduce_cells){value, value + outputs * 8};
 }
 
-static void start_worker(reduce_worker *worker, const reduce_job *job) {
+static reduce_worker *start_worker(void *scratch, const reduce_job *job, const kerf_frame *frame) {
+  reduce_worker *worker = scratch;
   worker->job = job;
-  tile_start(&worker->machine, &job->program);
+  tile_start(&worker->machine, &job->program, frame);
+  return worker;
 }
 
-static void partials_task(void *argument, int64_t task) {
-  const reduce_job *job = argument;
-  reduce_worker worker;
-  start_worker(&worker, job);
-  int64_t groups = walk_blocks(&job->groups), end = share_first(job->share, task + 1);
-  for (int64_t unit = share_first(job->share, task); unit < end; unit++) {
-    worker.outputs = walk_seek(&job->groups, unit % groups, worker.index);
+static void partials_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+  const reduce_job *job = prepared;
+  reduce_worker *worker = start_worker(scratch, job, frame);
+  int64_t groups = walk_blocks(&job->groups), end = share_first(job->partials_share, task + 1);
+  for (int64_t unit = share_first(job->partials_share, task); unit < end; unit++) {
+    worker->outputs = walk_seek(&job->groups, unit % groups, worker->index);
     /* Neighbouring partials share cache lines, so they are written once and not accumulated in. */
-    reduce_chunk(&worker, cells_of(&worker.chunk), unit / groups);
-    reduce_cells partial = partial_cells(&worker, unit / groups);
-    memcpy(partial.value, worker.chunk.value, (size_t)(worker.outputs * job->reduction->cell_width));
-    if (job->reduction->has_extra) memcpy(partial.extra, worker.chunk.extra, (size_t)worker.outputs * 8);
+    reduce_chunk(worker, cells_of(&worker->chunk), unit / groups);
+    reduce_cells partial = partial_cells(worker, unit / groups);
+    memcpy(partial.value, worker->chunk.value, (size_t)(worker->outputs * job->reduction->cell_width));
+    if (job->reduction->has_extra) memcpy(partial.extra, worker->chunk.extra, (size_t)worker->outputs * 8);
   }
 }
 
-static void totals_task(void *argument, int64_t task) {
-  const reduce_job *job = argument;
-  reduce_worker worker;
-  start_worker(&worker, job);
-  reduce_cells total = cells_of(&worker.total);
-  for (int64_t group = share_first(job->share, task), end = share_first(job->share, task + 1); group < end; group++) {
-    worker.outputs = walk_seek(&job->groups, group, worker.index);
+static void totals_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+  const reduce_job *job = prepared;
+  reduce_worker *worker = start_worker(scratch, job, frame);
+  reduce_cells total = cells_of(&worker->total);
+  int64_t end = share_first(job->totals_share, task + 1);
+  for (int64_t group = share_first(job->totals_share, task); group < end; group++) {
+    worker->outputs = walk_seek(&job->groups, group, worker->index);
     if (job->chunks == 1)
-      reduce_chunk(&worker, total, 0);
+      reduce_chunk(worker, total, 0);
     else
-      clear(job, total, worker.outputs);
+      clear(job, total, worker->outputs);
     for (int64_t chunk = 0; chunk < job->chunks && job->chunks > 1; chunk++) {
-      reduce_cells later = job->partials ? partial_cells(&worker, chunk) : cells_of(&worker.chunk);
-      if (!job->partials) reduce_chunk(&worker, later, chunk);
-      job->reduction->merge(total, later, 1, worker.outputs);
+      reduce_cells later = job->has_partials ? partial_cells(worker, chunk) : cells_of(&worker->chunk);
+      if (!job->has_partials) reduce_chunk(worker, later, chunk);
+      job->reduction->merge(total, later, 1, worker->outputs);
     }
-    write_totals(&worker);
+    /* Totals that were cut short are neither old elements nor new ones. */
+    if (cpu_cancelled(job->program.cpu)) return;
+    write_totals(worker);
   }
 }
 
@@ -283,7 +289,7 @@ static int64_t chunk_length(int64_t count) {
   return cpu_divide_up(count / cpu_min(count / LEAST_CHUNK, MOST_CHUNKS) + 1, 64) * 64;
 }
 
-int64_t reduce_workspace(const kerf_reduce_plan *plan) {
+static int64_t partials_bytes(const kerf_reduce_plan *plan) {
   int64_t outputs = axes_points(&plan->nest, 0, plan->kept),
           count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
   if (count < 2 * LEAST_CHUNK || outputs > FEW_OUTPUTS) return 0;
@@ -375,12 +381,12 @@ static void choose_walk(reduce_job *job) {
   }
 }
 
-static void compile(reduce_job *job, const cpu_device *cpu, const kerf_frame *frame) {
+static void compile(reduce_job *job, const cpu_device *cpu) {
   const kerf_reduce_plan *plan = job->plan;
   tile_program *program = &job->program;
   int row_axis = job->walk == WHOLE_ROWS ? job->groups.axis : reduced_axis(job, job->walk == ONE_OUTPUT);
   int column_axis = job->walk == MANY_COLUMNS ? job->groups.axis : reduced_axis(job, 0);
-  tile_open(program, cpu, frame, &plan->program, plan->nest.rank, row_axis, column_axis);
+  tile_open(program, cpu, &plan->program, plan->nest.rank, row_axis, column_axis);
   job->result = program->node_in[plan->result];
   if (program->node[job->result].uniform || job->reduced_dtype != plan->dtype)
     job->result = tile_append_cast(program, job->result, plan->dtype, job->reduced_dtype);
@@ -415,31 +421,37 @@ static void size_groups(reduce_job *job, int threads) {
             : 1;
 }
 
-void reduce_run(const cpu_device *cpu, const kerf_reduce_plan *plan, const kerf_frame *frame) {
-  reduce_job job;
-  job.plan = plan;
-  job.count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
-  job.chunk = chunk_length(job.count);
-  job.chunks = (job.count - 1) / job.chunk + 1;
-  job.partials = NULL;
-  choose_reduction(&job, ISA_CHOOSE(cpu, reductions));
-  order_reduced_axes(&job);
-  choose_walk(&job);
-  compile(&job, cpu, frame);
-  if (job.walk == WHOLE_ROWS && job.count > job.capacity) {
-    job.walk = ONE_OUTPUT;
-    job.groups.axis = NO_AXIS;
-    compile(&job, cpu, frame);
+const void *reduce_prepare(cpu_builder *b, const kerf_reduce_plan *plan) {
+  const cpu_device *cpu = b->cpu;
+  reduce_job *job = arena_take(b->memory, sizeof *job);
+  if (!job) return NULL;
+  job->plan = plan;
+  job->count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
+  job->chunk = chunk_length(job->count);
+  job->chunks = (job->count - 1) / job->chunk + 1;
+  choose_reduction(job, ISA_CHOOSE(cpu, reductions));
+  order_reduced_axes(job);
+  choose_walk(job);
+  compile(job, cpu);
+  if (job->walk == WHOLE_ROWS && job->count > job->capacity) {
+    job->walk = ONE_OUTPUT;
+    job->groups.axis = NO_AXIS;
+    compile(job, cpu);
   }
-  size_groups(&job, cpu_threads(cpu));
-  int64_t groups = walk_blocks(&job.groups);
-  double cost = (double)axes_points(&plan->nest, 0, plan->nest.rank) * (job.program.cost + 2);
-  job.share = share_out(cpu, groups * job.chunks, cost);
-  if (job.share.tasks > 1 && reduce_workspace(plan) > 0) {
-    job.partials = frame->workspace;
-    cpu_parallel(cpu, job.share.tasks, job.share.cost, partials_task, &job);
-    cost = 0;
-  }
-  job.share = share_out(cpu, groups, cost);
-  cpu_parallel(cpu, job.share.tasks, job.share.cost, totals_task, &job);
+  size_groups(job, cpu_threads(cpu));
+  int64_t groups = walk_blocks(&job->groups);
+  double cost = (double)axes_points(&plan->nest, 0, plan->nest.rank) * (job->program.cost + 2);
+  job->partials_share = share_out(cpu, groups * job->chunks, cost);
+  if (job->partials_share.tasks > 1) b->workspace = partials_bytes(plan);
+  job->has_partials = b->workspace > 0;
+  job->totals_share = share_out(cpu, groups, job->has_partials ? 0 : cost);
+  return job;
+}
+
+void reduce_run(const void *prepared, const kerf_frame *frame) {
+  const reduce_job *job = prepared;
+  const cpu_device *cpu = job->program.cpu;
+  if (job->has_partials)
+    cpu_parallel(cpu, job->partials_share.tasks, job->partials_share.cost, partials_task, job, frame);
+  if (!cpu_cancelled(cpu)) cpu_parallel(cpu, job->totals_share.tasks, job->totals_share.cost, totals_task, job, frame);
 }

@@ -3,7 +3,7 @@
 #define KERF_CPU_REDUCE_KERNELS_H
 
 #include "base/dtype.h"
-#include "cpu/cpu.h"
+#include "cpu/isa.h"
 
 enum {
   REDUCE_LANES = 16, /* a float sum deals its values out to this many accumulators in turn... */

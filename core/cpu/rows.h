@@ -2,8 +2,8 @@
 #ifndef KERF_CPU_ROWS_H
 #define KERF_CPU_ROWS_H
 
-#include "base/dtype.h"
-#include "cpu/cpu.h"
+#include "base/opcode.h"
+#include "cpu/isa.h"
 
 /* Kernels work in whole blocks, so they need no scalar tail. A row shorter than a block must have room for one. In a
    longer row the last block overlaps the one before, so `to` may be an input only if the count is whole blocks. */

@@ -4,28 +4,36 @@
 #include "cpu/compute.h"
 #include "cpu/lines.h"
 
+enum { STRETCH = 1 << 14 }; /* of a line, between looks at whether the job is cancelled */
+
 typedef struct scan_job {
+  const cpu_device *cpu;
   const kerf_line_plan *plan;
-  const kerf_frame *frame;
   scan_kernel kernel;
   block_walk walk;
   task_share share;
 } scan_job;
 
-static void cumsum_task(void *argument, int64_t task) {
-  const scan_job *job = argument;
+static void cumsum_task(const void *prepared, const kerf_frame *frame, int64_t task, void *carry) {
+  const scan_job *job = prepared;
   const kerf_line_plan *plan = job->plan;
-  copy_axis along = {plan->from_length, plan->to_stride, plan->from_stride};
+  copy_axis along = {0, plan->to_stride, plan->from_stride};
   copy_axis lines = {0, axis_stride(&plan->to, job->walk.axis), axis_stride(&plan->from, job->walk.axis)};
   int64_t index[KERF_MAX_RANK];
   for (int64_t block = share_first(job->share, task), end = share_first(job->share, task + 1); block < end; block++) {
     lines.size = walk_seek(&job->walk, block, index);
-    job->kernel(point_address(job->frame, &plan->to, plan->nest.rank, index),
-                point_address(job->frame, &plan->from, plan->nest.rank, index), along, lines);
+    char *to = point_address(frame, &plan->to, plan->nest.rank, index);
+    const char *from = point_address(frame, &plan->from, plan->nest.rank, index);
+    for (int64_t done = 0; done < plan->from_length; done += along.size) {
+      if (cpu_cancelled(job->cpu)) return;
+      along.size = cpu_min(STRETCH, plan->from_length - done);
+      job->kernel(to + done * along.to, from + done * along.from, along, lines, carry, done > 0);
+    }
   }
 }
 
-void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame) {
+const void *cumsum_prepare(cpu_builder *b, const kerf_line_plan *plan) {
+  const cpu_device *cpu = b->cpu;
   const kerf_nest *nest = &plan->nest;
   int axis = axes_densest(&plan->to, 0, nest->rank);
   int64_t size = axis_size(nest, axis), lines = axes_points(nest, 0, nest->rank);
@@ -35,16 +43,21 @@ void cumsum_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_fr
   if (is_across)
     block = block_size(size, lines == size && cpu_threads(cpu) > 1 ? SCAN_MAX_LINES / 2 : SCAN_MAX_LINES, 16);
   scan_job job = {
-      plan, frame, ISA_CHOOSE(cpu, line_kernels)->scan[plan->to.dtype], {nest, nest->rank, axis, block}, {0, 0}};
+      cpu, plan, ISA_CHOOSE(cpu, line_kernels)->scan[plan->to.dtype], {nest, nest->rank, axis, block}, {0, 0}};
   job.share = share_out(cpu, walk_blocks(&job.walk), (double)lines * (double)plan->from_length * 16);
-  cpu_parallel(cpu, job.share.tasks, job.share.cost, cumsum_task, &job);
+  return arena_copy(b->memory, &job, sizeof job);
+}
+
+void cumsum_run(const void *prepared, const kerf_frame *frame) {
+  const scan_job *job = prepared;
+  cpu_parallel(job->cpu, job->share.tasks, job->share.cost, cumsum_task, job, frame);
 }
 
 /* Writes every position and moves on only from true ones, so that nothing branches on the mask. */
-static void list_true(const kerf_line_plan *plan, char *to, const char *from) {
+static void list_true(const cpu_device *cpu, const kerf_line_plan *plan, char *to, const char *from) {
   int64_t length = plan->from_length, stride = plan->from_stride, room = plan->to_length, to_stride = plan->to_stride;
   int64_t found = 0, position = 0;
-  while (stride == 1 && position + 8 <= length && found + 8 <= room) {
+  while (stride == 1 && position + 8 <= length && found + 8 <= room && !cpu_cancelled(cpu)) {
     uint64_t eight;
     memcpy(&eight, from + position, sizeof eight);
     if (eight == 0) position += 8;
@@ -54,21 +67,28 @@ static void list_true(const kerf_line_plan *plan, char *to, const char *from) {
       found += is_true;
     }
   }
-  while (position < length && found < room) {
+  while (position < length && found < room && !cpu_cancelled(cpu)) {
     bool is_true = from[position++ * stride];
     memcpy(to + found * to_stride, &position, sizeof position);
     found += is_true;
   }
-  for (const int64_t one = 1; found < room; found++) memcpy(to + found * to_stride, &one, sizeof one);
+  for (const int64_t one = 1; found < room && !cpu_cancelled(cpu); found++)
+    memcpy(to + found * to_stride, &one, sizeof one);
 }
 
-void nonzero_run(const cpu_device *cpu, const kerf_line_plan *plan, const kerf_frame *frame) {
-  (void)cpu;
+const void *nonzero_prepare(cpu_builder *b, const kerf_line_plan *plan) {
+  return arena_copy(b->memory, &(scan_job){b->cpu, plan}, sizeof(scan_job));
+}
+
+void nonzero_run(const void *prepared, const kerf_frame *frame) {
+  const scan_job *job = prepared;
+  const kerf_line_plan *plan = job->plan;
   int rank = plan->nest.rank;
   block_walk walk = {&plan->nest, rank, NO_AXIS, 1};
   int64_t index[KERF_MAX_RANK];
   for (int64_t line = 0, lines = walk_blocks(&walk); line < lines; line++) {
     walk_seek(&walk, line, index);
-    list_true(plan, point_address(frame, &plan->to, rank, index), point_address(frame, &plan->from, rank, index));
+    list_true(job->cpu, plan, point_address(frame, &plan->to, rank, index),
+              point_address(frame, &plan->from, rank, index));
   }
 }

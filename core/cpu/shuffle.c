@@ -1,5 +1,7 @@
 #include "cpu/shuffle.h"
 
+#include "cpu/cpu.h"
+
 #include <stdlib.h>
 #include <string.h>
 

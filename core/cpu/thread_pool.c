@@ -154,8 +154,8 @@ static void run_alone(int64_t count, kerf_task task, void *job) {
   for (int64_t i = 0; i < count; i++) task(job, i);
 }
 
-void thread_pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job) {
-  int helpers = (count < threads ? (int)count : threads) - 1;
+void thread_pool_run(int count, bool is_brief, kerf_task task, void *job) {
+  int helpers = count - 1;
   if (helpers < 1 || !survives_fork || pthread_mutex_trylock(&pool.turn) != 0) {
     run_alone(count, task, job);
     return;

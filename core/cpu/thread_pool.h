@@ -11,8 +11,8 @@ enum { POOL_MAX_THREADS = 256 };
 void thread_pool_retain(void);
 /* The last user joins the workers, so that no thread outlives kerf's contexts. */
 void thread_pool_release(void);
-/* Runs the tasks on the caller and up to `threads` - 1 workers, or on the caller alone while another job has them.
+/* Runs the tasks on the caller and up to `count` - 1 workers, or on the caller alone while another job has them.
    A brief job wakes no sleeping worker, unless it follows a long run of others. */
-void thread_pool_run(int threads, int64_t count, bool is_brief, kerf_task task, void *job);
+void thread_pool_run(int count, bool is_brief, kerf_task task, void *job);
 
 #endif

@@ -1,5 +1,4 @@
 /* Turns a program's instructions into nodes, joins float arithmetic into chains, and gives each value a home. */
-#include <string.h>
 
 #include "cpu/interpreter.h"
 
@@ -85,22 +84,13 @@ static int extra_cost(kerf_opcode opcode) {
   }
 }
 
-static bool is_float_two(const tile_node *node, kerf_dtype dtype) {
-  float f32;
-  double f64;
-  if (node->work != TILE_SCALAR) return false;
-  memcpy(&f32, node->scalar, sizeof f32);
-  memcpy(&f64, node->scalar, sizeof f64);
-  return dtype == KERF_F32 ? f32 == 2 : dtype == KERF_F64 && f64 == 2;
-}
-
 static void add_operation(tile_program *program, const kerf_instruction *instruction) {
   kerf_opcode opcode = instruction->opcode;
   kerf_dtype source = instruction->source, dtype = instruction->dtype;
   int inputs = input_count(opcode), a = program->node_in[instruction->in[0]];
   int b = inputs > 1 ? program->node_in[instruction->in[1]] : a;
   int c = inputs > 2 ? program->node_in[instruction->in[2]] : b;
-  if (opcode == KERF_OP_POW && is_float_two(&program->node[b], source)) opcode = KERF_OP_MUL, b = c = a;
+
   program->cost += extra_cost(opcode);
   if (opcode == KERF_OP_CAST)
     add_cast(program, a, source, dtype);
@@ -110,14 +100,17 @@ static void add_operation(tile_program *program, const kerf_instruction *instruc
     add_chain(program, LINK_OF(opcode), dtype, a, b);
   else
     add_kernel(program, ISA_CHOOSE(program->cpu, elementwise_rows)->kernel[opcode][source], dtype, a, b, c);
+  tile_node *added = &program->node[program->nodes - 1];
+  if (opcode == KERF_OP_POW && dtype_is_float(source) && program->node[b].uniform && !added->uniform)
+    added->work = TILE_POWER;
 }
 
-void tile_open(tile_program *program, const cpu_device *cpu, const kerf_frame *frame, const kerf_program *source,
-               int rank, int row_axis, int column_axis) {
+void tile_open(tile_program *program, const cpu_device *cpu, const kerf_program *source, int rank, int row_axis,
+               int column_axis) {
   program->cpu = cpu;
   program->casts = ISA_CHOOSE(cpu, cast_rows);
   program->moves = ISA_CHOOSE(cpu, move_rows);
-  program->frame = frame;
+
   program->rank = rank;
   program->row_axis = row_axis;
   program->column_axis = column_axis;
@@ -125,7 +118,7 @@ void tile_open(tile_program *program, const cpu_device *cpu, const kerf_frame *f
   for (int i = 0; i < source->length && source->instruction[i].opcode != KERF_OP_STORE; i++) {
     const kerf_instruction *instruction = &source->instruction[i];
     if (instruction->opcode == KERF_OP_SCALAR)
-      add_node(program, TILE_SCALAR, instruction->dtype)->scalar = &frame->scalar[instruction->scalar];
+      add_node(program, TILE_SCALAR, instruction->dtype)->scalar = instruction->scalar;
     else if (instruction->opcode == KERF_OP_LOAD)
       add_load(program, &source->operand[instruction->in[0]]);
     else
@@ -186,7 +179,8 @@ static void find_last_readers(tile_program *program, uint8_t *last_reader) {
   for (int i = 0; i < program->nodes; i++) {
     tile_node *node = &program->node[i];
     last_reader[i] = (uint8_t)i;
-    for (int k = 0; k < 3 && node->work == TILE_KERNEL; k++) last_reader[node->in[k]] = (uint8_t)i;
+    for (int k = 0; k < 3 && (node->work == TILE_KERNEL || node->work == TILE_POWER); k++)
+      last_reader[node->in[k]] = (uint8_t)i;
     if (node->work != TILE_CHAIN) continue;
     node->first_link = (uint8_t)links;
     node->end_link = (uint8_t)write_links(program, node, links);

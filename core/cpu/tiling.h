@@ -10,6 +10,8 @@ enum { TILING_MAX_RANK = KERF_MAX_RANK + 1 };
 typedef struct tiling {
   int rank;
   int64_t size[TILING_MAX_RANK], block[TILING_MAX_RANK];
+  int64_t tiles, tasks; /* set by tiling_share */
+  double cost;
 } tiling;
 
 /* A tile, and how many of a task's tiles come after it. extent[rank] is 1, to stand for a missing axis. */
@@ -17,11 +19,10 @@ typedef struct tile {
   int64_t left, start[TILING_MAX_RANK], extent[TILING_MAX_RANK + 1];
 } tile;
 
-/* Works through `first` and the tiles that tile_advance leads to. */
-typedef void (*tile_task)(const void *job, tile *first);
-
-/* `work` is about the time that all the tiles take, counted in bytes of plain copying. */
-void tiling_run(const cpu_device *cpu, const tiling *t, int64_t work, tile_task task, const void *job);
+/* Deals the tiles to tasks. `work` is about the time that they all take, counted in bytes of plain copying. */
+void tiling_share(const cpu_device *cpu, tiling *t, int64_t work);
+/* A task works through this tile, and those that tile_advance leads to. */
+void tiling_first(const tiling *t, int64_t task, tile *first);
 
 static inline bool tile_advance(const tiling *t, tile *at) {
   if (at->left == 0) return false;

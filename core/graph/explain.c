@@ -120,8 +120,10 @@ static void add_source(const explainer *x, text *t, int64_t id) {
 }
 
 static void add_how(const explainer *x, text *t, int64_t k) {
-  static const char *const KINDS[] = {"copy",         "fill", "copy", "take",     "put",    "fused map",
-                                      "fused reduce", "scan", "sort", "resample", "search", "matmul"};
+  static const char *const KINDS[] = {
+#define KERF_PLAN(constant, name, member, label) label,
+#include "base/plans.def"
+  };
   const node *n = graph_node(x->graph, k);
   const passes *p = &x->passes[k];
   bool is_view = !n->op->lower || n->op->sharing != SHARES_NEVER;

@@ -29,6 +29,7 @@ typedef enum kerf_status {
   KERF_UNSUPPORTED, /* the device is missing, or lacks the kernel */
   KERF_DEVICE_FAULT,
   KERF_BUSY, /* another thread is using the context */
+  KERF_CANCELLED, /* by kerf_cancel */
 } kerf_status;
 
 typedef enum kerf_dtype {
@@ -82,6 +83,10 @@ KERF_API kerf_status kerf_set_threads(kerf_context *context, int threads, kerf_p
 KERF_API kerf_status kerf_set_budget(kerf_context *context, int64_t bytes);
 /* Refuses any one call that would visit more elements than this. 0 lifts the bound. */
 KERF_API kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements);
+/* Ends the op or pipeline that is running, which then fails with KERF_CANCELLED. A tensor that it was writing to holds
+   some mix of old and new elements. Any thread or signal handler may call this. False means that nothing was running,
+   and that nothing has changed. Work already queued on a GPU still runs. */
+KERF_API bool kerf_cancel(kerf_context *context);
 /* Queues later work for `device`, such as "cuda:0", on a CUstream or cudaStream_t. Keep it alive while it is set. */
 KERF_API kerf_status kerf_set_stream(kerf_context *context, const char *device, void *stream);
 /* Waits for the work queued on GPUs. */

@@ -3,6 +3,7 @@
 #ifndef KERF_DEVICE_H
 #define KERF_DEVICE_H
 
+#include "../base/opcode.h"
 #include "kerf.h"
 
 #ifdef __cplusplus
@@ -73,18 +74,6 @@ typedef struct kerf_index_plan {
 } kerf_index_plan;
 
 /* ---- Programs ---- */
-
-typedef enum kerf_opcode {
-  KERF_OP_LOAD, /* to = operand[in[0]]. Any non-zero bool loads as 1 */
-  KERF_OP_SCALAR, /* to = frame->scalar[scalar], which is already of `dtype` */
-  KERF_OP_STORE, /* operand[to] = in[0] */
-  KERF_OP_CAST, /* from `source` to `dtype`: to integers toward zero, saturating, NaN to 0; to floats nearest even */
-  KERF_OP_WRAP, /* a cast to an integer dtype, modulo its range; NaN and infinities give 0 */
-  KERF_OP_WHERE, /* to = in[0] (a bool) ? in[1] : in[2], of any dtype */
-#define KERF_ELEMENTWISE(opcode, name, operands, domain, typing) KERF_OP_##opcode,
-#include "../base/elementwise.def"
-  KERF_OPCODES
-} kerf_opcode;
 
 enum { KERF_MAX_OPERANDS = 16, KERF_MAX_INSTRUCTIONS = 64, KERF_MAX_REGISTERS = 16 };
 
@@ -157,18 +146,9 @@ typedef struct kerf_matmul_plan {
 } kerf_matmul_plan;
 
 typedef enum kerf_plan_kind {
-  KERF_PLAN_COPY,
-  KERF_PLAN_FILL,
-  KERF_PLAN_PIECES,
-  KERF_PLAN_TAKE,
-  KERF_PLAN_PUT,
-  KERF_PLAN_MAP,
-  KERF_PLAN_REDUCE,
-  KERF_PLAN_CUMSUM,
-  KERF_PLAN_ARGSORT,
-  KERF_PLAN_RESAMPLE,
-  KERF_PLAN_NONZERO,
-  KERF_PLAN_MATMUL,
+#define KERF_PLAN(constant, name, member, label) KERF_PLAN_##constant,
+#include "../base/plans.def"
+  KERF_PLAN_KINDS
 } kerf_plan_kind;
 
 typedef struct kerf_plan {
@@ -185,11 +165,18 @@ typedef struct kerf_plan {
   };
 } kerf_plan;
 
-/* What may change between runs of one plan. The arrays are the host's, and are only read during `run`. */
+/* A plan that one device has made ready: every choice that depends only on sizes, strides and threads is made. */
+typedef struct kerf_kernel {
+  const kerf_plan *plan;
+  const void *prepared; /* the device's own */
+  int64_t workspace; /* the bytes that a frame must offer, because `run` allocates none */
+} kerf_kernel;
+
+/* What may change between runs of one kernel. The arrays are the host's, and are only read during `run`. */
 typedef struct kerf_frame {
   char *const *buffer; /* device addresses */
   const uint64_t *scalar; /* one element each, in the first bytes */
-  void *workspace; /* device memory, aligned and uninitialised, of the size that `workspace` asked for */
+  void *workspace; /* device memory, aligned and uninitialised, of the size that the kernel asks for */
 } kerf_frame;
 
 /* ---- Devices ---- */
@@ -198,13 +185,22 @@ typedef struct kerf_error {
   char text[512];
 } kerf_error;
 
-/* What a context lends its devices. It outlives them, and `threads` and the job system may change between runs. */
+enum kerf_activity { KERF_IDLE, KERF_RUNNING, KERF_CANCELLING };
+
+/* What a context shares with its devices. It outlives them. `threads` and the job system may change between runs. */
 typedef struct kerf_services {
   kerf_allocator allocator; /* `allocate` is NULL when the host has none of its own */
   kerf_parallel_for parallel_for; /* NULL for kerf's own pool */
   void *parallel_user;
   int threads;
+  int activity; /* accessed atomically, since any thread or signal handler may cancel */
 } kerf_services;
+
+static inline bool kerf_services_cancelled(const kerf_services *services) {
+  return __atomic_load_n(&services->activity, __ATOMIC_RELAXED) == KERF_CANCELLING;
+}
+
+struct arena;
 
 /* One context's handle on a device. One thread uses it at a time, except that any thread may call `release`, and the
    thread that drops the last tensor calls `close`. Work takes effect in the order of the calls. */
@@ -212,15 +208,21 @@ typedef struct kerf_device kerf_device;
 struct kerf_device {
   char name[16]; /* "cpu", "cuda:0" */
   bool is_host; /* the host can address its memory, and work is complete when a call returns */
-  uint32_t plan_kinds; /* bit b is set when `run` takes plans of kind b */
+  uint32_t plan_kinds; /* bit b is set when `prepare` takes plans of kind b */
   kerf_status (*allocate)(kerf_device *device, int64_t bytes, void **memory, kerf_error *error); /* bytes > 0 */
   void (*release)(kerf_device *device, void *memory, int64_t bytes);
   /* Both are done with the host's memory when they return. */
   kerf_status (*upload)(kerf_device *device, void *to, const void *host, int64_t bytes, kerf_error *error);
   kerf_status (*download)(kerf_device *device, void *host, const void *from, int64_t bytes, kerf_error *error);
-  /* The bytes of frame->workspace that the plan needs at any thread count, because `run` never allocates. */
-  int64_t (*workspace)(const kerf_device *device, const kerf_plan *plan);
-  kerf_status (*run)(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame, kerf_error *error);
+  /* Fills in a kernel whose `plan` is set. The plan and `memory` outlive it. */
+  kerf_status (*prepare)(kerf_device *device, kerf_kernel *kernel, struct arena *memory, kerf_error *error);
+  /* May stop early once the services are cancelled. The caller sees to the status for that. */
+  kerf_status (*run)(kerf_device *device, const kerf_kernel *kernel, const kerf_frame *frame, kerf_error *error);
+  /* Frees what a kernel holds outside its arena. NULL if none holds anything. */
+  void (*forget)(kerf_device *device, const kerf_kernel *kernel);
+  /* NULL without streams. Later work queues on the host's CUstream, after all earlier work. */
+  kerf_status (*use_stream)(kerf_device *device, void *stream, kerf_error *error);
+  void *(*stream)(const kerf_device *device);
   kerf_status (*synchronize)(kerf_device *device, kerf_error *error);
   void (*trim)(kerf_device *device); /* gives cached buffers back */
   /* The context is gone, though tensors may remain: stop threads, and cache nothing more. Later runs are serial. */
@@ -235,10 +237,6 @@ int cpu_default_threads(void);
 /* Both fail with KERF_UNSUPPORTED and say what is missing: the kernels (built without nvcc), the driver or a GPU. */
 kerf_status cuda_count(int *count, kerf_error *error);
 kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **device, kerf_error *error);
-/* Queues later work on a host's CUstream, after all earlier work. */
-kerf_status cuda_use_stream(kerf_device *device, void *stream, kerf_error *error);
-/* The CUstream that work is queued on. */
-void *cuda_stream(const kerf_device *device);
 
 #ifdef __cplusplus
 }

@@ -8,8 +8,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
   l->context = context;
   l->schedule = s;
   l->keep = keep;
-  kerf_device *opened;
-  l->status = context_device(context, device, &opened);
+  l->status = context_device(context, device, &s->backend);
   l->op = "copy";
   l->origin = l->epoch = 0;
   l->watch = l->copy.open = false;
@@ -20,7 +19,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
 
 kerf_status lower_close(lowering *l) {
   lower_flush(l);
-  if (l->status == KERF_OK) l->status = schedule_finish(l->context, l->schedule);
+  if (l->status == KERF_OK) l->status = schedule_finish(l->context, l->schedule, l->keep);
   if (l->status != KERF_OK) schedule_close(l->schedule);
   return l->status;
 }
@@ -144,12 +143,12 @@ void lower_writes(lowering *l, const place *p, int32_t map) {
 void lower_action(lowering *l, host_action action, const void *job, size_t bytes) {
   job = lower_keep(l, job, bytes);
   command *added = lower_append(l, l->keep, &l->schedule->commands, sizeof *added);
-  if (added) *added = (command){action, job, l->op, l->origin, l->origin};
+  if (added) *added = (command){action, job, .op = l->op, .first_origin = l->origin, .origin = l->origin};
 }
 
 void lower_plan(lowering *l, const kerf_plan *plan) {
   if (l->status) return;
-  const kerf_device *device = l->context->device[l->schedule->device];
+  const kerf_device *device = l->schedule->backend;
   if (device->plan_kinds >> plan->kind & 1) {
     lower_action(l, NULL, plan, sizeof *plan);
     return;

@@ -1,5 +1,7 @@
 #include "lower/schedule.h"
 
+#include "plan/work.h"
+
 enum { SMALL_SCRATCH_BYTES = 64 << 10, TRACKED_REGIONS = 64, MAX_OVERLAP_TESTS = 1 << 16 };
 
 static int64_t aligned(int64_t bytes) { return (bytes + KERF_ALIGNMENT - 1) & -(int64_t)KERF_ALIGNMENT; }
@@ -77,20 +79,27 @@ static kerf_status upload_constants(kerf_context *context, schedule *s) {
   return KERF_OK;
 }
 
-kerf_status schedule_finish(kerf_context *context, schedule *s) {
-  const kerf_device *device = context->device[s->device];
+kerf_status schedule_finish(kerf_context *context, schedule *s, arena *memory) {
+  kerf_device *device = s->backend;
   lay_out_scratch(s);
   int64_t workspace = 0;
-  for (int64_t i = 0; i < s->commands.count; i++) {
-    const command *next = (const command *)s->commands.item + i;
-    int64_t needed = next->action ? 0 : device->workspace(device, next->job);
-    if (needed > workspace) workspace = needed;
+  for (; s->prepared < s->commands.count; s->prepared++) {
+    command *next = (command *)s->commands.item + s->prepared;
+    if (next->action) continue;
+    next->kernel = (kerf_kernel){next->job};
+    TRY(device->prepare(device, &next->kernel, memory, &context->error));
+    s->work += plan_work(next->job);
+    if (next->kernel.workspace > workspace) workspace = next->kernel.workspace;
   }
   s->workspace_offset = extend(&s->scratch_bytes, workspace);
   return device->is_host ? KERF_OK : upload_constants(context, s);
 }
 
 void schedule_close(schedule *s) {
+  for (; s->prepared && s->backend->forget; s->prepared--) {
+    const command *last = (const command *)s->commands.item + s->prepared - 1;
+    if (!last->action) s->backend->forget(s->backend, &last->kernel);
+  }
   storage_drop(s->constants);
   s->constants = NULL;
 }
@@ -170,7 +179,7 @@ static kerf_status find_scratch(kerf_context *context, const schedule *s, storag
 kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
                          const command **failed) {
   char *memory;
-  if (e->context->work_limit) TRY(schedule_check_work(e->context, s));
+  TRY(context_afford_work(e->context, s->work));
   TRY(find_scratch(e->context, s, scratch, &memory));
   for (int32_t i = 0; i < s->slots.count; i++) {
     const slot *next = schedule_slot(s, i);
@@ -185,7 +194,7 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
   for (int64_t i = 0; i < s->commands.count; i++) {
     const command *next = (const command *)s->commands.item + i;
     kerf_status status =
-        next->action ? next->action(e, next->job) : device->run(device, next->job, &frame, &e->context->error);
+        next->action ? next->action(e, next->job) : device->run(device, &next->kernel, &frame, &e->context->error);
     if (status == KERF_OK) continue;
     *failed = next;
     return status;

@@ -19,6 +19,7 @@ typedef kerf_status (*host_action)(execution *e, const void *job);
 typedef struct command {
   host_action action; /* NULL when `job` is a kerf_plan */
   const void *job;
+  kerf_kernel kernel; /* a plan's, once the schedule is finished */
   const char *op;
   int64_t first_origin, origin; /* the pipeline's nodes whose results it makes */
   bool moves_data; /* an action that runs plans of its own */
@@ -43,24 +44,24 @@ typedef struct touch {
 
 typedef struct schedule {
   int device;
+  kerf_device *backend;
   arena_list commands, slots, scalars, reads, writes;
   int64_t scratch_bytes; /* with the workspace, which comes last */
   int64_t workspace_offset;
+  int64_t prepared; /* how many of the commands have been */
+  double work; /* elements visited */
   double bytes_read, bytes_written; /* by all commands together */
   storage *constants; /* on a device that can't read the host's */
 } schedule;
 
 static inline slot *schedule_slot(const schedule *s, int32_t index) { return (slot *)s->slots.item + index; }
 
-/* Lays out the scratch memory and uploads the constants. */
-kerf_status schedule_finish(kerf_context *context, schedule *s);
+/* Prepares the kernels in `memory`, lays out the scratch memory and uploads the constants. */
+kerf_status schedule_finish(kerf_context *context, schedule *s, arena *memory);
 void schedule_close(schedule *s);
 
 /* False when, at these addresses, a command might read what it or an earlier one has overwritten. */
 bool schedule_is_safe(const schedule *s, char *const *address);
-
-/* Refuses a schedule that would pass the context's limit on work. */
-kerf_status schedule_check_work(kerf_context *context, const schedule *s);
 
 /* Takes working memory. The caller may then set the scalars that stand for its numbers. */
 kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e);

@@ -1,6 +1,5 @@
 #include "ops/apply.h"
 
-#include "ops/direct.h"
 #include "ops/launch.h"
 #include "shape/text.h"
 
@@ -193,7 +192,7 @@ static kerf_status apply(call *c) {
       return KERF_OK;
     }
   }
-  if (direct_pieces(c)) return KERF_OK;
+
   bool moves = c->op->traits & OP_INDEXED && c->in[0].storage->device != DEVICE_CPU && c->in[1].kind == VALUE_TENSOR &&
                c->in[1].storage->device == DEVICE_CPU;
   return moves ? compute_with_moved_indices(c) : compute(c);

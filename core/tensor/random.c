@@ -52,7 +52,8 @@ static void draw_block(const random_job *job, char *to, uint64_t first) {
   job->cast(RANDOM_BLOCK, to, &input, &input, &input);
 }
 
-static void draw_task(void *argument, int64_t task) {
+static void draw_task(const void *argument, const kerf_frame *frame, int64_t task, void *scratch) {
+  (void)frame, (void)scratch;
   const random_job *job = argument;
   int64_t width = dtype_width(job->request->dtype);
   for (int64_t block = share_first(job->share, task), end = share_first(job->share, task + 1); block < end; block++) {
@@ -96,5 +97,5 @@ void random_draw(kerf_context *context, random_generator *generator, const rando
   if (request->kind == RANDOM_PERMUTATION)
     draw_permutation(&job);
   else
-    cpu_parallel(cpu, job.share.tasks, job.share.cost, draw_task, &job);
+    cpu_parallel(cpu, job.share.tasks, job.share.cost, draw_task, &job, NULL);
 }

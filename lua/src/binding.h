@@ -158,12 +158,6 @@ typedef kerf_status (*binding_work)(lua_State *L, state *s, void *job, delivery 
 /* Paces the collector, does the work, and pushes its delivery. Gives the number of values pushed. Raises. */
 int binding_run(lua_State *L, state *s, binding_work work, void *job, const char *name);
 
-/* ---- shortcuts.c ---- */
-
-/* True if it has done the op's whole call, and its result is on top of the stack. Raises. */
-struct op;
-bool binding_shortcut(lua_State *L, state *s, const struct op *o);
-
 /* ---- read.c: each of these reads, and names the argument as `what` when it refuses ---- */
 
 /* False unless it is a number or a boolean. */

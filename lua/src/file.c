@@ -97,8 +97,9 @@ typedef struct read_job {
   const char *_Atomic failure;
 } read_job;
 
-static void read_share(void *argument, int64_t index) {
-  read_job *job = argument;
+static void read_share(const void *argument, const kerf_frame *frame, int64_t index, void *scratch) {
+  (void)frame, (void)scratch;
+  read_job *job = (read_job *)argument;
   int64_t first = index * job->share, bytes = cpu_min(job->share, job->bytes - first);
   const char *failure = stream_read(job->source, job->offset + first, job->data + first, (size_t)bytes);
   if (failure) job->failure = failure;
@@ -111,7 +112,7 @@ static void read_in_shares(const cpu_device *cpu, read_job *job) {
   bool is_shared = job->source->kind && job->source->kind->shares_reads;
   int64_t shares = is_shared ? cpu_min(cpu_threads(cpu), MOST_SHARES) : 1;
   job->share = (job->bytes / shares / UNIT_BYTES + 1) * UNIT_BYTES;
-  cpu_parallel(cpu, cpu_divide_up(job->bytes, job->share), 2 * (double)job->bytes, read_share, job);
+  cpu_parallel(cpu, cpu_divide_up(job->bytes, job->share), 2 * (double)job->bytes, read_share, job, NULL);
 }
 
 /* stream:read_tensor(offset, shape, dtype [, swap]) -> tensor */

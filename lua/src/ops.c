@@ -73,7 +73,6 @@ static void name_pieces(lua_State *L, int options) {
 }
 
 int binding_call_op(lua_State *L, state *s, const op *o) {
-  if (binding_shortcut(L, s, o)) return 1;
   op_job job = {o};
   binding_run(L, s, run_op, &job, NULL);
   if (job.has_out) {

@@ -1,6 +1,7 @@
 /* kerf's part of a Lua state, from its making to lua_close. */
 #include <sys/random.h>
 
+#include "api/devices.h"
 #include "binding.h"
 
 /* Claims are C memory: the userdata of a skipped finalizer is freed without notice. */
@@ -82,7 +83,7 @@ state *binding_open_state(lua_State *L, const kerf_allocator *allocator) {
   lua_pushcclosure(L, close_state, 1);
   lua_setfield(L, -2, "__gc");
   lua_setmetatable(L, -2);
-  s->context = context_open(allocator);
+  s->context = context_open(allocator, devices_open);
   if (!s->context) luaL_error(L, "kerf: out of memory");
   s->context->belongs_to_lua = true;
   lua_pushvalue(L, -1);

@@ -1,5 +1,7 @@
 /* The CPU device's threads and buffers. */
 #include <dirent.h>
+#include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
@@ -34,11 +36,14 @@ static void open_host(host *h, int threads) {
   h->cpu = (cpu_device *)h->device;
 }
 
-static void count_call(void *job, int64_t index) { ((int *)job)[index]++; }
+static void count_call(const void *job, const kerf_frame *frame, int64_t index, void *scratch) {
+  (void)frame, (void)scratch;
+  ((int *)job)[index]++;
+}
 
 static bool runs_each_task_once(const host *h) {
   int calls[TASKS] = {0};
-  cpu_parallel(h->cpu, TASKS, INFINITY, count_call, calls);
+  cpu_parallel(h->cpu, TASKS, INFINITY, count_call, calls, NULL);
   for (int i = 0; i < TASKS; i++) {
     if (calls[i] != 1) return false;
   }
@@ -49,24 +54,31 @@ static bool runs_each_task_once(const host *h) {
 typedef struct meeting {
   pthread_barrier_t barrier;
   pthread_t caller;
-  atomic_int workers_taking_signals;
+  atomic_int workers_taking_signals, scratches_shared;
+  float quotient[4];
 } meeting;
 
-static void meet(void *job, int64_t index) {
-  (void)index;
-  meeting *m = job;
+static void meet(const void *job, const kerf_frame *frame, int64_t index, void *scratch) {
+  (void)frame;
+  meeting *m = (meeting *)job;
+  volatile float least = FLT_MIN, three = 3;
+  m->quotient[index] = least / three;
+  memset(scratch, (int)index, CPU_SCRATCH_BYTES);
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
   if (!pthread_equal(pthread_self(), m->caller) && !sigismember(&blocked, SIGINT)) m->workers_taking_signals++;
   pthread_barrier_wait(&m->barrier);
+  m->scratches_shared += ((char *)scratch)[CPU_SCRATCH_BYTES - 1] != index;
 }
 
 static int hold_meeting(const host *h) {
   meeting m = {.caller = pthread_self()};
   pthread_barrier_init(&m.barrier, NULL, (unsigned)h->services.threads);
-  cpu_parallel(h->cpu, h->services.threads, INFINITY, meet, &m);
+  cpu_parallel(h->cpu, h->services.threads, INFINITY, meet, &m, NULL);
   pthread_barrier_destroy(&m.barrier);
-  return m.workers_taking_signals;
+  int faults = m.workers_taking_signals + m.scratches_shared;
+  for (int i = 1; i < h->services.threads; i++) faults += memcmp(&m.quotient[i], m.quotient, sizeof(float)) != 0;
+  return faults;
 }
 
 static int count_threads(void) {
@@ -94,7 +106,7 @@ static void workers_start_late_and_end_with_the_last_device(void **state) {
   host a = {0}, b = {0};
   open_host(&a, 4);
   open_host(&b, 3);
-  cpu_parallel(a.cpu, 1, INFINITY, count_call, &calls);
+  cpu_parallel(a.cpu, 1, INFINITY, count_call, &calls, NULL);
   assert_int_equal(count_threads(), before);
   assert_int_equal(hold_meeting(&a), 0);
   assert_int_equal(hold_meeting(&b), 0);
@@ -105,6 +117,24 @@ static void workers_start_late_and_end_with_the_last_device(void **state) {
   assert_true(runs_each_task_once(&b));
   assert_int_equal(count_threads(), before);
   b.device->close(b.device);
+}
+
+static void workers_take_each_callers_floating_point_mode(void **state) {
+  (void)state;
+  host h = {0};
+  open_host(&h, 3);
+  fenv_t usual;
+  fegetenv(&usual);
+  int faults = hold_meeting(&h);
+  fesetround(FE_DOWNWARD);
+  faults += hold_meeting(&h);
+#if defined(__x86_64__)
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush to zero */
+  faults += hold_meeting(&h);
+#endif
+  fesetenv(&usual);
+  assert_int_equal(faults + hold_meeting(&h), 0);
+  h.device->close(h.device);
 }
 
 static void sleeping_workers_wake(void **state) {
@@ -126,7 +156,7 @@ static void brief_jobs_run_whole_whether_workers_sleep_or_not(void **state) {
   int calls[TASKS] = {0};
   for (int i = 0; i < JOBS; i++) {
     if (i % 1000 < 20) usleep(300);
-    cpu_parallel(h.cpu, TASKS, 0, count_call, calls);
+    cpu_parallel(h.cpu, TASKS, 0, count_call, calls, NULL);
   }
   for (int i = 0; i < TASKS; i++) assert_int_equal(calls[i], JOBS);
   assert_int_equal(hold_meeting(&h), 0);
@@ -153,14 +183,14 @@ static void devices_on_two_threads_lose_no_task(void **state) {
   assert_int_equal(failures[0] + failures[1], 0);
 }
 
-static void assert_child_succeeds(bool (*kind)(host *h)) {
+static void assert_child_succeeds(bool (*body)(host *h)) {
   host h = {0};
   open_host(&h, 3);
   hold_meeting(&h);
   pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    bool succeeded = kind(&h);
+    bool succeeded = body(&h);
     h.device->close(h.device);
     _exit(!succeeded);
   }
@@ -324,6 +354,7 @@ int main(void) {
   alarm(120); /* a lost task hangs */
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(workers_start_late_and_end_with_the_last_device),
+      cmocka_unit_test(workers_take_each_callers_floating_point_mode),
       cmocka_unit_test(sleeping_workers_wake),
       cmocka_unit_test(brief_jobs_run_whole_whether_workers_sleep_or_not),
       cmocka_unit_test(devices_on_two_threads_lose_no_task),

@@ -13,6 +13,8 @@
 #include <cmocka.h>
 
 #include "cpu/copy.h"
+#include "cpu/cpu.h"
+#include "run_plan.h"
 
 #define PICK(...) pick((const int64_t[]){__VA_ARGS__}, sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
@@ -21,7 +23,7 @@ enum { ARENAS = 12, ARENA_BYTES = 8 << 20, NOISE_BYTES = ARENA_BYTES + 4096, MAR
 static uint64_t seed;
 static kerf_services services;
 static kerf_device *device;
-static char *arena[ARENAS], *noise, *expected[ARENAS];
+static char *region[ARENAS], *noise, *expected[ARENAS];
 static kerf_piece piece[MAX_PIECES];
 
 static int64_t below(int64_t limit) {
@@ -43,7 +45,7 @@ static int set_up(void **state) {
   for (int i = 0; i < ARENAS; i++) {
     char *map = mmap(NULL, ARENA_BYTES + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (map == MAP_FAILED || mprotect(map + page, ARENA_BYTES, PROT_READ | PROT_WRITE) != 0) return -1;
-    arena[i] = map + page;
+    region[i] = map + page;
     expected[i] = malloc(ARENA_BYTES);
   }
   noise = malloc(NOISE_BYTES);
@@ -73,15 +75,15 @@ static void add_buffer(buffers *b, int64_t bytes) {
   b->first[i] = cpu_max(0, start - MARGIN);
   b->bytes[i] = cpu_min(ARENA_BYTES, start + bytes + MARGIN) - b->first[i];
   const char *contents = noise + below(NOISE_BYTES - b->bytes[i]);
-  memcpy(arena[i] + b->first[i], contents, (size_t)b->bytes[i]);
+  memcpy(region[i] + b->first[i], contents, (size_t)b->bytes[i]);
   memcpy(expected[i] + b->first[i], contents, (size_t)b->bytes[i]);
-  b->real[i] = arena[i] + start;
+  b->real[i] = region[i] + start;
   b->model[i] = expected[i] + start;
 }
 
 static void compare(const buffers *b, int trial) {
   for (int i = 0; i < b->count; i++) {
-    if (memcmp(arena[i] + b->first[i], expected[i] + b->first[i], (size_t)b->bytes[i]) != 0) {
+    if (memcmp(region[i] + b->first[i], expected[i] + b->first[i], (size_t)b->bytes[i]) != 0) {
       fail_msg("trial %d: buffer %d differs", trial, i);
     }
   }
@@ -93,8 +95,8 @@ static void run_and_compare(const kerf_plan *plan, const buffers *b, const uint6
   ((cpu_device *)device)->streaming_bytes = PICK(0, INT64_MAX);
   ((cpu_device *)device)->waking_cost = 0;
   kerf_frame frame = {.buffer = b->real, .scalar = scalar};
-  assert_int_equal(device->workspace(device, plan), 0);
-  assert_int_equal(device->run(device, plan, &frame, &(kerf_error){0}), KERF_OK);
+
+  assert_int_equal(run_plan(device, plan, &frame, &(kerf_error){0}), KERF_OK);
   compare(b, trial);
 }
 

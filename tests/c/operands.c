@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "run_plan.h"
 
 static uint64_t state;
 
@@ -113,10 +114,7 @@ void operands_run(const operands *all, const kerf_plan *plan) {
   assert_int_equal(cpu_open(&services, &device, &error), KERF_OK);
   if (draw(0, 1)) ((cpu_device *)device)->streaming_bytes = 0;
   ((cpu_device *)device)->waking_cost = 0;
-  size_t bytes = (size_t)device->workspace(device, plan);
-  kerf_frame frame = {all->buffer, all->scalar, bytes ? memset(malloc(bytes), 0xa5, bytes) : NULL};
-  assert_int_equal(device->run(device, plan, &frame, &error), KERF_OK);
-  free(frame.workspace);
+  assert_int_equal(run_plan(device, plan, &(kerf_frame){all->buffer, all->scalar}, &error), KERF_OK);
   device->retire(device);
   device->close(device);
 }

@@ -54,7 +54,7 @@ static void check_value(random_generator from, const random_request *request, in
 static void every_value_follows_from_its_position(void **state) {
   (void)state;
   draw_seed(60);
-  kerf_context *context = context_open(NULL);
+  kerf_context *context = kerf_open(NULL);
   for (int trial = 0; trial < 300; trial++) {
     random_request request = {.kind = (random_kind)(trial % 3),
                               .dtype = (kerf_dtype)draw(KERF_F16, KERF_F64),

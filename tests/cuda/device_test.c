@@ -16,7 +16,7 @@ static char *allocate(int64_t bytes) {
 
 static void fill(char *memory, int64_t count, int64_t stride, uint64_t value) {
   kerf_plan plan = {KERF_PLAN_FILL, .fill = {{1, {count}}, sizeof value, .to = {.stride = {stride}}}};
-  twins_must(gpu->run(gpu, &plan, &(kerf_frame){&memory, &value}, &gpu_error));
+  twins_must(run_plan(gpu, &plan, &(kerf_frame){&memory, &value}, &gpu_error));
 }
 
 static uint64_t word_at(const char *memory) {
@@ -67,7 +67,7 @@ static void rows_may_lie_gigabytes_apart(void **state) {
   for (size_t p = 0; p < sizeof plans / sizeof *plans; p++) {
     uint64_t word[ROWS * COLUMNS];
     fill(buffer[1], ROWS * COLUMNS, 8, 0);
-    twins_must(gpu->run(gpu, &plans[p], &(kerf_frame){buffer}, &gpu_error));
+    twins_must(run_plan(gpu, &plans[p], &(kerf_frame){buffer}, &gpu_error));
     twins_must(gpu->download(gpu, word, buffer[1], BYTES, &gpu_error));
     for (int i = 0; i < ROWS * COLUMNS; i++) assert_int_equal(word[p ? i : i % COLUMNS * ROWS + i / COLUMNS], i);
   }
@@ -77,20 +77,20 @@ static void rows_may_lie_gigabytes_apart(void **state) {
 
 static void work_keeps_its_order_across_a_hosts_streams(void **state) {
   (void)state;
-  CUstream own = cuda_stream(gpu), hosts;
+  CUstream own = gpu->stream(gpu), hosts;
   assert_true(cuda_enter(cuda_find_gpu(0, &(cuda_outcome){0}), &(cuda_outcome){0}));
   assert_int_equal(cuda_driver.cuStreamCreate(&hosts, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
   char *memory = allocate(4096);
   fill(memory, 512, 8, 1);
   CUstream streams[] = {hosts, NULL, CU_STREAM_LEGACY, own};
   for (int64_t i = 0; i < 4; i++) {
-    twins_must(cuda_use_stream(gpu, streams[i], &gpu_error));
-    assert_ptr_equal(cuda_stream(gpu), streams[i]);
+    twins_must(gpu->use_stream(gpu, streams[i], &gpu_error));
+    assert_ptr_equal(gpu->stream(gpu), streams[i]);
     fill(memory + 8 * (i + 1), 500, 8, (uint64_t)i + 2);
   }
   for (int64_t i = 0; i < 5; i++) assert_int_equal(word_at(memory + 8 * i), i + 1);
-  assert_int_equal(cuda_use_stream(gpu, CU_STREAM_PER_THREAD, &gpu_error), KERF_INVALID);
-  assert_ptr_equal(cuda_stream(gpu), own);
+  assert_int_equal(gpu->use_stream(gpu, CU_STREAM_PER_THREAD, &gpu_error), KERF_INVALID);
+  assert_ptr_equal(gpu->stream(gpu), own);
   gpu->release(gpu, memory, 4096);
   assert_int_equal(cuda_driver.cuStreamDestroy_v2(hosts), CUDA_SUCCESS);
   cuda_leave();
@@ -106,7 +106,7 @@ static void another_thread_may_release_what_is_still_in_use(void **state) {
   char *buffer[] = {allocate(4096), allocate(4096)};
   fill(buffer[1], 512, 8, 7);
   kerf_plan copy = {KERF_PLAN_COPY, .copy = {.width = 4096, .from.slot = 1}};
-  twins_must(gpu->run(gpu, &copy, &(kerf_frame){buffer}, &gpu_error));
+  twins_must(run_plan(gpu, &copy, &(kerf_frame){buffer}, &gpu_error));
   pthread_t thread;
   assert_int_equal(pthread_create(&thread, NULL, release_a_page, buffer[1]), 0);
   assert_int_equal(pthread_join(thread, NULL), 0);

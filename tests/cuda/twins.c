@@ -29,11 +29,7 @@ operands twins_run(operands *all, const kerf_plan *plan) {
     twins_must(gpu->allocate(gpu, all->bytes[i], (void **)&device.buffer[i], &gpu_error));
     twins_must(gpu->upload(gpu, device.buffer[i], all->buffer[i], all->bytes[i], &gpu_error));
   }
-  kerf_frame frame = {device.buffer, device.scalar, NULL};
-  int64_t workspace_bytes = gpu->workspace(gpu, plan);
-  if (workspace_bytes) twins_must(gpu->allocate(gpu, workspace_bytes, &frame.workspace, &gpu_error));
-  twins_must(gpu->run(gpu, plan, &frame, &gpu_error));
-  if (workspace_bytes) gpu->release(gpu, frame.workspace, workspace_bytes);
+  twins_must(run_plan(gpu, plan, &(kerf_frame){device.buffer, device.scalar}, &gpu_error));
   for (int i = 0; i < all->count; i++) {
     twins_must(gpu->download(gpu, result.buffer[i], device.buffer[i], all->bytes[i], &gpu_error));
     gpu->release(gpu, device.buffer[i], all->bytes[i]);

@@ -3,6 +3,7 @@
 #define KERF_TESTS_CUDA_TWINS_H
 
 #include "../c/operands.h"
+#include "../c/run_plan.h"
 
 extern kerf_device *gpu;
 extern kerf_error gpu_error;

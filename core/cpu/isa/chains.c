@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
 /* Enough to hide a link's dispatch and latency, while half of the registers stay free. */

@@ -2,7 +2,6 @@
 #include "cpu/lines.h"
 
 #include "base/scalar.h"
-#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
 #define DTYPE u64

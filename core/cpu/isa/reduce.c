@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 
 static void sum_across_i64(reduce_cells cells, const reduce_tile *tile);

@@ -1,5 +1,4 @@
 /* Moves in and out of a tile. */
-#include "cpu/compute.h"
 #include "cpu/isa/typed.h"
 #include "cpu/rows.h"
 

@@ -9,7 +9,6 @@ SPECIALISED SUM TYPED(scan_one)(char *to, const char *from, SUM sum) {
 
 /* A constant number of lines keeps its sums in registers, where their additions overlap. */
 SPECIALISED void TYPED(scan_lines)(char *to, const char *from, copy_axis along, copy_axis lines, SUM *sums) {
-  for (int64_t line = 0; line < lines.size; line++) sums[line] = (SUM)-0.0;
   for (int64_t i = 0; i < along.size; i++) {
     char *out = to + i * along.to;
     const char *in = from + i * along.from;
@@ -19,8 +18,10 @@ SPECIALISED void TYPED(scan_lines)(char *to, const char *from, copy_axis along, 
   }
 }
 
-static void TYPED(scan)(char *to, const char *from, copy_axis along, copy_axis lines) {
-  SUM few[3], many[SCAN_MAX_LINES];
+static void TYPED(scan)(char *to, const char *from, copy_axis along, copy_axis lines, void *carry, bool resumes) {
+  SUM few[3], *many = carry;
+  for (int64_t line = 0; line < lines.size && !resumes; line++) many[line] = (SUM)-0.0;
+  memcpy(few, many, sizeof few);
   if (lines.size == 1) {
     TYPED(scan_lines)(to, from, along, (copy_axis){1, 0, 0}, few);
   } else if (lines.size == 3) {
@@ -30,6 +31,7 @@ static void TYPED(scan)(char *to, const char *from, copy_axis along, copy_axis l
   } else {
     TYPED(scan_lines)(to, from, along, lines, many);
   }
+  if (lines.size == 1 || lines.size == 3) memcpy(many, few, sizeof few);
 }
 
 #undef DTYPE

@@ -1,7 +1,6 @@
 /* Transposes, interleaves and de-interleaves in registers, all by one network of zips. */
 #include "cpu/transpose.h"
 
-#include "cpu/blocking.h"
 #include "cpu/isa/lanes.h"
 
 enum { MAX_VECTORS = 16 };

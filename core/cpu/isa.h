@@ -1,0 +1,36 @@
+/* All that the files in isa/ share with the rest of the CPU's code. They see memory and counts, and never plans. */
+#ifndef KERF_CPU_ISA_H
+#define KERF_CPU_ISA_H
+
+#include "base/dtype.h"
+
+/* Files in isa/ are compiled once per instruction set, and ISA(name) keeps their exports apart. */
+#define ISA_JOIN(name, isa) name##_##isa
+#define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
+#define ISA(name) ISA_EXPAND(name, KERF_ISA)
+
+#if defined(__x86_64__)
+#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2
+#define ISA_CHOOSE(cpu, name) ((cpu)->has_avx2 ? &name##_avx2 : &name##_base)
+#else
+#define ISA_DECLARE(type, name) extern const type name##_base
+#define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
+#endif
+
+typedef struct cpu_device cpu_device;
+
+static inline int64_t cpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t cpu_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t cpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/* A hint, so the address may lie outside every buffer. */
+static inline void compute_prefetch(const char *base, int64_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset)); /* NOLINT(*-int-to-ptr) */
+}
+
+/* The same, into the second cache, which can have more misses waiting. */
+static inline void compute_prefetch_far(const char *base, int64_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 2); /* NOLINT(*-int-to-ptr) */
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* Shares a job's tasks among runners, one for each thread. A runner owns its scratch memory whichever thread or fiber
+   the host's job system gives it, so nothing is kept in thread-local storage. */
+#include "cpu/tasks.h"
+
+#include <fenv.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/heap.h"
+#include "cpu/thread_pool.h"
+
+typedef struct shared_tasks {
+  const cpu_device *cpu;
+  cpu_task task;
+  const void *job;
+  const kerf_frame *frame;
+  int64_t count;
+  fenv_t mode; /* the caller's rounding, and its treatment of subnormal numbers */
+  _Atomic int64_t next;
+} shared_tasks;
+
+int cpu_threads(const cpu_device *cpu) {
+  return cpu->retired ? 1 : (int)cpu_max(1, cpu_min(cpu->services->threads, POOL_MAX_THREADS));
+}
+
+int tasks_find_scratch(const cpu_device *cpu, int threads) {
+  const kerf_allocator *host = &cpu->services->allocator;
+  for (int i = 0; i < threads; i++) {
+    if (cpu->scratch[i]) continue;
+    cpu->scratch[i] = host->allocate ? host->allocate(host->user, CPU_SCRATCH_BYTES, KERF_ALIGNMENT)
+                                     : aligned_alloc(KERF_ALIGNMENT, CPU_SCRATCH_BYTES);
+    if (!cpu->scratch[i]) return i;
+  }
+  return threads;
+}
+
+void tasks_release_scratch(const cpu_device *cpu, int first) {
+  for (int i = first; i < POOL_MAX_THREADS && cpu->scratch[i]; i++) {
+    heap_release(&cpu->services->allocator, cpu->scratch[i], CPU_SCRATCH_BYTES);
+    cpu->scratch[i] = NULL;
+  }
+}
+
+static void run_tasks(void *shared, int64_t runner) {
+  shared_tasks *s = shared;
+  fenv_t own;
+  fegetenv(&own);
+  fesetenv(&s->mode);
+  for (int64_t i = runner; i < s->count && !cpu_cancelled(s->cpu); i = s->next++)
+    s->task(s->job, s->frame, i, s->cpu->scratch[runner]);
+  fesetenv(&own);
+}
+
+void cpu_spread(const cpu_device *cpu, int64_t count, double cost, cpu_task task, const void *job,
+                const kerf_frame *frame) {
+  int runners = tasks_find_scratch(cpu, (int)cpu_min(count, cpu_threads(cpu)));
+  shared_tasks shared = {cpu, task, job, frame, count, .next = runners};
+  fegetenv(&shared.mode);
+  if (runners > 1 && cpu->services->parallel_for) {
+    cpu->services->parallel_for(cpu->services->parallel_user, runners, run_tasks, &shared);
+  } else {
+    thread_pool_run(runners, cost < cpu->waking_cost, run_tasks, &shared);
+  }
+}
