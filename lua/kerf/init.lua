@@ -15,7 +15,7 @@ for name in ([[tensor zeros ones full range linspace frombytes spec concat stack
   kerf[name] = core[name]
 end
 
-for name in ("load save inspect features writer decode encode"):gmatch "%S+" do
+for name in ("load save inspect features reader writer decode encode codes"):gmatch "%S+" do
   kerf[name] = deferred("kerf.io", name)
 end
 

@@ -15,7 +15,7 @@ local PARTS = {
   },
   zip = { module = "kerf.zip", library = "libzip", install = "libzip-dev (Debian) or libzip (Homebrew)" },
   wav = { module = "kerf.wav", library = "libsndfile", install = "libsndfile1-dev (Debian) or libsndfile (Homebrew)" },
-  csv = { module = "kerf.csv", library = "libcsv", install = "libcsv-dev (Debian) or libcsv (Homebrew)" },
+  csv = { module = "kerf.csv", library = "kerf's own module for tables", install = "it with CSV=1" },
   json = { module = "cjson", library = "lua-cjson", install = "lua-cjson (Debian or LuaRocks)" },
   edit = { module = "kerf.edit", library = "libedit", install = "libedit-dev (Debian) or libedit (Homebrew)" },
   argparse = { module = "argparse", library = "argparse", install = "lua-argparse (Debian) or argparse (LuaRocks)" },

@@ -38,6 +38,28 @@ static stream_elements check_elements(lua_State *L, int index, stream_purpose pu
   return (stream_elements){(uint8_t *)value_address(&v), (size_t)spec_bytes(&v.spec)};
 }
 
+static void *heap_take(void *context, size_t bytes) { return context_allocate(context, bytes); }
+static void heap_give(void *context, void *memory, size_t bytes) { context_release(context, memory, bytes); }
+static bool heap_affords(void *context, int64_t bytes) { return context_afford(context, bytes) == KERF_OK; }
+
+static stream_heap get_heap(lua_State *L) {
+  const state *s = binding_open_state(L, NULL);
+  lua_pop(L, 1);
+  return (stream_heap){s->context, heap_take, heap_give, heap_affords};
+}
+
+static void check_budget(lua_State *L, int64_t bytes) {
+  state *s = binding_state(L);
+  if (context_afford(s->context, bytes) != KERF_OK) binding_reclaim(L, s);
+  BINDING_CHECK(L, s, NULL, context_afford(s->context, bytes));
+}
+
+/* afford(bytes) raises if so many more would pass the budget. It is for memory that a library takes for itself. */
+static int afford(lua_State *L) {
+  check_budget(L, check_offset(L, 1));
+  return 0;
+}
+
 static int close_stream(lua_State *L) {
   stream_close(L, stream_check(L, 1));
   return 0;
@@ -76,6 +98,7 @@ static int write_bytes(lua_State *L) {
 static int reserve_bytes(lua_State *L) {
   stream *self = stream_check(L, 1);
   int64_t count = check_offset(L, 2);
+  if (memory_is_buffer(self)) check_budget(L, count < INT64_MAX - self->size ? self->size + count : INT64_MAX);
   if (self->kind && self->kind->reserve) self->kind->reserve(self, count);
   return 0;
 }
@@ -226,15 +249,15 @@ void binding_open_files(lua_State *L) {
       {"reserve", reserve_bytes},     {NULL, NULL},
   };
   static const luaL_Reg streams[] = {
-      {"of", memory_of_string}, {"buffer", memory_buffer}, {"empty", make_empty},
-      {"is_tensor", is_tensor}, {"precedes", precedes},    {NULL, NULL},
+      {"of", memory_of_string}, {"buffer", memory_buffer}, {"empty", make_empty}, {"is_tensor", is_tensor},
+      {"precedes", precedes},   {"afford", afford},        {NULL, NULL},
   };
   static const luaL_Reg files[] = {
       {"open", disk_open}, {"create", disk_create},  {"commit", disk_commit},
       {"map", map_tensor}, {"is_mapped", is_mapped}, {"evict", evict},
       {NULL, NULL},
   };
-  static stream_elements_source elements = {check_elements};
+  static stream_elements_source elements = {check_elements, get_heap};
   lua_pushlightuserdata(L, &elements);
   lua_setfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
   luaL_newmetatable(L, STREAM_METATABLE);

@@ -1,6 +1,7 @@
 #include "file_memory.h"
 
-/* A buffer grows through Lua's allocator, so a host's cap on a script's memory covers it. */
+/* A buffer grows through Lua's allocator, so a host's cap on a script's memory covers it. It must fit kerf's budget
+   as well. */
 typedef struct memory {
   stream base;
   const char *bytes;
@@ -8,6 +9,7 @@ typedef struct memory {
   size_t capacity;
   lua_Alloc allocate;
   void *user;
+  stream_heap heap;
 } memory;
 
 static const char *memory_read(stream *base, int64_t offset, void *into, size_t bytes) {
@@ -19,6 +21,7 @@ static const char *buffer_write(stream *base, int64_t offset, const void *from, 
   memory *self = (memory *)base;
   size_t start = (size_t)offset, size = (size_t)base->size;
   if (start + bytes > self->capacity) {
+    if (!self->heap.affords(self->heap.context, offset + (int64_t)bytes)) return STREAM_NO_MEMORY;
     size_t capacity = start + bytes + self->capacity / 2;
     char *grown = self->allocate(self->user, self->owned, self->capacity, capacity);
     if (!grown) return "not enough memory";
@@ -49,7 +52,9 @@ int memory_of_string(lua_State *L) {
 }
 
 int memory_buffer(lua_State *L) {
+  stream_heap heap = stream_get_heap(L);
   memory *self = stream_push(L, &BUFFER, sizeof *self);
+  self->heap = heap;
   self->allocate = lua_getallocf(L, &self->user);
   return 1;
 }
@@ -57,3 +62,5 @@ int memory_buffer(lua_State *L) {
 const char *memory_bytes(const stream *self) {
   return self->kind == &STRING || self->kind == &BUFFER ? ((const memory *)self)->bytes : NULL;
 }
+
+bool memory_is_buffer(const stream *self) { return self->kind == &BUFFER; }

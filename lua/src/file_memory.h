@@ -13,4 +13,6 @@ int memory_buffer(lua_State *L);
 /* The stream's bytes if it is open and in memory, or else NULL. */
 const char *memory_bytes(const stream *self);
 
+bool memory_is_buffer(const stream *self);
+
 #endif

@@ -10,6 +10,7 @@
 #define STREAM_METATABLE "kerf.stream"
 #define STREAM_ELEMENTS_KEY "kerf.stream.elements"
 #define STREAM_TAG UINT64_C(0x6b657266532d3031)
+#define STREAM_NO_MEMORY "out of memory, or past the budget for it"
 #define STREAM_TRUNCATED "truncated: the data ends early"
 
 typedef struct stream stream;
@@ -39,8 +40,17 @@ typedef struct stream_elements {
 
 typedef enum stream_purpose { STREAM_TO_READ, STREAM_TO_WRITE } stream_purpose;
 
+/* Working memory that counts against kerf's budget. It never calls Lua. */
+typedef struct stream_heap {
+  void *context;
+  void *(*allocate)(void *context, size_t bytes); /* NULL when there is none */
+  void (*release)(void *context, void *memory, size_t bytes);
+  bool (*affords)(void *context, int64_t bytes); /* for memory that comes from elsewhere */
+} stream_heap;
+
 typedef struct stream_elements_source {
   stream_elements (*check)(lua_State *L, int index, stream_purpose purpose);
+  stream_heap (*heap)(lua_State *L);
 } stream_elements_source;
 
 /* Raises without a position: the Lua half adds the user's line and the path. */
@@ -102,12 +112,18 @@ static inline const char *stream_write(stream *self, int64_t offset, const void 
   return failure;
 }
 
-static inline stream_elements stream_check_elements(lua_State *L, int index, stream_purpose purpose) {
+static inline const stream_elements_source *stream_kerf(lua_State *L) {
   lua_getfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
   const stream_elements_source *source = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  luaL_argcheck(L, source, index, "kerf is not loaded");
-  return source->check(L, index, purpose);
+  if (!source) stream_raise(L, "kerf is not loaded");
+  return source;
 }
+
+static inline stream_elements stream_check_elements(lua_State *L, int index, stream_purpose purpose) {
+  return stream_kerf(L)->check(L, index, purpose);
+}
+
+static inline stream_heap stream_get_heap(lua_State *L) { return stream_kerf(L)->heap(L); }
 
 #endif

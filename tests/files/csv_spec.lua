@@ -189,7 +189,8 @@ support.describe("reading CSV", "csv", function()
 
   it("refuses binary data, a cell or a row past the limit, and a table that the file can't fill", function()
     refuses("NUL bytes", "1\0,2")
-    refuses("line 2 has a cell longer than the limit of 1000 bytes", 'a\n"' .. ("1"):rep(100000), { max_header = 1000 })
+    refuses("line 2 has a cell longer than the limit of 1000 bytes", 'a\n"' .. ("1"):rep(100000) .. '"',
+      { max_header = 1000 })
     refuses("line 2 has more than the 2097152 columns", "a\n1" .. (","):rep(2097152))
     local before = kerf.memory().peak
     refuses("has 1 cell", ("a,"):rep(9999) .. "a\n" .. ("1\n"):rep(100000), { header = 1 })

@@ -43,7 +43,7 @@ support.describe(".safetensors", "safetensors", function()
     refuses("is reserved", kerf.encode, { __metadata__ = sample { 1 } }, "safetensors")
     refuses("is not UTF-8", kerf.encode, { ["\xE9"] = sample { 1 } }, "safetensors")
     refuses('not "step" to 3', kerf.encode, {}, "safetensors", { metadata = { step = 3 } })
-    refuses("such as { weights = t }, not f32[1]", kerf.encode, sample { 1 }, "safetensors")
+    refuses("such as { weights = t }, not 5", kerf.encode, 5, "safetensors")
     refuses('entry "a" must be a tensor, not 1', kerf.encode, { a = 1 }, "safetensors")
   end)
 

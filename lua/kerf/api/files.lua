@@ -2,8 +2,8 @@
 
 --- Files
 ---
---- kerf reads and writes `.npy`, `.npz`, `.safetensors`, `.png`, `.jpg`, `.wav`, `.csv` and `.tsv`, with extensions in
---- any letter case.
+--- kerf reads and writes `.npy`, `.npz`, `.safetensors`, `.png`, `.jpg`, `.wav`, `.flac`, `.ogg`, `.csv`, `.tsv`,
+--- `.txt` and raw bytes, with extensions in any letter case.
 
 ---@class kerf
 local kerf = {}
@@ -13,7 +13,15 @@ local kerf = {}
 ---@field mmap? boolean # maps `.npy`, `.npz`, `.safetensors` or `.wav` read-only, whatever its size
 ---@field names? string[] # the tensors to read from `.npz` or `.safetensors`
 ---@field columns? (string|integer)[] # CSV: the columns to read, by name or position
----@field dtype? kerf.Dtype # CSV: `f64` by default
+---@field named? boolean # CSV: gives columns, which may hold text and dates
+---@field text? true|(string|integer)[] # CSV: named columns to keep as text
+---@field missing? (string|number)[] # CSV: more spellings of a missing value
+---@field empty_rows? "keep"|"skip" # CSV: whether rows with nothing in them become NaN
+---@field quotes? boolean # CSV: whether quotes enclose cells
+---@field comments? boolean # CSV: whether lines that start with `#` are skipped
+---@field dtype? kerf.Dtype # CSV: `f64` by default. Sound: `"f32"` or `"f64"` scales to -1..1. Raw bytes need it
+---@field shape? integer[] # raw bytes: the sizes, of which one may be -1
+---@field offset? integer # raw bytes: those to skip first
 ---@field delimiter? string # CSV: found from the text by default
 ---@field decimal? string # CSV: `"."` or `","`
 ---@field header? boolean|integer # CSV: whether there is a header, or its line
@@ -31,6 +39,8 @@ local kerf = {}
 ---@field rate? integer # WAV: frames per second, which it needs
 ---@field bits? integer # WAV: 24 saves the top of each `i32`
 ---@field columns? string[] # CSV: names for a header
+---@field dates? (string|integer)[] # CSV: the columns to write as ISO 8601 dates
+---@field guard? boolean # CSV: `false` leaves out the apostrophes that keep text as text in a spreadsheet
 ---@field delimiter? string # CSV: the character between cells
 ---@field decimal? string # CSV: `"."` or `","`
 
@@ -40,6 +50,8 @@ local kerf = {}
 ---
 ---     kerf.save("data.npy", kerf.range(1, 3))
 ---     kerf.load("data.npy", { mmap = true }) --> {1, 2, 3}
+---     kerf.save("towns.csv", { town = { "Ayr", "Ely" }, people = kerf.tensor { 46, 20 } })
+---     kerf.load("towns.csv", { named = true }).town[2] --> Ely
 ---@param path string
 ---@param options? kerf.LoadOptions
 ---@return kerf.Tensor|any value
@@ -65,7 +77,7 @@ function kerf.save(path, value, options) end
 ---@return table
 function kerf.inspect(path, options) end
 
---- As `load`, from a string. Only CSV and TSV need their format named.
+--- As `load`, from a string. Only tables and raw bytes need their format named.
 ---
 ---     (kerf.decode("x,y\n1,2\n", "csv")) --> {{1, 2}}
 ---@param bytes string
@@ -83,6 +95,26 @@ function kerf.decode(bytes, format, options) end
 ---@param options? table # as for `save`
 ---@return string
 function kerf.encode(value, format, options) end
+
+--- Reads a table, an `.npy` file, raw bytes or a sound in batches of `rows`, for a generic `for`. Each batch is what
+--- `load` would give for those rows, with its details. Memory stays flat, whatever the file's size.
+---
+---     kerf.save("data.npy", kerf.range(1, 10))
+---     total = 0
+---     for batch in kerf.reader("data.npy", { rows = 4 }) do total = total + batch:sum() end
+---     total --> 55
+---@param path string
+---@param options? table # `rows`, which is 65536 by default, and those of `load`
+---@return fun(): any, table?
+function kerf.reader(path, options) end
+
+--- Numbers the distinct strings from 1, in order of first appearance. Gives `i64` codes, then those strings.
+---
+---     (kerf.codes { "fog", "sun", "fog" }) --> {1, 2, 1}
+---@param strings string[]
+---@return kerf.Tensor codes
+---@return string[] distinct
+function kerf.codes(strings) end
 
 --- A table that tells whether each format works in this build, then one that tells what the others need.
 ---

@@ -4,21 +4,31 @@ local core = require "kerf.core"
 
 local call = {}
 
---- Told of a stream that must be closed when the call ends. Returns the stream.
+--- Told of a stream that must be closed when the call ends, and returns it. Nil hands all of them back.
 ---@alias kerf.io.Own fun(stream: kerf.io.Stream?): kerf.io.Stream
+
+--- The later streams may read from the earlier.
+---@param streams kerf.io.Stream[]
+function call.close(streams)
+  for i = #streams, 1, -1 do
+    streams[i]:close()
+  end
+end
 
 --- Must be reached from the user's code through tail calls alone.
 ---@param name string
 ---@param path any
 ---@param body fun(own: kerf.io.Own): any, any
+---@param is_loop boolean? the body gives an array of the four values that a generic `for` takes
 ---@return any ...
-function call.run(name, path, body)
-  local owned
+function call.run(name, path, body, is_loop)
+  local owned = {}
   local ok, first, second = pcall(body, function(stream)
-    owned = stream
+    if stream then owned[#owned + 1] = stream else owned = {} end
     return stream
   end)
-  if owned then owned:close() end
+  call.close(owned)
+  if ok and is_loop then return first[1], first[2], first[3], first[4] end
   if ok and second ~= nil then return first, second end
   if ok and first ~= nil then return first end
   if ok then return end

@@ -59,6 +59,17 @@ function check.lower(text)
   return (text:gsub("[A-Z]", function(letter) return string.char(letter:byte() + 32) end))
 end
 
+---@param list any[]
+---@param key (fun(item: any): any)?
+---@return table<any, true>
+function check.set_of(list, key)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[key and key(item) or item] = true
+  end
+  return set
+end
+
 --- Escapes whatever a terminal might act on.
 ---@param text string
 ---@return string
@@ -165,6 +176,9 @@ end
 ---@return kerf.Tensor
 function check.tensor(value, what)
   if streams.is_tensor(value) then return value end
+  -- An archive of one tensor can go where a tensor can.
+  local key, only = next(type(value) == "table" and not what and value or {})
+  if streams.is_tensor(only) and next(value, key) == nil then return only end
   local hint = type(value) == "table" and not what and "; a table of tensors goes in .npz or .safetensors" or ""
   error(("%s must be a tensor, not %s%s"):format(what or "the value", check.quote(value), hint), 0)
 end

@@ -1,325 +1,278 @@
---- Works out from a CSV file's first rows how it is laid out: its delimiter, its header, and where its data starts.
+--- Finds a table's delimiter, its header and its first line of data in its first rows. docs/csv.md has the rules.
 local check = require "kerf.io.check"
-local streams = require("kerf.core").streams
+local sample = require "kerf.io.csv_sample"
 
 local layout = {}
 
----@class kerf.io.Row
----@field line integer
----@field cells string[]
----@field kinds string a letter for each cell: number, missing (as NA), empty, boolean or text
+--- In order of preference. Commas come after what may have decimal commas between.
+layout.DELIMITERS = {
+  csv = { "\t", ";", ",", "|", usual = "," },
+  tsv = { ";", ",", usual = "\t" },
+  txt = { " ", "\t", ";", ",", usual = " " },
+}
 
----@class kerf.io.Sample: { [integer]: kerf.io.Row }
----@field problem string?
----@field problem_line integer?
+local PATTERNS = { d = "d", n = "[nb]", b = "[nb]" }
 
----@class kerf.io.Plan
----@field start integer the offset of line 1
----@field longest_cell integer
----@field delimiter string
----@field first integer the line on which the data starts
----@field last integer?
----@field columns integer
----@field widest integer the most columns that the table may turn out to have
----@field names string[]?
----@field decimal string? either mark is taken without it
----@field dtype string that the codec stores
----@field final_dtype string
----@field problem string? that left nothing to plan from
----@field problem_line integer?
-
---- The position of the row's last cell that is not empty.
+--- Empty cells at the end of a row don't count.
 ---@param row kerf.io.Row
----@return integer
-local function extent(row) return row.kinds:match "^.*()[^e]" or 0 end
-
----@param row kerf.io.Row
+---@param rows kerf.io.Sample
 ---@return boolean
-local function is_comment(row) return row.cells[1] == "#" or row.cells[1]:find "^#[ #]" ~= nil end
+local function fits(row, rows) return #row.cells >= rows.extent and row.extent <= rows.width and row.lead ~= "#" end
 
---- The first rows with anything in them, and the first problem that the tokeniser met.
----@param codec table
----@param source kerf.io.Stream
----@param plan kerf.io.Plan
----@param options table
----@return kerf.io.Sample
-local function sample(codec, source, plan, options)
-  local buffer = streams.buffer()
-  local header, first = tonumber(options.header) or 0, options.lines and options.lines[1] or 0
-  local length, problem, line = codec.sample(source, plan, buffer, header, first)
-  local text, rows, cells, kinds, position = buffer:read(0, length), {}, {}, {}, 1
-  buffer:close()
-  while position < #text do
-    local stop = text:find("\0", position, true) or #text
-    local kind, content = text:sub(position, position), text:sub(position + 1, stop - 1)
-    if kind == "=" then
-      local row = { line = tonumber(content), cells = cells, kinds = table.concat(kinds) }
-      if row.line <= (plan.last or row.line) then rows[#rows + 1] = row end
-      cells, kinds = {}, {}
-    else
-      cells[#cells + 1], kinds[#kinds + 1] = content, kind
-    end
-    position = stop + 1
-  end
-  rows.problem, rows.problem_line = problem, line
-  return rows
-end
-
---- The right delimiter makes the most of the text into numbers; failing that, it makes the most cells.
----@param rows kerf.io.Row[]
----@param limit integer the last line that every delimiter's sample reached
----@param is_usual boolean whether the delimiter is the one that the format is named for
----@return number
-local function score(rows, limit, is_usual)
-  local numeric, cells = 0, 0
+--- The lower, the likelier the delimiter. What counts most is that it leaves no quote astray; then the line from which
+--- it cuts the rows evenly; the rows that it fails on after that; and the values that it finds.
+---@param rows kerf.io.Sample
+---@param is_usual boolean
+---@return number rank
+---@return integer? start
+local function rank(rows, is_usual)
+  local start, previous, misfits, last = nil, nil, 0, rows.body[#rows.body] or rows[1]
   for _, row in ipairs(rows) do
-    if row.line > limit then break end
-    -- A whole line such as "1," or "-,2" is no evidence for another delimiter, though it reads as one number.
-    local counts = is_usual or #row.cells > 1
-    for column in (counts and row.kinds or ""):gmatch "()n" do
-      numeric = numeric + #row.cells[column] + 1
-    end
-    cells = cells + #row.cells
+    local is_cut = #row.cells > 1 and fits(row, rows)
+    start, misfits = start or is_cut and previous or nil, misfits + (start and not is_cut and 1 or 0)
+    if row.lead ~= "#" then previous = is_cut and row.line or nil end
   end
-  return numeric + cells / (cells + 1)
+  start = start or (is_usual or #rows <= 3) and previous or nil
+  if not start or rows.width == 1 then return math.huge end
+  local values = math.max(math.min(#last.kinds:gsub("[^ndb]", ""), 999), is_usual and 0.5 or 0)
+  return (last.kinds:find "s" and 1e15 or 0) + start * 1e6 + math.min(misfits, 999) * 1e3 - values, start
 end
 
----@param codec table
----@param source kerf.io.Stream
----@param plan kerf.io.Plan gets its delimiter
----@param delimiters string[] in order of preference
----@param options table
+---@param sample_with fun(delimiter: string): kerf.io.Sample
+---@param delimiters table
 ---@return kerf.io.Sample
-local function choose_delimiter(codec, source, plan, delimiters, options)
-  local samples, limit, best, best_score = {}, math.huge, 1, -1
-  for i, delimiter in ipairs(delimiters) do
-    plan.delimiter = delimiter
-    samples[i] = sample(codec, source, plan, options)
-    limit = math.min(limit, samples[i][1] and samples[i][#samples[i]].line or limit)
-  end
-  for i, rows in ipairs(samples) do
+local function choose_delimiter(sample_with, delimiters)
+  local usual, is_tsv = sample_with(delimiters.usual), delimiters.usual == "\t"
+  if is_tsv and (usual.width > 1 or usual[1] and usual[#usual].kinds == "n") then return usual end
+  local best, lowest = usual, math.huge
+  for _, delimiter in ipairs(delimiters) do
+    local rows = delimiter == delimiters.usual and usual or sample_with(delimiter)
     -- Nothing but delimiters is an empty file, not text. And only the real one can cut a line into too many cells.
-    local settles = rows.problem == "wide" or not (rows[1] or rows.problem)
-    local value = settles and math.huge or score(rows, limit, i == 1)
-    -- In a .tsv file of one column, 1,5 is one number.
-    if delimiters[1] == "\t" and i == 1 and value >= 1 then value = math.floor(value) + 0.9999999 end
-    if value > best_score then
-      best, best_score = i, value
+    if rows.problem == "wide" or not (rows[1] or rows.problem) then return rows end
+    local place, start = rank(rows, rows == usual)
+    if place < lowest and (not is_tsv or start == rows[1].line) then best, lowest = rows, place end
+  end
+  return best
+end
+
+--- A pattern for the kinds in each column of mostly numbers or dates, by its position. Later rows break a tie.
+---@param rows kerf.io.Sample
+---@return table<integer, string>
+local function value_columns(rows)
+  local balance, kinds = {}, {}
+  for _, row in ipairs(rows.body) do
+    for column, kind in (row.kinds:find "[ndb]" and row.kinds or ""):gmatch "()([^me])" do
+      balance[column] = (balance[column] or 0) * 0.99 + (kind:find "[ts]" and -1 or 1)
+      kinds[column] = balance[column] > 0 and (PATTERNS[kind] or kinds[column]) or nil
     end
   end
-  plan.delimiter = delimiters[best]
-  return samples[best]
+  return kinds
 end
 
---- The table's usual number of cells, and which of its columns hold numbers. Later rows weigh more, being less likely
---- to be titles.
----@param rows kerf.io.Row[]
----@return integer
----@return boolean[]
-local function survey(rows)
-  local votes, width, balance, numeric = {}, 0, {}, {}
-  for i, row in ipairs(rows) do
-    local cells = #row.cells
-    votes[cells] = (votes[cells] or 0) + (is_comment(row) and 0 or row.kinds:find "[nb]" and #rows or i / #rows)
-    if votes[cells] > (votes[width] or -1) then width = cells end
-  end
-  for i, row in ipairs(rows) do
-    local against = row.kinds:find "[nb]" and -i or 0
-    for column, kind in (#row.cells == width and row.kinds or ""):gmatch "()([nbt])" do
-      balance[column] = (balance[column] or 0) + (kind ~= "t" and i or against)
-    end
-  end
-  for column = 1, width do
-    numeric[column] = (balance[column] or 0) > 0
-  end
-  return width, numeric
-end
-
---- How many of the numeric columns hold numbers in this row, how many hold text, and how many there are.
+--- In those columns a row has "names" if it has text in all, but perhaps an empty first; "values" if it has no text;
+--- both ("mixed"); or some text and no values ("text"). Also gives whether it reaches the last of them.
 ---@param row kerf.io.Row
----@param numeric boolean[]
----@return integer, integer, integer
-local function tally(row, numeric)
-  local numbers, texts, total = 0, 0, 0
-  for column, is_numeric in ipairs(numeric) do
-    local kind = is_numeric and row.kinds:sub(column, column)
-    numbers = numbers + ((kind == "n" or kind == "m" or kind == "b") and 1 or 0)
-    texts, total = texts + (kind == "t" and 1 or 0), total + (kind and 1 or 0)
+---@param columns table<integer, string>
+---@return "names"|"values"|"mixed"|"text"|"nothing", boolean
+local function classify(row, columns)
+  local has_text, has_values, has_gaps, reaches = false, false, false, true
+  for column, wanted in pairs(columns) do
+    local kind = row.kinds:sub(column, column)
+    local is_value, is_empty = kind == "m" or kind:find(wanted) ~= nil, kind == "e" or kind == ""
+    has_values, has_text = has_values or is_value, has_text or not (is_value or is_empty)
+    has_gaps, reaches = has_gaps or is_empty and column > 1, reaches and column <= row.extent
   end
-  return numbers, texts, total
+  if has_values then return has_text and "mixed" or "values", reaches end
+  return has_text and (has_gaps and "text" or "names") or "nothing", reaches
 end
 
---- Whether a row of numbers is surely data, and not a line such as "Sample rate,100,,".
+--- Why a first row of whole numbers that rise may be names.
 ---@param row kerf.io.Row
----@param width integer
----@param numeric boolean[]
----@return boolean
-local function is_data(row, width, numeric)
-  if is_comment(row) then return false end
-  if not row.kinds:find "t" then return #row.cells > 1 or width == 1 end
-  local numbers, texts, total = tally(row, numeric)
-  return texts == 0 and numbers > 0 and numbers == total and #row.cells >= width
-end
-
---- Whether the cells from `first` on count up in ones from a value between `low` and `high`.
----@param row kerf.io.Row
----@param first integer
----@param low integer
----@param high integer
----@return boolean
-local function counts_up(row, first, low, high)
-  local start = row.cells[first] and row.cells[first]:find "^%d+$" and tonumber(row.cells[first])
-  if not start or start < low or start > high or extent(row) <= first then return false end
-  for column = first, extent(row) do
-    if row.cells[column] ~= ("%d"):format(start + column - first) then return false end
+---@param below kerf.io.Row
+---@return string?
+local function numbers_as_names(row, below)
+  local from = row.kinds:match "^[te]*()n+e*$"
+  local low, high = from and tonumber(row.cells[from]:match "^%d+$"), tonumber(row.cells[row.extent]:match "^%d+$")
+  if not (from and low and high) then return nil end
+  local count, is_even, fractions, years = row.extent - from + 1, true, 0, 0
+  for column = from, row.extent do
+    local value, under = tonumber(row.cells[column]:match "^%d+$"), below.cells[column] or ""
+    if not value or column > from and value <= tonumber(row.cells[column - 1]) then return nil end
+    is_even = is_even and (value - low) * (count - 1) == (high - low) * (column - from)
+    fractions = fractions + (under:find "%d[.,]%d" and 1 or 0)
+    years = years + ((under:find "^19%d%d$" or under:find "^20%d%d$") and 1 or 0)
   end
-  return true
-end
-
----@param row kerf.io.Row?
----@return boolean
-local function has_only_fractions(row)
-  for _, cell in ipairs(row and row.cells or { "" }) do
-    if not cell:find "%d[.,]%d" then return false end
+  local in_ones, is_scale = high - low == count - 1, is_even and count > 2 and fractions == count
+  local are_years = low >= 1900 and high <= 2100 and count > 1 and years < count
+  if are_years and (from > 1 or in_ones or is_even and count > 2) then
+    return "looks like a list of years"
+  elseif low == 0 and in_ones and (row.kinds:find "^en" or from == 1 and (below.kinds:find "t" or is_scale)) then
+    return "looks like the numbers that pandas gives to columns"
   end
-  return true
+  return from > 1 and is_scale and "looks like a scale" or nil
 end
 
 ---@param row kerf.io.Row
 ---@param why string
-local function ask_about_header(row, why)
-  local text = check.quote(table.concat(row.cells, " | "))
-  check.fail("line %d (%s) %s; pass { header = %d } if it names the columns, or { lines = { %d } } if it is data",
-    row.line, text, why, row.line, row.line)
+---@param names kerf.io.Row? a row below it that looks like a header
+local function ask(row, why, names)
+  local line, text = (names or row).line, check.quote(table.concat(row.cells, " | "))
+  check.fail("line %d (%s) %s; pass { header = %d } if line %d names the columns, or the first line of data, as in "
+    .. "{ lines = { %d } } or { lines = { %d } }", row.line, text, why, line, line, row.line, row.line + 1)
 end
 
---- The fullest line above the data. Among equals it is the first after the last gap or comment, so that a line of text
---- below it is refused rather than dropped.
----@param above kerf.io.Row[]
----@param width integer
----@param data kerf.io.Row? the first row of data
----@return kerf.io.Row?
-local function fullest(above, width, data)
-  local best, most, tied_line = nil, 0, 0
-  for _, row in ipairs(above) do
-    local count = math.min(#row.kinds:gsub("e", ""), width) + (row.kinds:find "^e[^e]" and 1 or 0)
-    count = math.min(count, width) - (is_comment(row) and 0.5 or 0) - (extent(row) > width and 0.75 or 0)
-    if count > most or count == most and (row.line > tied_line + 1 or is_comment(row)) then best, most = row, count end
-    if count == most then tied_line = row.line end
+--- R leaves out the name of its column of row names, and NumPy writes its header as a remark. This undoes both.
+---@param row kerf.io.Row
+---@param below kerf.io.Row?
+---@param rows kerf.io.Sample
+---@param columns table<integer, string>
+local function mend_header(row, below, rows, columns)
+  if not below or below.line > row.line + 1 or not fits(below, rows) then return end
+  if classify(below, columns) == "names" then return end
+  local is_labelled = below.lead == '"' or below.kinds:find "^t" or below.cells[1] == "1" and rows.width > 2
+  if row.lead == "#" then
+    if row.extent == rows.extent and row.extent > 1 and classify(row, columns) == "names" then row.lead = " " end
+  elseif #row.cells == rows.width - 1 and rows.extent == rows.width and is_labelled and row.kinds:find "t" then
+    if not next(columns) and row.lead ~= '"' then return end
+    table.insert(row.cells, 1, "")
+    row.kinds, row.extent = "e" .. row.kinds, row.extent + 1
   end
-  local is_title = best and extent(best) == 1 and (data and extent(data) or width) > 1
-  local is_remark = best and is_comment(best) and (extent(best) ~= width or width == 1)
-  return not (is_title or is_remark) and best or nil
 end
 
---- Returns the header's row, if there is one, and the line on which the data starts.
----@param rows kerf.io.Row[]
----@param options table
----@param width integer
----@param numeric boolean[]
----@return kerf.io.Row?
----@return integer
-local function find_header(rows, options, width, numeric)
-  local first, above, data = options.lines and options.lines[1], {}, nil
-  for _, row in ipairs(rows) do
-    if row.line == options.header then return row, first or row.line + 1 end
-    if not data and (first and row.line >= first or is_data(row, width, numeric)) then data = row end
-    if not data then above[#above + 1] = row end
-  end
-  if tonumber(options.header) then check.fail("line %d, given as the header, is empty or absent", options.header) end
-  if options.header == false then return nil, first or 1 end
-  local header = fullest(above, width, data)
-  if header and not (options.header or first) and tally(header, numeric) > 0 then
-    ask_about_header(header, "has both text and numbers")
-  end
-  if not header and data and first and data.line < first and options.header then header = data end
-  if not header and data and not first then
-    local by_name = options.columns and type(options.columns[1]) == "string"
-    -- pandas numbers the columns from 0, above an unnamed index.
-    if options.header or by_name or data.kinds:find "^e" and counts_up(data, 2, 0, 0) then
-      header = data
-    elseif counts_up(data, data.kinds:find "n" or 1, 1900, 2100) then
-      ask_about_header(data, "looks like a list of years")
-    elseif extent(data) > 2 and counts_up(data, 1, 0, 0) and has_only_fractions(rows[#above + 2]) then
-      ask_about_header(data, "looks like the numbers that pandas gives to columns")
+---@param row kerf.io.Row
+---@param wanted (string|integer)[]
+---@return boolean? nil if no column is wanted by name
+local function has_names(row, wanted)
+  local cells, found = nil, nil
+  for _, name in ipairs(wanted) do
+    if type(name) == "string" then
+      cells = cells or check.set_of(row.cells, check.lower)
+      found = found ~= false and cells[check.lower(name)] ~= nil
     end
   end
-  if header then return header, first or header.line + 1 end
-  for _, row in ipairs(above) do
-    -- Only a title or a comment is passed over; anything else is read as data, and refused if it isn't.
-    if not first and extent(row) > 1 and not is_comment(row) then return nil, row.line end
-  end
-  return nil, first or data and data.line or 1
+  return found
 end
 
---- "value" above "1,5" is one column with a decimal comma, or a title above two columns.
----@param rows kerf.io.Row[]
+--- Walks down to the first row that is surely data. Of those above, `head` is the first as long as the table, unless it
+--- is a title over the `names`, and `untitled` the first that could not be passed over if there were no header.
+---@param rows kerf.io.Sample
+---@param columns table<integer, string>
+---@param options table
+---@return table<string, kerf.io.Row?>
+local function survey(rows, columns, options)
+  local found, first, is_title = {}, options.lines and options.lines[1] or math.huge, false
+  for i, row in ipairs(rows) do
+    if row.line == options.header or (is_title or not found.head) and row.line < first then
+      mend_header(row, rows[i + 1], rows, columns)
+    end
+    if row.line == options.header then return { chosen = row } end
+    local class, reaches = classify(row, columns)
+    local is_full = fits(row, rows) and (row.extent > 1 or rows.extent == 1)
+    local is_bare = not row.kinds:find "[ts]" and class ~= "names" and (#row.cells > 1 or rows.width == 1)
+    local counts = not (tonumber(options.header) or row.lead == "#" or row.lead == "+" and not fits(row, rows))
+    if counts and is_full and row.line < first and has_names(row, options.columns or {}) then
+      return { chosen = row }
+    elseif counts and (row.line >= first or is_bare or is_full and reaches and class == "values") then
+      found.data, found.below = row, rows[i + 1] or row
+      break
+    elseif counts then
+      if is_full and (class == "names" or is_title and row.kinds:find "^e") then found.names = row end
+      if is_full and (not found.head or class == "names" and is_title) then found.head, is_title = row, not reaches end
+      -- One column of values is too little evidence for passing over several full rows.
+      local has_gap = found.head and rows[i + 1] and rows[i + 1].line > row.line + 1
+      is_title = (is_title or has_gap) and (found.head == row or next(columns, (next(columns))) ~= nil or not is_full)
+      found.untitled, found.last = found.untitled or row.extent > 1 and row or nil, row
+    end
+  end
+  return found
+end
+
+--- Returns the header's row, if there is one, or else the first of the data.
+---@param rows kerf.io.Sample
+---@param columns table<integer, string>
+---@param options table
+---@return kerf.io.Row? header
+---@return kerf.io.Row? data
+local function find_header(rows, columns, options)
+  if options.header == false then return nil, nil end
+  local found, first = survey(rows, columns, options), options.lines and options.lines[1]
+  if found.chosen then return found.chosen end
+  if tonumber(options.header) then check.fail("line %d, given as the header, is empty or absent", options.header) end
+  local head, top = found.head, found.untitled or found.data or found.last or rows[1]
+  local class = head and classify(head, columns)
+  if options.header or has_names(top, options.columns or {}) ~= nil then
+    head = class ~= "values" and head or top
+    return head.line < (first or math.huge) and head or nil, top
+  elseif head and (class == "names" or class == "text" or head.kinds:find "^e" and class == "nothing") then
+    local second = options.named and not first and found.names ~= head and found.names
+    if second then
+      check.fail("line %d (%s) may be the header too; pass { header = %d } if it names the columns, { header = %d } if "
+        .. "it is data, or { header = %d, lines = { %d } } to skip it", second.line, check.quote(second.cells[1]),
+        second.line, head.line, head.line, second.line + 1)
+    end
+    return head
+  elseif head and not next(columns) then
+    local titled = not first and rows[1] ~= head and rows[1].line == head.line - 1 and rows[1].lead == " " and rows[1]
+    local gap_below = not first and rows[2] and head == rows[1] and rows[2].line > head.line + 1 and rows[2]
+    if titled and not fits(titled, rows) or gap_below then ask(rows[1], "may be a title", gap_below or head) end
+    return head
+  elseif first then
+    return nil, nil
+  elseif head and class ~= "values" then
+    ask(head, class == "mixed" and "has both text and numbers" or "may be a row without its values", found.names)
+  elseif found.last and found.last.line + 1 == top.line then
+    if options.named or not columns[1] and fits(found.last, rows) then ask(found.last, "may be a title") end
+  end
+  local why = top == found.data and numbers_as_names(top, found.below)
+  if why and top.kinds:find "^enn" and top.cells[2] == "0" then return top end
+  if why then ask(top, why) end
+  return nil, top
+end
+
+--- "1,5" on each line is one column with a decimal comma, or two columns.
+---@param rows kerf.io.Sample
 ---@param first integer
-local function check_single_column(rows, first)
-  local title
+---@param format string
+local function check_single_column(rows, first, format)
+  local above
   for _, row in ipairs(rows) do
-    if row.line == first - 1 and #row.cells == 1 and not is_comment(row) then title = row end
-    if row.line >= first and not (title and table.concat(row.cells, ","):find "^[-+]?[%d.]+,?%d*$") then return end
+    if row.line == first - 1 and #row.cells == 1 and row.lead ~= "#" then above = row end
+    if row.line >= first and not table.concat(row.cells, ","):find "^[-+]?[%d.]+,?%d*$" then return end
   end
-  check.fail('line %d (%s) may name one column with decimal commas, or be a title above two; pass { delimiter = ";" } '
-    .. 'for one, or { delimiter = "," } for two', title.line, check.quote(title.cells[1]))
+  if rows[#rows].line < first or not above and format == "csv" then return end
+  check.fail('line %d may %s one column with decimal commas, or %s two; pass { delimiter = ";" } for one, or '
+    .. '{ delimiter = "," } for two', above and first - 1 or first, above and "name" or "start",
+    above and "be a title above" or "else")
 end
 
---- Undoes what keeps a name as text in a spreadsheet, and NumPy's "# " before a header.
----@param codec table
----@param header kerf.io.Row
----@param columns integer
----@return string[]
-local function names_in(codec, header, columns)
-  local names = {}
-  for column = 1, columns do
-    local name = header.cells[column] or ""
-    if column == 1 then name = name:gsub("^# ", "") end
-    names[column] = name:sub(1, 1) == "'" and layout.needs_guard(codec, name:sub(2)) and name:sub(2) or name
-  end
-  return names
-end
-
---- Whether a spreadsheet, or kerf, would take a column's name for a formula, a number, a date or a comment.
----@param codec table
----@param name string
----@return boolean
-function layout.needs_guard(codec, name)
-  return name:find "^[-=+@'#%s]" ~= nil or name:find "^[%d(.$][-%d%s.,:/%%)]*$" ~= nil or not codec.is_text(name)
-end
-
+--- Completes a plan that has the script's options, or gives the problem that left nothing to go by, and its line.
 ---@param codec table
 ---@param source kerf.io.Stream in UTF-8 or any 8-bit encoding
+---@param plan kerf.io.Plan
 ---@param options table
----@param usual_delimiter string
----@return kerf.io.Plan
-function layout.plan(codec, source, options, usual_delimiter)
-  local start, lines = source:read(0, math.min(source:size(), 16)), options.lines or {}
-  local plan = { start = start:find "^\239\187\191" and 3 or 0, last = lines[2] }
-  plan.longest_cell = check.limit_of(options, "max_header")
-  local declared = start:match('^"?sep=([,;\t|])"?[\r\n]', plan.start + 1)
-  local stated = options.delimiter or declared
-  local delimiters = stated and { stated } or usual_delimiter == "\t" and { "\t", ",", ";" } or { ",", ";", "\t" }
-  local rows = choose_delimiter(codec, source, plan, delimiters, options)
-  if declared then table.remove(rows, 1) end
-  if #rows == 0 or rows.problem == "wide" then
-    plan.problem, plan.problem_line = rows.problem or "empty", rows.problem_line
-    return plan
+---@param format string
+---@return string?, integer?
+function layout.complete(codec, source, plan, options, format)
+  local stated = plan.delimiter
+  local function sample_with(delimiter)
+    plan.delimiter = delimiter
+    return sample(codec, source, plan, tonumber(options.header) or 0)
   end
-
-  local width, numeric = survey(rows)
-  local header, first = find_header(rows, options, width, numeric)
-  plan.first, plan.columns = math.max(first, declared and 2 or 1), header and extent(header) or 1
-  plan.widest = header and #header.cells or width
-  for _, row in ipairs(rows) do
-    local counts = row.line >= first and #row.cells == width and not is_comment(row)
-    if counts then plan.columns = math.max(plan.columns, math.min(extent(row), plan.widest)) end
+  local rows = stated and sample_with(stated) or choose_delimiter(sample_with, layout.DELIMITERS[format])
+  plan.delimiter = rows.delimiter
+  if #rows == 0 or rows.problem == "wide" then return rows.problem or "empty", rows.problem_line end
+  local columns = value_columns(rows)
+  local header, data = find_header(rows, columns, options)
+  plan.first = math.max(plan.first or header and header.line + 1 or data and data.line or 1, plan.skipped + 1)
+  plan.names, plan.widest = header and header.cells, header and #header.cells or rows.width
+  plan.columns = math.max(header and header.extent or 1, math.min(rows.extent, plan.widest))
+  plan.starts_with_values = columns[1] ~= nil
+  for _, row in ipairs(rows.body) do
+    plan.first_whole = plan.first_whole or row.line >= plan.first and row.line or nil
   end
-  plan.names = header and names_in(codec, header, plan.widest)
-  if not (header or stated) and plan.delimiter == "," and width <= 2 and first > 1 and rows[#rows].line >= first then
-    check_single_column(rows, first)
+  if not (header or stated) and plan.delimiter == "," and rows.width == 2 then
+    check_single_column(rows, plan.first, format)
   end
-  return plan
 end
 
 return layout

@@ -14,10 +14,12 @@ formats.ALL = {
   wav = { module = "kerf.io.wav", part = "wav" },
   csv = { module = "kerf.io.csv", part = "csv" },
   tsv = { module = "kerf.io.csv", part = "csv" },
+  txt = { module = "kerf.io.csv", part = "csv" },
+  raw = { module = "kerf.io.raw" },
 }
 
-local ALIASES = { jpg = "jpeg", jpe = "jpeg", jfif = "jpeg", wave = "wav" }
-local KNOWN = "npy, npz, safetensors, png, jpg, wav, csv and tsv"
+local ALIASES = { jpg = "jpeg", jpe = "jpeg", jfif = "jpeg", wave = "wav", dat = "txt", tab = "tsv" }
+local KNOWN = "npy, npz, safetensors, png, jpg, wav, csv, tsv, txt and raw"
 
 --- How files start, what to call them, and the format that reads them. NUL bytes are matched as \1, for LuaJIT's sake.
 local SIGNATURES = {
@@ -75,11 +77,19 @@ function formats.to_write(stated, path)
     or error(("%s names no format; kerf writes %s"):format(path and "the extension" or "the call", KNOWN), 0)
 end
 
+--- Pictures from the web often bear another format's extension.
+local IMAGES = { png = true, jpeg = true }
+--- A .dat or .raw file may hold anything.
+local ANYTHING = { txt = true, raw = true }
+
 --- The expected format, if the content doesn't contradict it. With none expected, the content decides.
 ---@param source kerf.io.Stream
----@param expected string?
+---@param stated any
+---@param path string?
 ---@return string
-function formats.to_read(source, expected)
+function formats.to_read(source, stated, path)
+  local expected = formats.expected(stated, path)
+  if expected == "raw" and stated then return expected end
   if source:size() == 0 then check.fail "it is empty" end
   local start = source:read(0, math.min(source:size(), 256)):gsub("%z", "\1")
   for _, signature in ipairs(SIGNATURES) do
@@ -88,6 +98,7 @@ function formats.to_read(source, expected)
       -- A safetensors file starts with a length, which may look like anything.
       if expected == "safetensors" and start:find "^....\1\1\1\1{" then return expected end
       if format and format == (expected or format) then return format end
+      if format and not stated and (IMAGES[format] and IMAGES[expected] or ANYTHING[expected]) then return format end
       local remedy = format and ('rename it, or pass { format = "%s" }'):format(format) or "kerf can't read that"
       check.fail("it is %s%s; %s", description, expected and ", not " .. expected or "", remedy)
     end
@@ -137,6 +148,15 @@ end
 ---@return boolean
 local function is_delimiter(value) return type(value) == "string" and value:find "^[,;\t |:]$" ~= nil end
 
+---@param value any
+---@return boolean
+local function is_spellings(value)
+  for _, word in ipairs(is_list(value) and value or { false }) do
+    if type(word) ~= "string" and type(word) ~= "number" then return false end
+  end
+  return #value <= 64
+end
+
 local BOOLEAN, LIMIT = { is_a "boolean", "true or false" }, { between(0, math.huge), "a whole number or math.huge" }
 
 --- Each option's test, and what to say when it fails.
@@ -159,28 +179,75 @@ local OPTIONS = {
   decimal = { function(value) return value == "." or value == "," end, '"." or ","' },
   header = { function(value) return type(value) == "boolean" or is_line(value) end, "true, false or a line's number" },
   lines = { is_line_range, "{ first } or { first, last }" },
+  named = BOOLEAN,
+  quotes = BOOLEAN,
+  comments = BOOLEAN,
+  guard = BOOLEAN,
+  text = { function(value) return value == true or is_list(value) end, "true or a list of columns" },
+  dates = { is_list, "a list of columns" },
+  missing = { is_spellings, 'a list of up to 64 spellings, such as { "?" }' },
+  empty_rows = { function(value) return value == "keep" or value == "skip" end, '"keep" or "skip"' },
+  rows = { between(1, 2 ^ 53), "a positive whole number" },
+  shape = { is_list, "a list of sizes" },
+  offset = { between(0, 2 ^ 53), "a number of bytes" },
 }
 
 --- Limits suit every format, so that one table of them can serve a whole program.
-local ALWAYS = { load = { "format", "max_header", "max_pixels", "max_bytes" }, save = { "format", "progress" } }
+local ALWAYS = {
+  load = { "format", "max_header", "max_pixels", "max_bytes" },
+  batch = { "rows", "format", "max_header", "max_pixels", "max_bytes" },
+  save = { "format", "progress" },
+}
 
 --- Returns the format's module, once the options prove to be its own.
 ---@param format string
----@param action "load"|"save"
+---@param action "load"|"batch"|"save"
 ---@param options table
 ---@return table
 function formats.open(format, action, options)
-  local module = require(formats.ALL[format].module)
+  local module, verb = require(formats.ALL[format].module), action == "save" and "save" or "load"
   for key, value in pairs(options) do
-    local accepted = table.concat(module[action .. "_options"], ", ") .. ", " .. table.concat(ALWAYS[action], ", ")
+    local accepted = table.concat(module[verb .. "_options"], ", ") .. ", " .. table.concat(ALWAYS[action], ", ")
     local option = OPTIONS[key]
     if not (option and accepted:find("%f[%w_]" .. key .. "%f[^%w_]")) then
       accepted = accepted:gsub("^, ", "")
-      check.fail("unknown option %s; to %s %s there are %s", check.quote(key), action, format, accepted)
+      check.fail("unknown option %s; to %s %s there are %s", check.quote(key), verb, format, accepted)
     end
     if not option[1](value) then check.fail("`%s` must be %s, not %s", key, option[2], check.quote(value)) end
   end
   return module
+end
+
+--- The details that `load` has given, and whether each is metadata, whose keys are anyone's choice and never options.
+local is_metadata = setmetatable({}, { __mode = "k" })
+local DETAILS = check.set_of { "columns", "dates", "rate", "bits", "palette" }
+
+---@param details table?
+---@param format string
+---@return table?
+function formats.remember(details, format)
+  if details then is_metadata[details] = formats.ALL[format].part == "json" end
+  return details
+end
+
+---@param options table
+---@return any
+function formats.stated(options)
+  if not is_metadata[options] then return options.format end
+end
+
+--- Makes `save(path, load(other))` work: of another file's details, it keeps what this format can hold.
+---@param given table options, or details
+---@param format string
+---@return table
+function formats.to_options(given, format)
+  local held, options = check.set_of(require(formats.ALL[format].module).save_options), {}
+  if is_metadata[given] then return { metadata = held.metadata and given or nil } end
+  for key, value in pairs(given) do
+    local is_foreign = is_metadata[given] ~= nil and DETAILS[key] and not held[key]
+    if not (is_foreign or key == "empty_rows" and type(value) == "number") then options[key] = value end
+  end
+  return options
 end
 
 return formats

@@ -1,4 +1,4 @@
---- Tensors in files and strings: kerf.load, save, inspect, decode, encode, writer and features.
+--- Tensors in files and strings: kerf.load, save, inspect, decode, encode, reader, writer and features.
 local call = require "kerf.io.call"
 local check = require "kerf.io.check"
 local formats = require "kerf.io.formats"
@@ -13,21 +13,22 @@ local streams = require("kerf.core").streams
 ---@field write fun(self, offset: integer, bytes: string)
 ---@field read_tensor fun(self, offset: integer, shape: integer[], dtype: string, swap: boolean?): kerf.Tensor
 ---@field write_tensor fun(self, offset: integer, contiguous: kerf.Tensor, from: integer, count: integer)
----@field reserve fun(self, count: integer) a hint that so many bytes will be appended
+---@field reserve fun(self, count: integer) so many bytes at least will be appended
 ---@field close fun(self)
 
 local io = {}
 
+---@param own kerf.io.Own
 ---@param source kerf.io.Stream
----@param expected string?
+---@param format string
 ---@param options table
 ---@param action "load"|"inspect"
+---@param path string?
 ---@return any, any
-local function read(source, expected, options, action)
-  local format = formats.to_read(source, expected)
-  local result, details = formats.open(format, "load", options)[action](source, options, format)
-  if action == "inspect" then result.format, result.size = format, source:size() end
-  return result, details
+local function read(own, source, format, options, action, path)
+  local result, details = formats.open(format, "load", options)[action](source, options, format, own, path)
+  if action == "inspect" then result.format, result.size = format, result.size or source:size() end
+  return result, formats.remember(details, format)
 end
 
 ---@param own kerf.io.Own
@@ -38,7 +39,8 @@ end
 local function read_file(own, path, options, action)
   local files = call.files(path)
   options = call.options(options)
-  return read(own(files.open(path)), formats.expected(options.format, path), options, action)
+  local source = own(files.open(path))
+  return read(own, source, formats.to_read(source, options.format, path), options, action, path)
 end
 
 --- Reads a file: a tensor or a table of them, then whatever else the format holds.
@@ -83,7 +85,8 @@ function io.save(path, value, options)
   return call.run("save", path, function(own)
     local files = call.files(path)
     options = call.options(options)
-    local format = formats.to_write(options.format, path)
+    local format = formats.to_write(formats.stated(options), path)
+    options = formats.to_options(options, format)
     local module, sink = formats.open(format, "save", options), own(files.create(path))
     module.save(sink, value, options, format)
     files.commit(sink)
@@ -95,12 +98,12 @@ end
 ---@param options any
 ---@return any, table
 local function format_and_options(format, options)
-  if type(format) == "table" and options == nil then return format.format, format end
+  if type(format) == "table" and options == nil then return formats.stated(format), format end
   options = call.options(options)
-  return format or options.format, options
+  return format or formats.stated(options), options
 end
 
---- As `load`, from a string. Only CSV and TSV need their format named.
+--- As `load`, from a string. Only tables and raw bytes need their format named.
 ---@param bytes string
 ---@param format string?
 ---@param options table?
@@ -111,7 +114,8 @@ function io.decode(bytes, format, options)
     if type(bytes) ~= "string" then check.fail("the bytes must be a string, not %s", check.quote(bytes)) end
     format, options = format_and_options(format, options)
     if options.mmap then check.fail "only a file can be mapped" end
-    return read(own(streams.of(bytes)), formats.expected(format), options, "load")
+    local source = own(streams.of(bytes))
+    return read(own, source, formats.to_read(source, format), options, "load")
   end)
 end
 
@@ -124,11 +128,18 @@ function io.encode(value, format, options)
   return call.run("encode", nil, function(own)
     format, options = format_and_options(format, options)
     format = formats.to_write(format)
+    options = formats.to_options(options, format)
     local sink = own(streams.buffer())
     formats.open(format, "save", options).save(sink, value, options, format)
     return sink:read(0, sink:size())
   end)
 end
+
+--- An iterator over a file's rows, a batch at a time. On Lua 5.4, leaving its loop closes the file.
+---@param path string
+---@param options table? `rows`, and those of `load`
+---@return fun(): any, table?
+function io.reader(path, options) return require("kerf.io.reader")(path, options) end
 
 --- Opens a .npy file to append batches to.
 ---@param path string
@@ -136,6 +147,29 @@ end
 ---@return kerf.io.Writer
 function io.writer(path, options)
   return call.run("writer", path, function() return require("kerf.io.writer").open(path, call.options(options)) end)
+end
+
+--- Numbers the distinct strings from 1, in order of first appearance.
+---@param strings string[]
+---@return kerf.Tensor codes
+---@return string[] distinct
+function io.codes(strings)
+  return call.run("codes", nil, function()
+    if type(strings) ~= "table" or streams.is_tensor(strings[1]) or #strings == 0 and next(strings) ~= nil then
+      local hint = streams.is_tensor(strings) and "; for numbers, use t:unique()" or ""
+      check.fail("it takes an array of strings, not %s%s", check.quote(strings), hint)
+    end
+    local codes, distinct, code_of = {}, {}, {}
+    for i = 1, #strings do
+      local item = strings[i]
+      if not code_of[item] then
+        if type(item) ~= "string" then check.fail("item %d is %s, not a string", i, check.quote(item)) end
+        distinct[#distinct + 1], code_of[item] = item, #distinct + 1
+      end
+      codes[i] = code_of[item]
+    end
+    return kerf.tensor(codes, "i64"), distinct
+  end)
 end
 
 --- Whether each format works in this build, then what each of the others needs.

@@ -10,8 +10,9 @@ local named = {}
 ---@param value any
 ---@return { name: string, tensor: kerf.Tensor }[]
 function named.to_save(value)
+  if streams.is_tensor(value) then value = { value } end
   if type(value) ~= "table" then
-    check.fail("the value must be a table of tensors, such as { weights = t }, not %s", check.quote(value))
+    check.fail("the value must be a tensor or a table of them, such as { weights = t }, not %s", check.quote(value))
   end
   local names, by_name, has_name = {}, {}, {}
   for key, tensor in pairs(value) do

@@ -2,6 +2,7 @@
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
 local files = require("kerf.core").files
+local streams = require("kerf.core").streams
 
 local npy = { load_options = { "mmap" }, save_options = {} }
 
@@ -136,6 +137,55 @@ end
 ---@param options table
 ---@return kerf.Tensor
 function npy.load(source, options) return npy.read_elements(source, npy.read_header(source, options), options.mmap) end
+
+--- In Fortran order a batch is a run from each column.
+---@param source kerf.io.Stream
+---@param header kerf.io.NpyHeader
+---@param first integer counted from 0
+---@param count integer
+---@return kerf.Tensor
+local function read_rows(source, header, first, count)
+  local shape, reversed, axes, width, across = {}, {}, {}, check.WIDTH[header.dtype], 1
+  for axis, size in ipairs(header.shape) do
+    shape[axis], across = axis == 1 and count or size, across * (axis == 1 and 1 or size)
+    reversed[#header.shape + 1 - axis], axes[axis] = shape[axis], #header.shape + 1 - axis
+  end
+  if not header.fortran or across == 0 then
+    return source:read_tensor(header.offset + first * across * width, shape, header.dtype, header.swapped)
+  end
+  local stored = streams.empty({ across, count }, header.dtype)
+  for i = 1, across do
+    local offset = header.offset + ((i - 1) * header.shape[1] + first) * width
+    local run = source:read_tensor(offset, { count }, header.dtype, header.swapped)
+    stored[i] = run
+    run:free()
+  end
+  local batch = stored:reshape(reversed):permute(axes):clone()
+  stored:free()
+  return batch
+end
+
+--- Serves any format whose elements lie in order.
+---@param source kerf.io.Stream
+---@param header kerf.io.NpyHeader|kerf.io.Layout
+---@param rows integer
+---@return fun(): kerf.Tensor?
+function npy.each_batch(source, header, rows)
+  ---@cast header kerf.io.NpyHeader
+  if header.unsupported then error(header.unsupported, 0) end
+  if #header.shape == 0 then check.fail "it holds a single number, which has no rows" end
+  local done = 0
+  return function()
+    local count = math.min(rows, header.shape[1] - done)
+    done = done + count
+    return count > 0 and read_rows(source, header, done - count, count) or nil
+  end
+end
+
+---@param source kerf.io.Stream
+---@param options table
+---@return fun(): kerf.Tensor?
+function npy.batches(source, options) return npy.each_batch(source, npy.read_header(source, options), options.rows) end
 
 --- Like NumPy, it leaves room for the first size to grow, so a writer can put the final header in the same place.
 ---@param shape integer[]

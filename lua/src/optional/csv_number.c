@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "csv_date.h"
+
 enum { EXACT_DIGITS = 19, LARGEST_EXACT_POWER = 22, LARGEST_POWER_OF_FIVE = 27, HUGE_EXPONENT = 100000000 };
 
 static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
@@ -95,22 +97,28 @@ static bool is_one_of(scanner text, const char *const *words) {
   return false;
 }
 
+static bool is_in_any_case(scanner text, const char *word) {
+  for (; text.at < text.end && *word; text.at++, word++)
+    if ((*text.at | 0x20) != *word) return false;
+  return text.at == text.end && !*word;
+}
+
 /* "Na" is left out: it is sodium, in a header. */
 static cell_kind parse_word(scanner whole, scanner without_sign, number *out) {
   static const char *const missing[] = {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", NULL};
-  static const char *const nans[] = {"nan", "NaN", "NAN", NULL};
+  static const char *const nans[] = {"nan", "NaN", "NAN", "NaT", NULL};
   static const char *const infinities[] = {"inf", "Inf", "INF", "infinity", "Infinity", "INFINITY", NULL};
-  static const char *const truths[] = {"true", "True", "TRUE", NULL};
-  static const char *const falsehoods[] = {"false", "False", "FALSE", NULL};
   out->clue = CLUE_NONE;
   if (is_one_of(whole, missing) || is_one_of(without_sign, nans)) return CELL_MISSING;
   if (is_one_of(without_sign, infinities)) return CELL_INFINITY;
-  out->mantissa = is_one_of(whole, truths);
-  return out->mantissa || is_one_of(whole, falsehoods) ? CELL_BOOLEAN : CELL_TEXT;
+  out->mantissa = is_in_any_case(whole, "true");
+  return out->mantissa || is_in_any_case(whole, "false") ? CELL_BOOLEAN : CELL_TEXT;
 }
 
 cell_kind number_parse(const char *start, size_t length, char decimal, number *out) {
   scanner whole = {start, start + length}, text = whole;
+  out->clue = CLUE_NONE;
+  if (length > 4 && start[4] == '-' && date_parse(start, length, &out->seconds)) return CELL_DATE;
   out->negative = take_sign(&text);
   if (parse_digits(text, decimal, out)) return CELL_NUMBER;
   /* Two marks, as in 1,234.5 or 1.234.567, can be read in one way only. */
@@ -166,6 +174,7 @@ static double magnitude_of(number *value) {
 
 static const char *store_float(cell_kind kind, number *value, number_type type, void *element) {
   double wide = kind == CELL_NUMBER ? magnitude_of(value) : kind == CELL_INFINITY ? INFINITY : NAN;
+  if (kind == CELL_BOOLEAN) wide = (double)value->mantissa;
   if (kind == CELL_NUMBER && type.overflow && wide >= type.overflow) return "range";
   if (value->negative && kind != CELL_MISSING) wide = -wide;
   float narrow = (float)wide;
@@ -191,7 +200,7 @@ static const char *exact_integer(const number *value, uint64_t *magnitude) {
 }
 
 const char *number_store(cell_kind kind, number *value, number_type type, void *element) {
-  if (kind == CELL_TEXT || (kind == CELL_BOOLEAN && type.family != 'b')) return "text";
+  if (kind == CELL_TEXT || kind == CELL_DATE) return "text";
   if (type.family == 'f') return store_float(kind, value, type, element);
   if (kind == CELL_MISSING) return "missing";
   uint64_t magnitude = value->mantissa;

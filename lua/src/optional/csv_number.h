@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* What a cell holds. */
-typedef enum cell_kind { CELL_NUMBER, CELL_MISSING, CELL_INFINITY, CELL_BOOLEAN, CELL_TEXT } cell_kind;
+typedef enum cell_kind { CELL_NUMBER, CELL_MISSING, CELL_INFINITY, CELL_BOOLEAN, CELL_TEXT, CELL_DATE } cell_kind;
 
 /* What a number shows of its file's notation. A doubtful mark may also separate thousands, as in 1,234. */
 typedef enum number_clue {
@@ -22,7 +22,7 @@ typedef enum number_clue {
 } number_clue;
 
 /* No double lies on a rounding boundary with more than 767 significant digits. */
-enum { NUMBER_MOST_DIGITS = 800, NUMBER_TEXT_BYTES = 32 };
+enum { NUMBER_MOST_DIGITS = 800, NUMBER_TEXT_BYTES = 40 };
 
 /* digits * 10^exponent, without leading zeros. */
 typedef struct number {
@@ -31,6 +31,7 @@ typedef struct number {
   int64_t exponent;
   uint64_t mantissa; /* the digits' value, if there are at most 19 */
   number_clue clue;
+  double seconds; /* of a date */
   char digits[NUMBER_MOST_DIGITS + NUMBER_TEXT_BYTES];
 } number;
 

@@ -29,7 +29,7 @@ $(eval $(call OPTIONAL_MODULE,png,PNG,png.h,-lpng,libpng-dev))
 $(eval $(call OPTIONAL_MODULE,jpeg,JPEG,turbojpeg.h,-lturbojpeg,libturbojpeg0-dev))
 $(eval $(call OPTIONAL_MODULE,zip,ZIP,zip.h,-lzip,libzip-dev))
 $(eval $(call OPTIONAL_MODULE,wav,WAV,sndfile.h,-lsndfile,libsndfile1-dev))
-$(eval $(call OPTIONAL_MODULE,csv,CSV,csv.h,-lcsv,libcsv-dev))
+$(eval $(call OPTIONAL_MODULE,csv,CSV,stdio.h,,libc6-dev))
 $(eval $(call OPTIONAL_MODULE,edit,EDIT,histedit.h,-ledit,libedit-dev))
 # The kerf command needs this one, and it needs only libc.
 TERMINAL ?= 1
