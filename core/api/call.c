@@ -9,7 +9,7 @@ static kerf_status call_op(kerf_context *context, const char *name, const kerf_a
   call c;
   call_open(&c, context, o);
   TRY(blame(context, api_read_call(&c, arg, args), name));
-  TRY(call_infer(&c));
+
   TRY(call_dispatch(&c, ""));
   if (results) *results = c.outputs;
   const value *given = c.destination ? c.destination : o->traits & OP_UPDATES ? c.in : c.out;

@@ -1,7 +1,7 @@
 /* The host's handles on tensors, specs, stand-ins and numbers. */
 #include "api/api.h"
-#include "ops/apply.h"
-#include "ops/launch.h"
+#include "executor/launch.h"
+#include "ops/eager.h"
 #include "tensor/borrow.h"
 
 static size_t handle_bytes(const spec *s) { return sizeof(kerf_tensor) + 2 * (size_t)spec_axes(s) * sizeof(int64_t); }

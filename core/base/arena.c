@@ -3,18 +3,27 @@
 #include <string.h>
 
 #include "base/context.h"
+#include "base/heap.h"
 
 /* Tests set this to 0. Each take is then an allocation, which they can fail and a sanitizer can watch. */
 #ifndef LARGEST_SPARE_BYTES
 #define LARGEST_SPARE_BYTES (1 << 20)
 #endif
 
-enum { FIRST_CHUNK_BYTES = 4 << 10, SPARE_BYTES = 2 << 20 };
+enum { FIRST_CHUNK_BYTES = 4 << 10, SPARE_BYTES = 2 << 20, TRIMMED_BYTES = 16 << 20 };
 
 struct arena_chunk {
   _Alignas(16) arena_chunk *previous;
   size_t bytes; /* with this header */
 };
+
+static size_t list_bytes(const arena_chunk *chunk) {
+  size_t bytes = 0;
+  for (; chunk; chunk = chunk->previous) bytes += chunk->bytes;
+  return bytes;
+}
+
+size_t arena_bytes(const arena *a) { return list_bytes(a->chunk) + list_bytes(a->spare); }
 
 static void release_chunks(arena *a, arena_chunk **list) {
   while (*list) {
@@ -46,12 +55,12 @@ void *arena_grow(arena *a, size_t bytes) {
 }
 
 void arena_drop_chunks(arena *a, const arena_chunk *kept) {
-  size_t spared = 0;
-  for (const arena_chunk *chunk = a->spare; chunk; chunk = chunk->previous) spared += chunk->bytes;
+  size_t spared = list_bytes(a->spare), released = 0;
   while (a->chunk != kept) {
     arena_chunk *chunk = a->chunk;
     a->chunk = chunk->previous;
     if (chunk->bytes > LARGEST_SPARE_BYTES || spared + chunk->bytes > SPARE_BYTES) {
+      released += chunk->bytes;
       context_release(a->context, chunk, chunk->bytes);
       continue;
     }
@@ -60,6 +69,7 @@ void arena_drop_chunks(arena *a, const arena_chunk *kept) {
     a->spare = chunk;
   }
   a->end = a->chunk ? (char *)a->chunk + a->chunk->bytes : NULL;
+  if (released >= TRIMMED_BYTES) heap_trim(&a->context->services.allocator);
 }
 
 void *arena_copy(arena *a, const void *from, size_t bytes) {
@@ -81,7 +91,7 @@ void *arena_append(arena *a, arena_list *list, size_t item_bytes) {
 }
 
 void arena_close(arena *a) {
-  release_chunks(a, &a->chunk);
+  arena_drop_chunks(a, NULL);
   release_chunks(a, &a->spare);
   a->next = a->end = NULL;
 }

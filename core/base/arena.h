@@ -44,6 +44,8 @@ static inline void arena_rewind(arena *a, arena_mark mark) {
   a->next = mark.next;
 }
 
+/* Of the chunks that it holds. */
+size_t arena_bytes(const arena *a);
 void arena_close(arena *a);
 
 #endif

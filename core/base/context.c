@@ -26,6 +26,7 @@ kerf_context *context_open(const kerf_allocator *allocator, device_opener open_d
 
 void context_close(kerf_context *context) {
   if (--context->holders) return;
+  if (context->forget_executables) context->forget_executables(context);
   for (int i = 0; i < MAX_DEVICES; i++)
     if (context->device[i]) context->device[i]->retire(context->device[i]);
   arena_close(&context->work);
@@ -117,6 +118,7 @@ kerf_status context_synchronize(kerf_context *context) {
 }
 
 void context_trim(kerf_context *context) {
+  if (context->forget_executables) context->forget_executables(context);
   for (int i = 0; i < MAX_DEVICES; i++)
     if (context->device[i]) context->device[i]->trim(context->device[i]);
 }

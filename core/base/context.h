@@ -15,6 +15,7 @@
 
 /* Devices go by number: the CPU, then "cuda:0" and so on. */
 enum { DEVICE_CPU, DEVICE_CUDA, MAX_DEVICES = DEVICE_CUDA + 32, MAX_THREADS = 1024 };
+enum { CONTEXT_EXECUTABLES = 256 };
 
 /* Opens a back end. The context knows them only through this. */
 typedef kerf_status (*device_opener)(kerf_services *services, int number, kerf_device **device, kerf_error *error);
@@ -36,7 +37,10 @@ struct kerf_context {
   int64_t allocated; /* bytes ever taken, which pace a collector */
   int64_t budget; /* a bound on used + overhead, or 0 */
   int64_t work_limit; /* on the elements that one call visits, or 0 */
-  bool must_wait; /* this call uses another context's GPU memory, so its work can't be left in the queue */
+  /* The executor's cache for single ops. */
+  struct executable *executable[CONTEXT_EXECUTABLES];
+  int64_t cached_bytes;
+  void (*forget_executables)(kerf_context *context); /* NULL until there are some */
   /* For the C API. Its pipelines hold the context open, as the host or the Lua state does. */
   atomic_int holders;
   atomic_bool busy;
@@ -56,6 +60,10 @@ __attribute__((format(printf, 3, 4))) kerf_status context_fail(kerf_context *con
 
 kerf_status context_afford(kerf_context *context, int64_t bytes);
 kerf_status context_afford_work(kerf_context *context, double elements);
+/* KERF_CANCELLED and its message, once kerf_cancel has been called. */
+static inline kerf_status context_check_cancelled(kerf_context *context) {
+  return kerf_services_cancelled(&context->services) ? context_fail(context, KERF_CANCELLED, "cancelled") : KERF_OK;
+}
 /* Memory for bookkeeping. Gives NULL and an error when there is none. */
 void *context_allocate(kerf_context *context, size_t bytes);
 void context_release(kerf_context *context, void *memory, size_t bytes);
@@ -65,7 +73,7 @@ kerf_status context_device(kerf_context *context, int number, kerf_device **devi
 kerf_status context_parse_device(kerf_context *context, const char *name, int *number);
 /* Waits for all queued work. */
 kerf_status context_synchronize(kerf_context *context);
-/* Gives cached buffers back. */
+/* Gives cached buffers and executables back. */
 void context_trim(kerf_context *context);
 
 #endif

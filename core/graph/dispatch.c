@@ -1,6 +1,6 @@
 /* Where a call goes after its shape rule. */
 #include "graph/graph.h"
-#include "ops/apply.h"
+#include "ops/eager.h"
 #include "shape/text.h"
 
 static bool has_unknown_sizes(const call *c) {
@@ -43,7 +43,8 @@ kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool
 kerf_status call_dispatch(call *c, const char *location) {
   unsigned kinds = has_unknown_sizes(c) ? 1U << VALUE_SIZE : 0;
   for (int64_t i = 0; i < c->inputs; i++) kinds |= 1U << c->in[i].kind;
-  if (kinds < 1U << VALUE_SIZE) return call_apply(c);
+  if (kinds < 1U << VALUE_SIZE) return call_run(c);
+  TRY(call_infer(c));
   bool records = is_recorded(c->context, kinds);
   kerf_status status = check_targets(c, records);
   if (status == KERF_OK && records) status = graph_record(c->context->tracing, c, location);

@@ -1,8 +1,8 @@
 /* A pipeline as a table for people. */
 #include <math.h>
 
+#include "executor/launch.h"
 #include "graph/bind.h"
-#include "ops/launch.h"
 #include "shape/text.h"
 
 enum { CELL_BYTES = 200, LISTED_VALUES = 3, SUMMARY_BYTES = 2000 };
@@ -21,7 +21,7 @@ typedef struct passes {
 typedef struct explainer {
   graph *graph;
   replay replay; /* for the arguments given */
-  bound *bound; /* for those or for sample sizes; NULL if none would do */
+  executable *executable; /* for those or for sample sizes; NULL if none would do */
   passes *passes; /* by node */
   int64_t pass_count, sample;
 } explainer;
@@ -62,7 +62,9 @@ static kerf_status bind_sample(explainer *x, const value *argument, int device) 
   for (int64_t i = 0; i < g->inputs; i++)
     TRY(make_sample(g->context, argument[i].kind == VALUE_TENSOR ? &argument[i] : &x->replay.value[i], &names,
                     x->sample, &sample[i]));
-  return bind_graph(g, &(occasion){sample, .device = device}, &x->bound);
+  request r = bind_request(g, sample);
+  r.device = device;
+  return executable_build(&r, &x->executable);
 }
 
 static bool all_known(const explainer *x) {
@@ -74,15 +76,15 @@ static bool all_known(const explainer *x) {
 /* Plans need numbers, so unknown sizes are tried with a few that divide in many ways. */
 static kerf_status find_plan(explainer *x, const value *argument) {
   static const int64_t SAMPLES[] = {64, 240, 1024, 6720, 1, 3};
-  const value *first = NULL;
-  TRY(launch_check_devices(x->graph->context, argument, x->graph->inputs, &first));
-  int device = first ? first->storage->device : DEVICE_CPU;
+  request r = bind_request(x->graph, argument);
+  TRY(launch_find_device(&r, &(bool){false}));
+  int device = r.device;
   if (all_known(x)) {
     /* The plan supposes that a filter keeps everything, which later steps may refuse. */
     kerf_status status = bind_sample(x, argument, device);
     return status == KERF_INVALID && x->graph->measures ? KERF_OK : status;
   }
-  for (size_t i = 0; i < sizeof SAMPLES / sizeof *SAMPLES && !x->bound; i++) {
+  for (size_t i = 0; i < sizeof SAMPLES / sizeof *SAMPLES && !x->executable; i++) {
     x->sample = SAMPLES[i];
     if (bind_sample(x, argument, device) == KERF_NO_MEMORY) return KERF_NO_MEMORY;
   }
@@ -90,7 +92,7 @@ static kerf_status find_plan(explainer *x, const value *argument) {
 }
 
 static void find_passes(explainer *x) {
-  const arena_list *commands = &x->bound->schedule.commands;
+  const arena_list *commands = &x->executable->schedule.commands;
   for (const command *s = commands->item; s && s < (const command *)commands->item + commands->count; s++) {
     if (s->action && !s->moves_data) continue;
     x->pass_count++;
@@ -135,7 +137,7 @@ static void add_how(const explainer *x, text *t, int64_t k) {
   } else if (n->op->traits & OP_ELEMENTWISE) {
     text_add(t, spec_is_number(&x->replay.value[n->first].spec) ? "on the host" : "fused");
   } else {
-    text_add(t, is_view ? "view" : x->bound ? "fused" : "kernel");
+    text_add(t, is_view ? "view" : x->executable ? "fused" : "kernel");
   }
 }
 
@@ -193,12 +195,12 @@ static void add_bytes(text *t, const char *before, double bytes) {
 }
 
 static void add_summary(const explainer *x, text *t) {
-  if (!x->bound) {
+  if (!x->executable) {
     text_add(t, all_known(x) ? "The passes and the bytes moved depend on how much each filter keeps."
                              : "Give tensors, or specs with known sizes, to see the passes and the bytes moved.");
     return;
   }
-  const schedule *s = &x->bound->schedule;
+  const schedule *s = &x->executable->schedule;
   text_add(t, x->pass_count == 1 ? "%I pass" : "%I passes", x->pass_count);
   text_add(t, " on %s", x->graph->context->device[s->device]->name);
   add_bytes(t, "; bytes moved: ", s->bytes_read);
@@ -213,7 +215,7 @@ static kerf_status write_explanation(explainer *x, const char **explanation) {
   x->passes = arena_take(&g->context->work, bytes);
   if (!x->passes) return KERF_NO_MEMORY;
   memset(x->passes, 0, bytes);
-  if (x->bound) find_passes(x);
+  if (x->executable) find_passes(x);
   add_table(x, NULL, width);
   for (int i = 0; i < COLUMNS; i++) line += width[i] + 2;
   bytes = line * (size_t)(1 + g->inputs + g->steps) + SUMMARY_BYTES;
@@ -232,7 +234,7 @@ kerf_status graph_explain(graph *g, const value *argument, const char **explanat
   TRY(replay_all(&x.replay));
   TRY(find_plan(&x, argument));
   kerf_status status = write_explanation(&x, explanation);
-  bound_drop(x.bound);
+  executable_drop(x.executable);
   return status;
 }
 

@@ -3,9 +3,10 @@
 #ifndef KERF_GRAPH_GRAPH_H
 #define KERF_GRAPH_GRAPH_H
 
+#include "executor/executable.h"
 #include "ops/op.h"
 
-enum { MAX_STEPS = 1 << 18, MAX_MEASURES = 256, MAX_TRACE_DEPTH = 32, CACHED_PLANS = 16 };
+enum { MAX_STEPS = 1 << 18, MAX_MEASURES = 256, MAX_TRACE_DEPTH = 32 };
 
 /* The bytes that define a node, so that a repeated call or constant is recorded once. */
 typedef struct node_key {
@@ -50,7 +51,7 @@ struct graph {
   int32_t *bucket;
   size_t buckets;
 
-  struct bound *cache[CACHED_PLANS]; /* the most recently used first */
+  executable_cache cache;
   storage *scratch;
 };
 
@@ -76,7 +77,7 @@ kerf_status graph_finish(graph *g, const value *result, int64_t results);
 
 /* ---- dispatch.c ---- */
 
-/* Completes an inferred call as its arguments ask: by running it, by recording it, or not at all. */
+/* Completes a call as its arguments ask: by running it, by inferring and recording it, or by inferring it alone. */
 kerf_status call_dispatch(call *c, const char *location);
 /* The same for a pipeline. `are_new` is set if it ran, and then the caller must drop its results' storages. */
 kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool *are_new);
@@ -88,12 +89,11 @@ kerf_status graph_infer(graph *g, const value *argument, value **result);
 /* Records the graph's calls in the one that is being described. */
 kerf_status graph_inline(graph *g, const value *argument, value **result);
 
-/* ---- run.c ---- */
+/* ---- bind.c ---- */
 
 /* Runs on tensors and numbers. `destination` has one tensor for each result that is not a number. When it is NULL those
    results are new, and the caller must drop their storages. */
 kerf_status graph_run(graph *g, const value *argument, const value *destination, value **result);
-void graph_forget_plans(graph *g);
 
 /* ---- explain.c ---- */
 

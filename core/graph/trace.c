@@ -1,7 +1,7 @@
 /* Recording calls. */
 #include "base/hash.h"
 #include "graph/replay.h"
-#include "ops/apply.h"
+#include "ops/eager.h"
 #include "shape/text.h"
 
 enum { HASHED_BYTES = 4096 };
@@ -193,7 +193,8 @@ kerf_status graph_open(kerf_context *context, const spec *input, int64_t inputs,
 void graph_drop(graph *g) {
   if (!g || --g->references) return;
   kerf_context *context = g->context;
-  graph_forget_plans(g);
+  cache_clear(&g->cache);
+  storage_drop(g->scratch);
   arena_close(&g->memory);
   context_release(context, g, sizeof *g);
   context_drop(context);

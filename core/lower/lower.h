@@ -24,6 +24,7 @@ typedef struct lazy {
   const void *job;
   int depth; /* of writers within writers */
   const void *literal; /* a weak value's elements, if they are known now */
+  uint16_t fits; /* one bit for each integer dtype that is known to hold a number that is not a literal */
   int32_t scalar; /* a number's place among the scalars */
   const char *op;
   int64_t origin;
@@ -40,7 +41,7 @@ struct lowering {
   bool watch; /* the outputs are the caller's, and may overlap the inputs */
   int32_t epoch;
   lazy nothing;
-  /* Stores wait here for company, so that they can share a pass. */
+  /* The latest map and copy are held back, in case the next store can join their pass. */
   struct {
     draft draft;
     int32_t number;
@@ -57,7 +58,7 @@ struct lowering {
 /* ---- lowering.c: the schedule's parts ---- */
 
 void lower_open(lowering *l, kerf_context *context, schedule *s, int device, arena *keep);
-/* On failure the schedule is closed. */
+/* Finishes the schedule, which the caller must close whatever happens. */
 kerf_status lower_close(lowering *l);
 /* Sets the context's error, as `fail` does. */
 lazy *lower_fail(lowering *l, const char *format, ...);
@@ -129,6 +130,8 @@ lazy *lower_cast(lowering *l, lazy *x, kerf_dtype dtype);
 /* ---- numbers.c: a script's own values, which live on the host ---- */
 
 lazy *lower_number(lowering *l, number n);
+/* A VALUE_LITERAL's elements, which outlive the schedule. */
+lazy *lower_literal(lowering *l, spec shape, const void *data);
 /* One element of any dtype, in the first bytes of `bits`. */
 lazy *lower_element(lowering *l, kerf_dtype dtype, uint64_t bits);
 /* A number whose scalar is set before or while the schedule runs. */

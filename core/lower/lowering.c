@@ -20,7 +20,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
 kerf_status lower_close(lowering *l) {
   lower_flush(l);
   if (l->status == KERF_OK) l->status = schedule_finish(l->context, l->schedule, l->keep);
-  if (l->status != KERF_OK) schedule_close(l->schedule);
+
   return l->status;
 }
 
@@ -36,8 +36,9 @@ lazy *lower_fail(lowering *l, const char *format, ...) {
 }
 
 static void *checked(lowering *l, void *memory) {
-  if (!memory) l->status = KERF_NO_MEMORY;
-  return memory;
+  /* Planning a long list or pipeline takes a while, and all of it passes through here. */
+  l->status = memory ? context_check_cancelled(l->context) : KERF_NO_MEMORY;
+  return l->status ? NULL : memory;
 }
 
 void *lower_take(lowering *l, size_t bytes) {
@@ -110,7 +111,7 @@ static void add_touch(lowering *l, arena_list *list, layout where, int32_t addre
     where.stride = lower_keep(l, where.stride, bytes);
   }
   touch *added = lower_append(l, l->keep, list, sizeof *added);
-  if (added) *added = (touch){where, address, l->epoch, map};
+  if (added) *added = (touch){where, layout_span(&where), address, l->epoch, map};
 }
 
 static double distinct_bytes(const layout *where) {

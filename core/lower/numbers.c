@@ -33,6 +33,16 @@ lazy *lower_number(lowering *l, number n) {
   return x;
 }
 
+lazy *lower_literal(lowering *l, spec shape, const void *data) {
+  if (spec_is_number(&shape)) return lower_number(l, number_load(data, shape.dtype));
+  lazy *x = lower_constant(l, shape, data);
+  if (l->status == KERF_OK && shape.weak) {
+    x->spec.weak = true;
+    x->literal = data;
+  }
+  return x;
+}
+
 typedef struct readback {
   int32_t slot, scalar;
   int64_t offset;

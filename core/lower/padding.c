@@ -164,11 +164,11 @@ typedef struct moving_padding {
   int32_t scalar[KERF_MAX_RANK];
   place place[PLACES];
   int32_t fill_scalar; /* a single value needs no place; -1 otherwise */
+  int32_t inside; /* the moving slot that the next command copies from; -1 if the result can't fit inside the source */
 } moving_padding;
 
-/* Plans the copies for today's origin in working memory, and runs them. They need no scratch. */
-static kerf_status run_moving_padding(execution *e, const void *job) {
-  const moving_padding *m = job;
+/* Plans the copies for this run's origin in working memory, and runs them. They need no scratch. */
+static kerf_status copy_across_edges(execution *e, const moving_padding *m) {
   kerf_context *context = e->context;
   arena_mark mark = arena_now(&context->work);
   schedule s;
@@ -191,11 +191,34 @@ static kerf_status run_moving_padding(execution *e, const void *job) {
   execution inner;
   storage *scratch = NULL;
   kerf_status status = lower_close(&l);
-  if (status == KERF_OK) status = schedule_prepare(context, &s, &inner);
+  if (status == KERF_OK) status = schedule_open_run(context, &s, &inner);
   if (status == KERF_OK) status = schedule_run(&s, &inner, address, &scratch, &(const command *){NULL});
   storage_drop(scratch);
+  schedule_close(&s);
   arena_rewind(&context->work, mark);
   return status;
+}
+
+static kerf_status run_moving_padding(execution *e, const void *job) {
+  const moving_padding *m = job;
+  const layout *source = &m->place[SOURCE].layout;
+  if (m->inside < 0) return copy_across_edges(e, m);
+  int64_t offset = 0;
+  for (int a = 0; a < m->count; a++) {
+    int64_t origin = (int64_t)e->scalar[m->scalar[a]];
+    e->skips = origin < 1 || origin - 1 > source->spec.size[a] - m->place[TARGET].layout.spec.size[a];
+    if (e->skips) return copy_across_edges(e, m);
+    offset += (origin - 1) * source->stride[a];
+  }
+  e->buffer[m->inside] = e->buffer[m->place[SOURCE].slot] + offset;
+  return KERF_OK;
+}
+
+static bool may_lie_inside(const moving_padding *m) {
+  const spec *source = &m->place[SOURCE].layout.spec, *target = &m->place[TARGET].layout.spec;
+  for (int a = 0; a < source->rank; a++)
+    if (target->size[a] > source->size[a] || (a >= m->count && m->w.origin[a] != 0)) return false;
+  return true;
 }
 
 static void write_moving_padding(lowering *l, const void *job, const place *to) {
@@ -207,8 +230,18 @@ static void write_moving_padding(lowering *l, const void *job, const place *to) 
     kept->spec.size = lower_keep(l, kept->spec.size, (size_t)kept->spec.rank * sizeof(dim));
     kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
   }
+  m.inside = may_lie_inside(&m) ? lower_slot(l, (slot){SLOT_MOVING, .source = m.place[SOURCE].slot}) : -1;
   lower_action(l, run_moving_padding, &m, sizeof m);
-  if (l->status == KERF_OK) ((command *)l->schedule->commands.item)[l->schedule->commands.count - 1].moves_data = true;
+  if (l->status) return;
+  if (m.inside < 0) {
+    ((command *)l->schedule->commands.item)[l->schedule->commands.count - 1].moves_data = true;
+    l->schedule->work += (double)spec_count(&to->layout.spec);
+    return;
+  }
+  place from = {{to->layout.spec, m.place[SOURCE].layout.stride, m.place[SOURCE].layout.offset}, m.inside};
+  kerf_plan plan = {KERF_PLAN_COPY};
+  nest_copy(&plan.copy, to, &from);
+  lower_plan(l, &plan);
 }
 
 lazy *lower_moving_padding(lowering *l, lazy *x, const padding *w, const int32_t *scalar, int count, spec shape) {

@@ -119,7 +119,7 @@ static span span_of_all(const arena_list *touches, char *const *address) {
   span all = {INT64_MAX, INT64_MIN};
   for (int64_t i = 0; i < touches->count; i++) {
     const touch *t = (const touch *)touches->item + i;
-    span one = layout_span(&t->layout);
+    span one = t->span;
     int64_t base = (int64_t)(intptr_t)address[t->address];
     if (base + one.low < all.low) all.low = base + one.low;
     if (base + one.high > all.high) all.high = base + one.high;
@@ -154,7 +154,7 @@ bool schedule_is_safe(const schedule *s, char *const *address) {
   return true;
 }
 
-kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e) {
+kerf_status schedule_open_run(kerf_context *context, const schedule *s, execution *e) {
   *e = (execution){context, s->device, arena_take(&context->work, (size_t)s->slots.count * sizeof(char *)),
                    arena_copy(&context->work, s->scalars.item, (size_t)s->scalars.count * sizeof(uint64_t))};
   return e->buffer && e->scalar ? KERF_OK : KERF_NO_MEMORY;
@@ -179,7 +179,7 @@ static kerf_status find_scratch(kerf_context *context, const schedule *s, storag
 kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,
                          const command **failed) {
   char *memory;
-  TRY(context_afford_work(e->context, s->work));
+
   TRY(find_scratch(e->context, s, scratch, &memory));
   for (int32_t i = 0; i < s->slots.count; i++) {
     const slot *next = schedule_slot(s, i);
@@ -189,17 +189,20 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
       e->buffer[i] = next->kind == SLOT_CONSTANT ? (char *)next->data : memory + next->offset;
     }
   }
-  kerf_device *device = e->context->device[s->device];
+  kerf_device *device = s->backend;
   const kerf_frame frame = {e->buffer, e->scalar, memory + s->workspace_offset};
   for (int64_t i = 0; i < s->commands.count; i++) {
     const command *next = (const command *)s->commands.item + i;
     kerf_status status =
         next->action ? next->action(e, next->job) : device->run(device, &next->kernel, &frame, &e->context->error);
+    i += e->skips;
+    e->skips = false;
+    if (status == KERF_OK) status = context_check_cancelled(e->context);
     if (status == KERF_OK) continue;
     *failed = next;
     return status;
   }
-  return e->context->must_wait ? device->synchronize(device, &e->context->error) : KERF_OK;
+  return KERF_OK;
 }
 
 kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes) {

@@ -11,6 +11,7 @@ typedef struct execution {
   int device;
   char **buffer;
   uint64_t *scalar;
+  bool skips; /* set by an action that has done the next command's work */
 } execution;
 
 /* Work on the host between plans: a check, arithmetic on numbers, or a read from the device. */
@@ -39,6 +40,7 @@ typedef struct slot {
 /* A read of an input or a write to an output. Within one map, and only there, an element may be both. */
 typedef struct touch {
   layout layout;
+  span span;
   int32_t address, epoch, map;
 } touch;
 
@@ -64,7 +66,7 @@ void schedule_close(schedule *s);
 bool schedule_is_safe(const schedule *s, char *const *address);
 
 /* Takes working memory. The caller may then set the scalars that stand for its numbers. */
-kerf_status schedule_prepare(kerf_context *context, const schedule *s, execution *e);
+kerf_status schedule_open_run(kerf_context *context, const schedule *s, execution *e);
 /* `scratch` starts as NULL, is replaced when too small, and is the caller's to drop. `failed` gets a failing command.
  */
 kerf_status schedule_run(const schedule *s, execution *e, char *const *address, storage **scratch,

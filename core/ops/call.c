@@ -167,15 +167,17 @@ static kerf_status check_signs(const call *c) {
   return KERF_OK;
 }
 
-kerf_status call_infer(call *c) {
+kerf_status call_rule(call *c) {
   c->sharing = c->op->sharing;
   c->cut = NULL;
   c->context->starved = false;
   kerf_status status = c->op->infer(c);
   if (status == KERF_OK) status = check_signs(c);
   if (c->context->starved) status = context_fail(c->context, KERF_NO_MEMORY, "out of memory");
-  return status == KERF_OK ? status : blame(c->context, status, c->op->name);
+  return status;
 }
+
+kerf_status call_infer(call *c) { return blame(c->context, call_rule(c), c->op->name); }
 
 kerf_status call_check_real(call *c) {
   for (int64_t i = 0; i < c->outputs; i++)

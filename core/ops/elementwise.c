@@ -94,7 +94,8 @@ lazy *elementwise(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, la
 }
 
 static bool literal_fits(const lazy *x, kerf_dtype dtype) {
-  return x->literal && x->spec.rank == 0 && number_round(number_load(x->literal, x->spec.dtype), dtype, &(uint64_t){0});
+  if (!x->literal) return x->fits >> dtype & 1;
+  return x->spec.rank == 0 && number_round(number_load(x->literal, x->spec.dtype), dtype, &(uint64_t){0});
 }
 
 /* Integers compare by value, even where promotion would overflow (u8 and 300) or round (i64 and u64). */
@@ -122,7 +123,7 @@ static lazy *lower_elementwise(lowering *l, const call *c, lazy *const *in) {
   if (typing_of(opcode) == ROUNDING && !dtype_is_float(c->dtype)) return a;
   if (all_numbers(c)) return on_numbers(l, opcode, c->dtype, a, b);
   if (b && typing_of(opcode) == COMPARE) return lower_comparison(l, opcode, c->dtype, a, b);
-  if (b && opcode == KERF_OP_POW && literal_fits(b, KERF_I64) &&
+  if (b && opcode == KERF_OP_POW && b->literal && literal_fits(b, KERF_I64) &&
       number_real(number_load(b->literal, b->spec.dtype)) == 2)
     return elementwise(l, KERF_OP_MUL, c->dtype, a, a);
   return elementwise(l, opcode, c->dtype, a, b);

@@ -87,6 +87,7 @@ enum op_traits {
   OP_INDEXED = 64, /* its second input may be on the CPU when the first is not */
   OP_INTERNAL = 128, /* scripts reach it under another name, or not at all */
   OP_RESHAPES = 256, /* keeps the order of the elements */
+  OP_READS_NUMBERS = 512, /* its plans depend on its numbers' values, so an eager call makes them literals */
 };
 
 typedef struct call call;
@@ -96,7 +97,8 @@ typedef struct op {
   param params[MAX_PARAMS]; /* up to the first without a name */
   /* Refuses only what no real sizes could make valid. Reads the inputs' specs, and literals' values. */
   kerf_status (*infer)(call *c);
-  /* NULL for a view, which `infer` describes. */
+  /* NULL for a view, which `infer` describes. Its result is cached, so it takes numbers from `in`, not from the call.
+   */
   lazy *(*lower)(lowering *l, const call *c, lazy *const *in);
   /* For a result whose size depends on the data: the number that `infer` then finds in `measured`. */
   lazy *(*measure)(lowering *l, const call *c, lazy *const *in);
@@ -177,7 +179,9 @@ kerf_status spec_check_broadcasts_to(kerf_context *context, const spec *from, co
 
 /* ---- For callers ---- */
 
-/* Runs the rule. Errors start with the op's name. */
+/* Runs the rule. */
+kerf_status call_rule(call *c);
+/* The same, and errors start with the op's name. */
 kerf_status call_infer(call *c);
 /* Refuses outputs that no real tensor can be. */
 kerf_status call_check_real(call *c);

@@ -1,5 +1,5 @@
 /* Copies between devices. They pass through the host, as contiguous bytes. */
-#include "ops/apply.h"
+#include "ops/eager.h"
 
 /* `destination` is on the tensor's device. */
 static kerf_status copy(kerf_context *context, const value *tensor, const value *destination) {
@@ -9,15 +9,21 @@ static kerf_status copy(kerf_context *context, const value *tensor, const value 
   c.in = &source;
   c.destination = destination;
   c.inputs = c.destinations = 1;
-  TRY(call_infer(&c));
-  return call_apply(&c);
+  return call_run(&c);
 }
 
 static kerf_status download(kerf_context *context, const value *contiguous, void *host) {
   kerf_device *device;
+  TRY(context_afford_work(context, (double)spec_count(&contiguous->spec)));
   TRY(context_device(context, contiguous->storage->device, &device));
   if (contiguous->storage->context != context) storage_settle(contiguous->storage);
   return device->download(device, host, value_address(contiguous), spec_bytes(&contiguous->spec), &context->error);
+}
+
+static kerf_status upload(kerf_context *context, const value *contiguous, const value *to) {
+  kerf_device *device = context->device[to->storage->device];
+  TRY(context_afford_work(context, (double)spec_count(&to->spec)));
+  return device->upload(device, value_address(to), value_address(contiguous), spec_bytes(&to->spec), &context->error);
 }
 
 kerf_status transfer_to_host(kerf_context *context, const value *tensor, void *host) {
@@ -41,9 +47,7 @@ static kerf_status fill(kerf_context *context, const value *tensor, const value 
   if (spec_count(&tensor->spec) == 0) return KERF_OK;
   if (from == to) return copy(context, tensor, result);
   if (to == DEVICE_CPU) return transfer_to_host(context, tensor, value_address(result));
-  if (from == DEVICE_CPU && layout_is_contiguous(&tensor->layout))
-    return context->device[to]->upload(context->device[to], value_address(result), value_address(tensor),
-                                       spec_bytes(&tensor->spec), &context->error);
+  if (from == DEVICE_CPU && layout_is_contiguous(&tensor->layout)) return upload(context, tensor, result);
   value packed;
   TRY(transfer(context, tensor, DEVICE_CPU, &packed));
   kerf_status status = fill(context, &packed, result);

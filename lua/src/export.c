@@ -1,6 +1,6 @@
 /* Whole tensors as strings, as tables and on other devices. */
 #include "binding.h"
-#include "ops/apply.h"
+#include "ops/eager.h"
 
 static kerf_status move_tensor(lua_State *L, state *s, void *job, delivery *d) {
   int device = *(int *)job;

@@ -45,8 +45,10 @@ static kerf_status run_op(lua_State *L, state *s, void *data, delivery *d) {
   kerf_status status = arguments_read(&a, L, s, job->op);
   if (status == KERF_OK && a.has_text_sizes) status = check_text_sizes(c);
   if (status != KERF_OK) return blame(s->context, status, job->op->name);
-  TRY(call_infer(c));
-  if (a.has_names) TRY(blame(s->context, check_names(&a), job->op->name));
+  if (a.has_names) {
+    TRY(call_infer(c));
+    TRY(blame(s->context, check_names(&a), job->op->name));
+  }
   TRY(call_dispatch(c, s->context->tracing ? binding_location(L).text : ""));
   *job = (op_job){job->op, a.options, c->destination != NULL, a.has_names};
   if (!job->has_out && !(job->op->traits & OP_UPDATES))

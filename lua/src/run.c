@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "binding.h"
-#include "ops/launch.h"
+#include "executor/launch.h"
 
 enum { PACE_BYTES = 64 << 10, SLACK_BYTES = 32 << 20, STACK_SLOTS = 3 * KERF_MAX_RANK };
 

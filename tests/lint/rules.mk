@@ -36,9 +36,9 @@ lint-types:
 	@scripts='$(filter-out tests/%,$(call sources,py))'; [ -z "$$scripts" ] || mypy $$scripts
 
 # A folder may include those before it, and a back end sees only plans and element maths.
-LAYERS := base shape plan cpu tensor lower ops graph api
+LAYERS := base shape plan cpu tensor lower executor ops graph api
 lint-includes:
 	@later='$(LAYERS)'; for layer in $(LAYERS); do later=$${later#*$$layer}; for other in $$later; do \
 	  ! grep -rn "#include \"$$other/" core/$$layer || exit; done; done
-	@! grep -rnE '#include "(shape|plan|tensor|lower|ops|graph|api)/' core/cpu cuda
+	@! grep -rnE '#include "(shape|plan|tensor|lower|executor|ops|graph|api)/' core/cpu cuda
 	@! grep -rnE '#include [<"](lua|lauxlib|binding)\.h' core cuda

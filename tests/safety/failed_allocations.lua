@@ -4,6 +4,7 @@ local scenarios = require "tests.safety.scenarios"
 
 local function settled()
   collectgarbage()
+  host.trim()
   return (host.memory())
 end
 

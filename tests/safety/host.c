@@ -91,6 +91,12 @@ static int report_memory(lua_State *L) {
   return 3;
 }
 
+/* host.trim() empties kerf's caches, so that what it still holds is in use. */
+static int trim_caches(lua_State *L) {
+  context_trim(binding_open_state(L, NULL)->context);
+  return 0;
+}
+
 static void count_warning(void *user, const char *message, int continues) {
   (void)message;
   ((account *)user)->warnings += !continues;
@@ -121,13 +127,9 @@ static int run_in_child(lua_State *L) {
 }
 
 static int prepare(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"failing", call_failing},
-                                       {"fresh", run_fresh},
-                                       {"memory", report_memory},
-                                       {"cap", set_cap},
-                                       {"in_child", run_in_child},
-                                       {"warnings", report_warnings},
-                                       {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"failing", call_failing},     {"fresh", run_fresh}, {"memory", report_memory},
+                                       {"trim", trim_caches},         {"cap", set_cap},     {"in_child", run_in_child},
+                                       {"warnings", report_warnings}, {NULL, NULL}};
   lua_setwarnf(L, count_warning, account_of(L));
   luaL_openlibs(L);
   binding_open_state(L, &(kerf_allocator){allocate_for_kerf, release_for_kerf, account_of(L)});

@@ -1,12 +1,12 @@
 /* Running one op on real tensors, and moving tensors between devices. */
-#ifndef KERF_OPS_APPLY_H
-#define KERF_OPS_APPLY_H
+#ifndef KERF_OPS_EAGER_H
+#define KERF_OPS_EAGER_H
 
 #include "ops/op.h"
 
-/* Runs an inferred call whose inputs are tensors and literals. Unless it wrote to destinations or updated its first
-   input, `out` then holds numbers, new tensors (see `owns`) or views of the first input. */
-kerf_status call_apply(call *c);
+/* Runs a call whose inputs are tensors and literals; it need not be inferred. `out` then holds numbers, the tensors
+   that were written, new tensors (see `owns`) or views of the first input. */
+kerf_status call_run(call *c);
 /* The shapes and dtypes of a call's destinations. */
 kerf_status call_check_destinations(call *c);
 
