@@ -72,9 +72,11 @@ kerf_status context_afford_work(kerf_context *context, double elements) {
                       context->work_limit);
 }
 
-void *context_allocate(kerf_context *context, size_t bytes) {
+void *context_allocate(kerf_context *context, size_t bytes) { return context_allocate_with_tail(context, bytes, 0); }
+
+void *context_allocate_with_tail(kerf_context *context, size_t bytes, size_t tail_bytes) {
   if (context_afford(context, (int64_t)bytes) != KERF_OK) return NULL;
-  void *memory = heap_allocate(&context->services.allocator, bytes);
+  void *memory = heap_allocate(&context->services.allocator, bytes + tail_bytes);
   if (memory) {
     atomic_fetch_add_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
     context->allocated += (int64_t)bytes;

@@ -66,6 +66,8 @@ static inline kerf_status context_check_cancelled(kerf_context *context) {
 }
 /* Memory for bookkeeping. Gives NULL and an error when there is none. */
 void *context_allocate(kerf_context *context, size_t bytes);
+/* The same, with room after it that the caller accounts for. Only malloc's may have any, since `free` needs no size. */
+void *context_allocate_with_tail(kerf_context *context, size_t bytes, size_t tail_bytes);
 void context_release(kerf_context *context, void *memory, size_t bytes);
 
 /* Opens the device on first use. */

@@ -8,7 +8,7 @@ void tile_start(interpreter *machine, const tile_program *program, const kerf_fr
   machine->frame = frame;
   machine->program = program;
   machine->rows = machine->rows_ahead = machine->routes = 0;
-  machine->streams = false;
+  machine->streams = machine->is_exact = false;
 }
 
 static bool same_axis(copy_axis a, copy_axis b) { return a.size == b.size && a.to == b.to && a.from == b.from; }
@@ -105,7 +105,8 @@ static void compute(const interpreter *machine, const tile_node *node, int64_t c
   if (machine->rows_ahead && !is_in_scratch)
     links.ahead = machine->rows_ahead * axis_stride(start->operand, program->row_axis);
   /* A later kernel reads a whole block. */
-  node->chain(node->uniform ? 1 : cpu_max(count, ROW_BLOCK), to, &links);
+  bool is_exact = node->uniform || (machine->is_exact && node == &program->node[program->nodes - 1]);
+  node->chain(is_exact ? count : cpu_max(count, ROW_BLOCK), to, &links);
 }
 
 /* The least frequent kind of change that has happened since the last tile. */

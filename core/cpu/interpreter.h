@@ -68,6 +68,7 @@ typedef struct interpreter {
   const tile_program *program;
   const kerf_frame *frame;
   int64_t first_column, rows, columns;
+  bool is_exact; /* nothing reads past the count of the last node */
   bool streams; /* a last node that is a chain writes `last_to` past the cache */
   int64_t rows_ahead; /* if not 0, gathers and the starts of chains fetch this many rows ahead */
   int64_t routes; /* how many were ever made */

@@ -156,6 +156,7 @@ static bool is_in_place(const kerf_program *source, const kerf_frame *frame) {
 static void start_worker(map_worker *worker, const map_job *job, const kerf_frame *frame, int64_t task) {
   const tile_program *program = &job->program;
   tile_start(&worker->machine, program, frame);
+  worker->machine.is_exact = true;
   worker->in_place = is_in_place(job->source, frame);
   worker->streams = job->is_large && !worker->in_place;
   worker->writes_through =
@@ -229,6 +230,13 @@ const void *map_prepare(cpu_builder *b, const kerf_map_plan *plan) {
 }
 
 void map_run(const void *prepared, const kerf_frame *frame) {
+  static const int64_t origin[KERF_MAX_RANK];
   const map_job *job = prepared;
-  cpu_parallel(job->program.cpu, job->share.tasks, job->share.cost, map_task, job, frame);
+  const cpu_device *cpu = job->program.cpu;
+  if (job->share.units > 1 || job->is_large) {
+    cpu_parallel(cpu, job->share.tasks, job->share.cost, map_task, job, frame);
+    return;
+  }
+  start_worker(cpu->scratch[0], job, frame, 0);
+  map_tile(job, cpu->scratch[0], origin);
 }

@@ -230,6 +230,7 @@ static void write_moving_padding(lowering *l, const void *job, const place *to) 
     kept->spec.size = lower_keep(l, kept->spec.size, (size_t)kept->spec.rank * sizeof(dim));
     kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
   }
+  if (l->status) return;
   m.inside = may_lie_inside(&m) ? lower_slot(l, (slot){SLOT_MOVING, .source = m.place[SOURCE].slot}) : -1;
   lower_action(l, run_moving_padding, &m, sizeof m);
   if (l->status) return;

@@ -6,12 +6,20 @@
 
 #define STORAGE_LOST "the mapped file was truncated or can't be read"
 
+/* An entry in a list of objects that their holder must drop some day. */
+typedef struct claim {
+  struct claim *next, **link;
+  void *object;
+  void (*drop)(void *object);
+} claim;
+
 typedef struct storage {
   _Atomic int64_t references;
   kerf_context *context; /* the one that made it; others may hold it too */
   char *data; /* the lowest address */
   int64_t bytes;
   int device;
+  bool is_small; /* its data follows it, in the same allocation from malloc */
   bool read_only;
   bool borrowed; /* the host may revoke, move or resize it, so each use checks that the view still fits */
   bool revoked;
@@ -19,6 +27,8 @@ typedef struct storage {
   const atomic_bool *lost; /* for a mapped file: set once a read has met a hole in it, and been given zeros */
   void (*release)(void *user);
   void *user;
+
+  claim first_claim; /* for whoever receives it new, which saves them an allocation */
 } storage;
 
 /* Each gives one reference. New memory is uninitialised. */

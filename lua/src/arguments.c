@@ -248,17 +248,37 @@ static kerf_status read_all(arguments *a) {
   return i < a->last ? add_advice(a, i, read_op_options(a, i + 1, i)) : KERF_OK;
 }
 
+/* The commonest call has only live tensors and numbers for its first parameters, and needs no others. */
+static bool read_plain_operands(arguments *a) {
+  const param *p = a->call.op->params;
+  if (a->last > FEW_INPUTS || (p[a->last].name && p[a->last].use == REQUIRED)) return false;
+  for (int i = 0; i < a->last; i++) {
+    if (!p[i].name || p[i].type > PARAM_OPERAND || p[i].use == OPTION) return false;
+    const handle *h = binding_handle(a->L, a->s, i + 1);
+    number n;
+    if (h ? h->kind != VALUE_TENSOR || handle_value(a->s, h, &a->few[i]) != KERF_OK
+          : p[i].type == PARAM_TENSOR || !read_number(a->L, i + 1, &n) ||
+                value_of_number(a->s->context, n, &a->few[i]) != KERF_OK)
+      return false;
+  }
+  for (int i = 0; i < a->last; i++) a->call.attr[i] = (attr){true, .count = 1, .first = i};
+  a->inputs.count = a->last;
+  return true;
+}
+
 kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op *o) {
   a->L = L;
   a->s = s;
   call_open(&a->call, s->context, o);
-  a->inputs = (arena_list){a->few, 0, sizeof a->few / sizeof *a->few};
+  a->inputs = (arena_list){a->few, 0, FEW_INPUTS};
   a->options = 0;
   a->has_names = a->has_text_sizes = false;
   a->last = lua_gettop(L);
-  /* Trailing nils count as absent, except in a slice, where one would be a missing value. */
-  while (a->last > 1 && o != &op_slice && lua_isnil(L, a->last)) a->last--;
-  TRY(read_all(a));
+  if (!read_plain_operands(a)) {
+    /* Trailing nils count as absent, except in a slice, where one would be a missing value. */
+    while (a->last > 1 && o != &op_slice && lua_isnil(L, a->last)) a->last--;
+    TRY(read_all(a));
+  }
   a->call.in = a->inputs.item;
   a->call.inputs = a->inputs.count;
   return KERF_OK;

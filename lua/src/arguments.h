@@ -5,12 +5,14 @@
 #include "binding.h"
 #include "ops/op.h"
 
+enum { FEW_INPUTS = 4 };
+
 typedef struct arguments {
   lua_State *L;
   const state *s;
   call call;
   arena_list inputs;
-  value few[4]; /* where `inputs` starts */
+  value few[FEW_INPUTS]; /* where `inputs` starts */
   int last; /* the stack index of the last argument */
   int options; /* that of the options table, or 0 */
   bool has_names; /* for the pieces; they are left on top of the stack */

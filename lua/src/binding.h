@@ -23,10 +23,10 @@ typedef enum reference {
   METHODS,
   HOOKS, /* the Lua half's functions */
   DELIVERER,
+  SPARE_OWNER,
   REFERENCES,
 } reference;
 
-typedef struct claim claim;
 typedef struct view_memo view_memo;
 
 /* kerf in one Lua state. It is the first upvalue of every function. */
@@ -35,6 +35,7 @@ typedef struct state {
   kerf_context *context; /* NULL once closed */
   claim *claims;
   int reference[REFERENCES];
+  struct handle *spare; /* an owner that awaits the next single result, or NULL */
   struct delivery *delivery; /* on its way to the script */
   view_memo *views; /* NULL until the first slice or split */
   int64_t paced; /* how much of context->allocated the collector knows of */
@@ -71,6 +72,8 @@ typedef struct box {
 /* Raises. */
 void box_open(lua_State *L, state *s, box *b, void (*drop)(void *object));
 void box_give(box *b, void *object);
+/* Both at once, for a storage that is new. It can't fail. */
+void box_give_new(state *s, box *b, storage *memory);
 void box_release(const state *s, box *b);
 
 /* ---- error.c ---- */
@@ -134,6 +137,12 @@ void binding_push_size(lua_State *L, const state *s, dim size);
 void binding_push_value(lua_State *L, const state *s, const value *v, int source);
 /* Pushes a tensor without storage. Acquire one afterwards, and hand it over with box_give(h->box, storage). */
 handle *binding_push_owner(lua_State *L, state *s, const layout *where);
+/* Pushes the owner of a new tensor, and takes over its storage unless it raises. */
+void binding_push_adopted(lua_State *L, state *s, const value *v);
+/* With a spare owner at hand, a new tensor can be pushed without allocating in Lua, and so without a protected call. */
+void binding_make_spare(lua_State *L, state *s);
+/* Never raises. False, and nothing is pushed or taken over, if there is no spare that suits. */
+bool binding_push_spare(lua_State *L, state *s, const value *v);
 /* Pushes an uninitialised, contiguous CPU tensor, and gives its data. */
 char *binding_push_new(lua_State *L, state *s, spec shape, const char *name);
 
@@ -190,6 +199,10 @@ enum { MAX_TABLE_CELLS = 1 << 28 };
 
 /* The shape and default dtype of a number, boolean or nested table. `size` has room for KERF_MAX_RANK. */
 kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size);
+/* A guess at the same, from the first element alone. */
+kerf_status read_nested_guess(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size);
+/* Checks and stores in one pass. False if the table is not just as guessed; the two passes then tell why. */
+bool read_nested_as_guessed(lua_State *L, int index, const spec *guess, kerf_dtype dtype, char *to);
 /* Stores its elements as shape->dtype. No script may have run since it was checked. */
 kerf_status read_nested(lua_State *L, const state *s, int index, const spec *shape, char *to);
 

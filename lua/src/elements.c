@@ -104,6 +104,21 @@ static void check_key(lua_State *L, const state *s) {
                 h ? "use take for indices, and filter for a mask" : "t:slice takes tables as ranges");
 }
 
+/* t[i] for an index from the start of a live tensor. False leaves all else to the slice rule. */
+static bool push_row(lua_State *L, const state *s) {
+  const handle *h = binding_handle(L, s, 1);
+  const storage *memory = h && h->kind == VALUE_TENSOR && h->rank > 0 ? h->box->object : NULL;
+  int64_t i = memory && !memory->borrowed ? whole_number_or_zero(L, 2) : 0;
+  if (i < 1 || i > h->axis[0]) return false;
+  value row = {VALUE_TENSOR, .layout = handle_layout(h), .storage = h->box->object};
+  row.layout.offset += (i - 1) * *row.layout.stride++;
+  row.spec.size++;
+  if (--row.spec.rank == 0) return push_element(L, s, &row, value_address(&row));
+  if (spec_count(&row.spec) == 0) return false;
+  binding_push_value(L, s, &row, 1);
+  return true;
+}
+
 static int index_by_value(lua_State *L, state *s) {
   const handle *h = binding_check_handle(L, s, 1, "index");
   check_key(L, s);
@@ -126,6 +141,7 @@ static int index_by_value(lua_State *L, state *s) {
 }
 
 static int index_tensor(lua_State *L) {
+  if (lua_type(L, 2) == LUA_TNUMBER && push_row(L, lua_touserdata(L, lua_upvalueindex(1)))) return 1;
   lua_pushvalue(L, 2);
   if (raw_get_type(L, lua_upvalueindex(2)) != LUA_TNIL) return 1;
   lua_settop(L, 2);

@@ -89,11 +89,47 @@ void binding_push_value(lua_State *L, const state *s, const value *v, int source
 
 static void drop_storage(void *object) { storage_drop(object); }
 
-handle *binding_push_owner(lua_State *L, state *s, const layout *where) {
+static handle *push_empty_owner(lua_State *L, const state *s, const layout *where) {
   handle *h = push_handle(L, s, &(value){VALUE_TENSOR, .layout = *where}, OWNER_METATABLE);
   anchor_owner(L);
+  return h;
+}
+
+handle *binding_push_owner(lua_State *L, state *s, const layout *where) {
+  handle *h = push_empty_owner(L, s, where);
   box_open(L, s, h->box, drop_storage);
   return h;
+}
+
+void binding_push_adopted(lua_State *L, state *s, const value *v) {
+  box_give_new(s, push_empty_owner(L, s, &v->layout)->box, v->storage);
+}
+
+enum { SPARE_RANK = 4 };
+
+void binding_make_spare(lua_State *L, state *s) {
+  static const int64_t ZEROS[SPARE_RANK];
+  handle *h = push_empty_owner(L, s, &(layout){{ZEROS, .rank = SPARE_RANK}, ZEROS});
+  lua_rawseti(L, LUA_REGISTRYINDEX, s->reference[SPARE_OWNER]);
+  s->spare = h;
+}
+
+bool binding_push_spare(lua_State *L, state *s, const value *v) {
+  handle *h = s->spare;
+  int rank = v->spec.rank;
+  if (!h || rank > SPARE_RANK) return false;
+  s->spare = NULL;
+  h->dtype = (uint8_t)v->spec.dtype;
+  h->rank = (int8_t)rank;
+  for (int a = 0; a < rank; a++) {
+    h->axis[a] = v->spec.size[a];
+    h->axis[rank + a] = v->layout.stride[a];
+  }
+  box_give_new(s, h->box, v->storage);
+  binding_push(L, s, SPARE_OWNER);
+  lua_pushboolean(L, false);
+  lua_rawseti(L, LUA_REGISTRYINDEX, s->reference[SPARE_OWNER]);
+  return true;
 }
 
 char *binding_push_new(lua_State *L, state *s, spec shape, const char *name) {
@@ -102,12 +138,12 @@ char *binding_push_new(lua_State *L, state *s, spec shape, const char *name) {
   shape.weak = false;
   layout where = layout_contiguous(shape, stride);
   binding_pace(L, s);
-  handle *h = binding_push_owner(L, s, &where);
+  handle *h = push_empty_owner(L, s, &where);
   storage *memory;
   if (storage_create(s->context, DEVICE_CPU, spec_bytes(&shape), &memory) != KERF_OK) {
     binding_reclaim(L, s);
     BINDING_CHECK(L, s, name, storage_create(s->context, DEVICE_CPU, spec_bytes(&shape), &memory));
   }
-  box_give(h->box, memory);
+  box_give_new(s, h->box, memory);
   return memory->data;
 }

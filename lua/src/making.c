@@ -31,12 +31,28 @@ static kerf_status read_optional_dtype(lua_State *L, const state *s, int index, 
   return check_last(L, s, index);
 }
 
+static bool make_as_guessed(lua_State *L, state *s, delivery *d) {
+  dim size[KERF_MAX_RANK];
+  spec guess;
+  char *data;
+  if (read_nested_guess(L, s, 1, "", &guess, size) != KERF_OK || spec_count(&guess) == 0) return false;
+  spec shape = guess;
+  if (read_optional_dtype(L, s, 2, &shape.dtype) != KERF_OK || deliver_new(s, shape, d, &data) != KERF_OK) return false;
+  if (read_nested_as_guessed(L, 1, &guess, shape.dtype, data)) return true;
+  storage_drop(d->item->storage);
+  s->context->allocations--; /* the script never had it */
+  return false;
+}
+
 static kerf_status make_tensor(lua_State *L, state *s, void *job, delivery *d) {
   (void)job;
   dim size[KERF_MAX_RANK];
   spec shape;
   char *data;
   if (lua_gettop(L) == 0) return fail(s->context, "the data is missing");
+  int top = lua_gettop(L);
+  if (lua_istable(L, 1) && make_as_guessed(L, s, d)) return KERF_OK;
+  lua_settop(L, top);
   TRY(read_nested_spec(L, s, 1, "the data", &shape, size));
   if (spec_count(&shape) == 0) shape.dtype = KERF_F64;
   TRY(read_optional_dtype(L, s, 2, &shape.dtype));

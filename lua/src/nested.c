@@ -1,4 +1,5 @@
-/* Nested tables of numbers. One pass checks them and finds their dtype, and another stores them. */
+/* Nested tables of numbers. One pass checks them and finds their dtype, and another stores them; or a single pass
+   does both, when the first element has told the truth about the rest. */
 #include "binding.h"
 
 typedef struct survey {
@@ -49,7 +50,7 @@ static kerf_status survey_level(survey *v, int depth) {
   return KERF_OK;
 }
 
-kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size) {
+kerf_status read_nested_guess(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size) {
   *shape = (spec){size};
   int64_t cells = 1;
   lua_pushvalue(L, index);
@@ -63,8 +64,56 @@ kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char
     if (size[shape->rank]) cells *= size[shape->rank];
     shape->rank++;
   }
-  TRY(context_afford_work(s->context, (double)cells));
+  number first = {KERF_F64};
+  read_number(L, -1, &first);
+  shape->dtype = first.dtype;
+  lua_settop(L, top - 1);
+  return context_afford_work(s->context, (double)cells);
+}
+
+typedef struct guessed_read {
+  lua_State *L;
+  const spec *guess;
+  kerf_dtype dtype;
+  char *to;
+} guessed_read;
+
+static inline bool store_as_guessed(guessed_read *g) {
+  number n;
+  if (g->dtype == KERF_F64 && g->guess->dtype == KERF_F64 && lua_type(g->L, -1) == LUA_TNUMBER) {
+    memcpy(g->to, &(double){lua_tonumber(g->L, -1)}, sizeof(double));
+    return true;
+  }
+  return read_number(g->L, -1, &n) &&
+         (n.dtype == g->guess->dtype || (n.dtype == KERF_I64 && g->guess->dtype == KERF_F64)) &&
+         number_store(n, g->dtype, g->to);
+}
+
+/* A table is walked by its keys, so that one pass also shows any stray key. */
+static bool walk_as_guessed(guessed_read *g, int depth) {
+  lua_State *L = g->L;
+  int64_t count = 0, size = g->guess->size[depth], width = dtype_width(g->dtype);
+  bool is_last = depth + 1 == g->guess->rank;
+  if (lua_type(L, -1) != LUA_TTABLE) return false;
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    if (++count > size || !lua_isinteger(L, -2) || lua_tointeger(L, -2) != count) return false;
+    if (!(is_last ? store_as_guessed(g) : walk_as_guessed(g, depth + 1))) return false;
+    if (is_last) g->to += width;
+  }
+  return count == size;
+}
+
+bool read_nested_as_guessed(lua_State *L, int index, const spec *guess, kerf_dtype dtype, char *to) {
+  int top = lua_gettop(L);
+  lua_pushvalue(L, index);
+  bool is_read = guess->rank > 0 && walk_as_guessed(&(guessed_read){L, guess, dtype, to}, 0);
   lua_settop(L, top);
+  return is_read;
+}
+
+kerf_status read_nested_spec(lua_State *L, const state *s, int index, const char *what, spec *shape, dim *size) {
+  TRY(read_nested_guess(L, s, index, what, shape, size));
+  lua_pushvalue(L, index);
   survey v = {L, s, what, shape};
   TRY(survey_level(&v, 0));
   lua_pop(L, 1);

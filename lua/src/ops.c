@@ -99,8 +99,9 @@ static int call_view_method(lua_State *L) {
 
 /* Lua gives a unary operator its operand twice. */
 static int call_operator(lua_State *L) {
-  lua_settop(L, op_params(lua_touserdata(L, lua_upvalueindex(2))));
-  return call_method(L);
+  const op *o = lua_touserdata(L, lua_upvalueindex(2));
+  if (!o->params[1].name) lua_settop(L, 1);
+  return binding_call_op(L, binding_state(L), o);
 }
 
 static void set_op(lua_State *L, const op *o, lua_CFunction function, const char *name) {

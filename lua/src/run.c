@@ -40,7 +40,7 @@ static int push_items(lua_State *L) {
   for (int64_t i = 0; i < d->count; i++) {
     value *v = &d->item[i];
     if (d->owns && v->kind == VALUE_TENSOR) {
-      box_give(binding_push_owner(L, s, &v->layout)->box, v->storage);
+      binding_push_adopted(L, s, v);
       v->storage = NULL;
     } else {
       binding_push_value(L, s, v, 1);
@@ -82,14 +82,20 @@ static int deliver_one(lua_State *L, state *s, value v, arena_mark mark) {
 int binding_run(lua_State *L, state *s, binding_work work, void *job, const char *name) {
   arena *memory = &s->context->work;
   binding_pace(L, s);
+  if (!s->spare) binding_make_spare(L, s);
   int top = lua_gettop(L);
   for (bool last = false;; last = true) {
     binding_reserve(L, STACK_SLOTS);
     arena_mark mark = arena_now(memory);
     delivery d = {0};
     kerf_status status = work(L, s, job, &d);
-    lua_settop(L, top);
-    if (status == KERF_OK && d.count == 1 && !d.owns && !d.as_table) return deliver_one(L, s, *d.item, mark);
+    if (lua_gettop(L) != top) lua_settop(L, top);
+    bool is_single = status == KERF_OK && d.count == 1 && !d.as_table;
+    if (is_single && (!d.owns || d.item->kind != VALUE_TENSOR)) return deliver_one(L, s, *d.item, mark);
+    if (is_single && binding_push_spare(L, s, d.item)) {
+      arena_rewind(memory, mark);
+      return 1;
+    }
     if (status == KERF_OK && (d.count || d.as_table || d.text)) return deliver(L, s, &d, mark);
     arena_rewind(memory, mark);
     if (status == KERF_OK) return 0;

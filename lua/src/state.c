@@ -4,19 +4,23 @@
 #include "api/devices.h"
 #include "binding.h"
 
-/* Claims are C memory: the userdata of a skipped finalizer is freed without notice. */
-struct claim {
-  claim *next, **link;
-  void *object;
-  void (*drop)(void *object);
-};
-
 /* The module and libkerf may both be loaded, and share a state only if they agree on its layout. */
 static const char STATE_KEY[] = "kerf.state " KERF_VERSION;
+
+/* Claims are C memory, because the userdata of a skipped finalizer is freed without notice. */
+static void add_claim(state *s, box *b, claim *c, void (*drop)(void *object)) {
+  *c = (claim){s->claims, &s->claims, NULL, drop};
+  if (c->next) c->next->link = &c->next;
+  b->claim = s->claims = c;
+}
 
 static void release_claim(kerf_context *context, claim *c) {
   *c->link = c->next;
   if (c->next) c->next->link = c->link;
+  if (!c->drop) {
+    storage_drop(c->object); /* the claim is part of it */
+    return;
+  }
   if (c->object) c->drop(c->object);
   context_release(context, c, sizeof *c);
 }
@@ -24,12 +28,15 @@ static void release_claim(kerf_context *context, claim *c) {
 void box_open(lua_State *L, state *s, box *b, void (*drop)(void *object)) {
   claim *c = context_allocate(s->context, sizeof *c);
   if (!c) binding_raise(L, s, "kerf");
-  *c = (claim){s->claims, &s->claims, NULL, drop};
-  if (c->next) c->next->link = &c->next;
-  b->claim = s->claims = c;
+  add_claim(s, b, c, drop);
 }
 
 void box_give(box *b, void *object) { b->object = b->claim->object = object; }
+
+void box_give_new(state *s, box *b, storage *memory) {
+  add_claim(s, b, &memory->first_claim, NULL);
+  box_give(b, memory);
+}
 
 void box_release(const state *s, box *b) {
   claim *c = b->claim;
