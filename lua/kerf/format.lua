@@ -52,11 +52,11 @@ end
 --- One row for each tensor or spec: its label, its heading and its first values.
 ---@param count integer
 ---@param entry fun(i: integer): string, any gives a label and a value
----@param most integer rows, past which the middle is left out
+---@param most number rows, past which the middle is left out
 ---@return string
 function format.listing(count, entry, most)
   local rows = {}
-  for row, i in ipairs(text.ends(count, most, math.floor(most / 2) - 1)) do
+  for row, i in ipairs(text.ends(count, most, math.floor(math.min(count, most) / 2) - 1)) do
     rows[row] = { "", "..." }
     if i > 0 then
       local label, value = entry(i)
@@ -80,13 +80,28 @@ function format.names(pieces)
 end
 
 ---@param pieces table an array of tensors or specs, perhaps with names too
+---@param most number? rows: 12 by default
 ---@return string
-function format.pieces(pieces)
+function format.pieces(pieces, most)
   local names = format.names(pieces)
   ---@param i integer
   ---@return string, any
   local function entry(i) return names[pieces[i]] and i .. " " .. names[pieces[i]] or tostring(i), pieces[i] end
-  return text.count(#pieces, "piece") .. (#pieces > 0 and "\n" .. format.listing(#pieces, entry, 12) or "")
+  return text.count(#pieces, "piece") .. (#pieces > 0 and "\n" .. format.listing(#pieces, entry, most or 12) or "")
+end
+
+local PIECES = getmetatable(kerf.spec("f32[1]"):split(1))
+
+--- For a value that `tostring` abbreviates: all its text, or a function that hands that to `write` a part at a time.
+---@param value any
+---@return string|fun(write: fun(part: string))|nil
+function format.whole(value)
+  if type(value) == "table" and getmetatable(value) == PIECES then return format.pieces(value, math.huge) end
+  if kerf.type(value) ~= "tensor" or not value:is_alive() or value:count() == 0 or value:rank() == 0 then return nil end
+  return function(write)
+    write(format.heading(value))
+    require("kerf.grid").write(value, write)
+  end
 end
 
 local Description = {}

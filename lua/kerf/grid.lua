@@ -1,9 +1,12 @@
---- A tensor's values as aligned text. Only the corners of a large one are read, so the cost is the same at any size.
+--- A tensor's values as aligned text. `text` reads only the corners of a large one, so it costs the same at any size.
 local text = require "kerf.text"
 
 local grid = {}
 
 local WIDTH, MOST_COLUMNS, MOST_MATRICES = 80, 26, 4
+
+--- `write` lines up this many values at a time.
+local BLOCK_ELEMENTS = 2 ^ 14
 
 local GAP = "..."
 
@@ -35,15 +38,22 @@ local function matrix_at(t, n, is_last)
   return t, "[" .. label .. "]"
 end
 
+---@param t kerf.Tensor
+---@return integer
+local function count_matrices(t)
+  local matrices = 1
+  for axis = 1, t:rank() - 2 do
+    matrices = matrices * t:size(axis)
+  end
+  return matrices
+end
+
 --- Rows of values, among the lines of text that go between them.
 ---@param t kerf.Tensor
 ---@return (any[]|string)[]
 local function read_lines(t)
   if t:rank() == 1 then return { read_row(t) } end
-  local lines, matrices = {}, 1
-  for axis = 1, t:rank() - 2 do
-    matrices = matrices * t:size(axis)
-  end
+  local lines, matrices = {}, count_matrices(t)
   local shown = matrices <= MOST_MATRICES and text.ends(matrices, matrices, 0) or { 1, 2, 0, matrices }
   for _, n in ipairs(shown) do
     if n == 0 then
@@ -62,6 +72,7 @@ end
 --- One format for all the floats, so that their points line up.
 ---@param rows any[][]
 ---@return string
+---@return number least the size below which it would lose a value's first digit
 local function float_format(rows)
   local sizes, largest = {}, 0
   for _, row in ipairs(rows) do
@@ -72,16 +83,16 @@ local function float_format(rows)
       end
     end
   end
-  if largest == 0 then return "%.0f" end
-  if largest >= 1e10 or largest < 1e-3 then return "%.4e" end
+  if largest == 0 then return "%.0f", 0 end
+  if largest >= 1e10 or largest < 1e-3 then return "%.4e", 0 end
   local most = math.max(4, 3 - math.floor(math.log(largest, 10)))
-  local decimals = 0
+  local decimals, least = 0, 10 ^ -most
   for _, size in ipairs(sizes) do
     local zeros = ("%." .. most .. "f"):format(size):match "0*$"
     -- A value that only rounds to a whole number keeps its zeros.
-    decimals = math.max(decimals, #zeros == most and size % 1 ~= 0 and most or most - #zeros)
+    if size >= least then decimals = math.max(decimals, #zeros == most and size % 1 ~= 0 and most or most - #zeros) end
   end
-  return "%." .. decimals .. "f"
+  return "%." .. decimals .. "f", least
 end
 
 --- Turns the values into text, in place, and returns each column's width.
@@ -89,10 +100,14 @@ end
 ---@param dtype string
 ---@return integer[]
 local function format_cells(rows, dtype)
-  local format, widths = dtype:find "f" and float_format(rows), {}
+  local widths, format, least = {}, nil, 0
+  if dtype:find "f" then
+    format, least = float_format(rows)
+  end
   for _, row in ipairs(rows) do
     for column, value in ipairs(row) do
-      row[column] = format and value == value and format:format(value) or text.number(value, dtype)
+      local fits = format and (value == 0 or math.abs(value) >= least)
+      row[column] = format and fits and format:format(value) or text.number(value, dtype, 3)
       widths[column] = math.max(widths[column] or 0, #row[column])
     end
   end
@@ -114,25 +129,69 @@ local function choose_columns(widths, all_read)
   return text.ends(#widths, 2, 1)
 end
 
----@param t kerf.Tensor with at least one axis and one element
+---@param lines (any[]|string)[]
+---@param dtype string
+---@param choose fun(widths: integer[]): integer[] the columns to print
 ---@return string
-function grid.text(t)
-  local lines, rows = read_lines(t), {}
+local function line_up(lines, dtype, choose)
+  local rows = {}
   for _, line in ipairs(lines) do
     rows[#rows + 1] = type(line) == "table" and line or nil
   end
-  local widths = format_cells(rows, t:dtype())
-  local columns = choose_columns(widths, t:size(-1) <= MOST_COLUMNS)
+  local widths = format_cells(rows, dtype)
+  local columns = choose(widths)
   for i, line in ipairs(lines) do
     if type(line) == "table" then
       local cells = {}
       for place, column in ipairs(columns) do
-        cells[place] = column == 0 and GAP or text.pad(line[column], widths[column], true)
+        cells[place] = column == 0 and GAP or (" "):rep(widths[column] - #line[column]) .. line[column]
       end
       lines[i] = "  " .. table.concat(cells, "  ")
     end
   end
   return table.concat(lines, "\n")
+end
+
+---@param t kerf.Tensor with at least one axis and one element
+---@return string
+function grid.text(t)
+  local function choose(widths) return choose_columns(widths, t:size(-1) <= MOST_COLUMNS) end
+  return line_up(read_lines(t), t:dtype(), choose)
+end
+
+---@param widths integer[]
+---@return integer[]
+local function all_columns(widths) return text.ends(#widths, #widths, 0) end
+
+--- Hands on the text of every element, with a line end before each line.
+---@param t kerf.Tensor with at least one axis and one element
+---@param write fun(part: string)
+function grid.write(t, write)
+  local lines, held, matrices, length = {}, 0, count_matrices(t), t:size(-1)
+  local function flush()
+    if #lines > 0 then write("\n" .. line_up(lines, t:dtype(), all_columns)) end
+    lines, held = {}, 0
+  end
+  local function add_row(row)
+    if length <= BLOCK_ELEMENTS then
+      lines[#lines + 1], held = row:to("cpu"):totable(), held + length
+      return held >= BLOCK_ELEMENTS and flush()
+    end
+    flush()
+    write "\n"
+    for first = 1, length, BLOCK_ELEMENTS do
+      local part = row:narrow(1, first, math.min(BLOCK_ELEMENTS, length - first + 1))
+      write(line_up({ part:to("cpu"):totable() }, t:dtype(), all_columns))
+    end
+  end
+  for n = 1, matrices do
+    local matrix, label = matrix_at(t:rank() == 1 and t:unsqueeze(1) or t, n, n == matrices)
+    if t:rank() > 2 then lines[#lines + 1] = label end
+    for row = 1, #matrix do
+      add_row(matrix:select(1, row))
+    end
+  end
+  flush()
 end
 
 return grid

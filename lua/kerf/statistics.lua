@@ -1,4 +1,4 @@
---- Summaries of a tensor's values. They work block by block, so a mapped file of any size needs little memory.
+--- Summaries of a tensor's values. Copies are made block by block, so a mapped file of any size needs little memory.
 local statistics = {}
 
 local BLOCK_ELEMENTS = 2 ^ 17
@@ -39,6 +39,15 @@ local function finite(values) return values:filter(values:abs():lt(math.huge)) e
 ---@return kerf.Statistics
 function statistics.of(t)
   local found = { nans = 0, infinities = 0, finite = 0 }
+  if t:count() == 0 then return found end
+  -- An op on the whole tensor comes first, so that a limit on the work of one call holds here too.
+  local least, dtype = t:min(), t:dtype()
+  local mean = (dtype == "f32" or dtype == "f64") and t:mean()
+  if mean and mean - mean == 0 then
+    found.finite, found.mean, found.min, found.max = t:count(), mean, least, t:max()
+    found.low, found.high = found.min, found.max
+    return found
+  end
   ---@param low_key string
   ---@param high_key string
   ---@param low number

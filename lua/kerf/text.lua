@@ -15,7 +15,7 @@ end
 function text.width(line) return select(2, line:gsub("[^\128-\191]", "")) end
 
 ---@param line string
----@param width integer
+---@param width number
 ---@return string
 function text.clip(line, width)
   if text.width(line) <= width then return line end
@@ -25,10 +25,11 @@ end
 
 --- A name from a file or a table, made short and safe.
 ---@param name string
----@param width integer? 72 by default
+---@param width number? 72 by default
 ---@return string
 function text.name(name, width)
   width = width or 72
+  if width == math.huge then return text.safe(name) end
   -- Enough bytes that a name which was cut is still too wide.
   local start = name:sub(1, 4 * width + 8):gsub("[\194-\244][\128-\191]*$", #name > 4 * width + 8 and "" or "%0")
   return text.clip(text.safe(start), width)
@@ -174,8 +175,8 @@ end
 
 --- Which of `count` items to print: all if they are at most `most`, or else some from each end, with a 0 for the gap.
 ---@param count integer
----@param most integer
----@param each_end integer
+---@param most number
+---@param each_end number
 ---@return integer[]
 function text.ends(count, most, each_end)
   local chosen = {}

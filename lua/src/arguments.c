@@ -105,6 +105,16 @@ static kerf_status read_input(arguments *a, int index, const param *p, const cha
   return read_operand(a->L, a->s, index, what, v);
 }
 
+/* A call at the end of a list adds all its results to it, and the details of a file are a table of names. */
+static kerf_status refuse_item(arguments *a, const char *what, int64_t item, int64_t count) {
+  if (item > 1 && item == count && lua_type(a->L, -1) == LUA_TTABLE && lua_rawlen(a->L, -1) == 0)
+    return fail(a->s->context,
+                "item %I of %s is a table of names, not a tensor; if it is the second result of kerf.load, drop it "
+                "with parentheses: (kerf.load(path))",
+                item, what);
+  return fail(a->s->context, "item %I of %s: %s", item, what, a->s->context->error.text);
+}
+
 static kerf_status read_inputs(arguments *a, int index, const param *p, const char *what, attr *list) {
   list->first = a->inputs.count;
   if (p->type != PARAM_OPERANDS && (p->type != PARAM_POSITIONS || lua_type(a->L, index) != LUA_TTABLE))
@@ -112,8 +122,9 @@ static kerf_status read_inputs(arguments *a, int index, const param *p, const ch
   TRY(read_list_length(a->L, a->s, index, what, &list->count));
   for (int64_t i = 1; i <= list->count; i++) {
     lua_rawgeti(a->L, index, i);
+    int top = lua_gettop(a->L);
     kerf_status status = read_input(a, -1, p, "it");
-    if (status != KERF_OK) fail(a->s->context, "item %I of %s: %s", i, what, a->s->context->error.text);
+    if (status != KERF_OK) lua_settop(a->L, top), refuse_item(a, what, i, list->count);
     TRY(status);
     lua_pop(a->L, 1);
   }

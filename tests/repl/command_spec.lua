@@ -48,6 +48,49 @@ support.describe("kerf", "npy", function()
     assert.equal("a\n", succeeds "chmod +x tool; ./tool a")
   end)
 
+  it("runs every -e in order, up to one that fails", function()
+    assert.equal("7\n14\n", succeeds "kerf -e 'local x = 7' -e x -e '_ * 2'")
+    assert.same({ "1\nkerf: no\n", 1 }, { support.command "kerf -e 1 -e 'error \"no\"' -e 2" })
+  end)
+
+  it("stays after a script with -i, and has its locals even if it failed", function()
+    support.write("job.lua", "#!kerf\nlocal n = #arg\nfunction add() n = n + 1 end\nif ... == 'x' then error 'no' end")
+    assert.equal("3\n", succeeds "printf 'add()\\nn' | kerf -i job.lua a -b")
+    assert.same({ "kerf: job.lua:4: no\n1\n", 1 }, { support.command "echo n | kerf -i job.lua x" })
+    save("a.npy", grid(2, 2))
+    assert.equal("1\n10\n", succeeds "echo 't:sum() + n' | kerf a.npy -i job.lua -e 1")
+  end)
+
+  it("reads and writes pipes", function()
+    save("a.npy", grid(4, 2))
+    assert.equal("i64[2]\n  7  8\n", succeeds "kerf slice - -1 -o - <a.npy | kerf -")
+    assert.equal("72\n", succeeds "kerf a.npy -e 1 -e 't * 2' --to npy | kerf convert - - | kerf - -e 't:sum()'")
+    assert.equal("standard input: npy, 192 B\n  i64[4, 2]  64 B\n", succeeds "cat a.npy | kerf info -")
+    assert.equal("p/stdin_1.npy  i64[2, 2]\np/stdin_2.npy  i64[2, 2]\n", succeeds "cat a.npy | kerf split - 2 -o p")
+    succeeds "kerf convert a.npy b.bin --to npy"
+    assert.equal("36\n", succeeds "kerf b.bin --from npy -e 't:sum()'")
+    assert.matches("^<svg", succeeds "kerf show - -o - --options 'kind = \"line\"' <a.npy")
+    fails(1, "standard input is empty", "kerf info -")
+    fails(1, "standard input: truncated", "head -c 150 a.npy | kerf convert - c.npy")
+    fails(1, "standard input: it is a NumPy array, not png", "kerf - --from png <a.npy")
+    fails(1, "npy can't hold several pieces", "kerf split a.npy 2 -o - --to npy")
+    fails(2, "--to needs -e", "kerf a.npy --to npy")
+  end)
+
+  it("lists every piece in a pipe", function()
+    save("a.npy", grid(30, 1))
+    assert.equal("30\n", succeeds "kerf split a.npy 30 -o p | wc -l")
+  end)
+
+  it("draws a file, and replaces a picture only with --force", function()
+    save("a.npy", kerf.range(1, 100))
+    assert.matches("^i64%[100%]\n100 ┤", succeeds "kerf show a.npy")
+    assert.equal("", succeeds "kerf show a.npy -o a.svg")
+    assert.matches(">i64%[100%]</text>", support.read "a.svg")
+    fails(1, "a.svg exists; use --force", "kerf show a.npy -o a.svg")
+    fails(1, "must end in .svg or .png", "kerf show a.npy -o a.pdf")
+  end)
+
   it("gives a script's error with its callers", function()
     support.write("job.lua", "local function f()\n  error 'no'\nend\nf()\n")
     assert.same({ "kerf: job.lua:2: no\n  called from job.lua:4\n", 1 }, { support.command "kerf job.lua" })
@@ -117,6 +160,23 @@ support.describe("kerf, on named tensors", "safetensors", function()
     assert.equal("10\n", succeeds "kerf m.safetensors --name y -e 't:sum()'")
   end)
 
+  it("lists them as JSON", function()
+    local name = 'a"\\\n\27é'
+    save("m.safetensors", { [name] = kerf.zeros { 0, 1 << 50 }, s = kerf.tensor(1) }, { metadata = { by = name } })
+    local output = succeeds "kerf info --json m.safetensors - <m.safetensors"
+    assert.matches('"shape":[0,1125899906842624]', output, 1, true)
+    assert.matches('{"bytes":8,"dtype":"i64","name":"s","shape":[]}', output, 1, true)
+    local first, second = output:match "^([^\n\27]*)\n([^\n]*)\n$"
+    first, second = require("cjson").decode(first), require("cjson").decode(second)
+    assert.same({ "m.safetensors", "safetensors", name }, { first.file, first.format, first.metadata.by })
+    assert.same(first.tensors, second.tensors)
+  end)
+
+  it("splits to one archive on standard output", function()
+    save("m.safetensors", { x = grid(4, 1) })
+    assert.equal("3\t7\n", succeeds "kerf split m.safetensors 2 -o - | kerf - -e 't.x_1:sum(), t.x_2:sum()'")
+  end)
+
   it("keeps their names from the terminal and from paths", function()
     local name = "../../up\27[2J"
     save("m.safetensors", { [name] = grid(2, 2) }, { metadata = { [name] = name } })
@@ -139,6 +199,10 @@ support.describe("kerf, on a table", "csv", function()
       "b\tc\n2\t3\n5\t6\n",
       succeeds "kerf split t.csv 1,2 --axis 2 --format tsv -o . >/dev/null; cat t_2.tsv"
     )
+  end)
+
+  it("takes text on standard input for a table", function()
+    assert.equal("b\ta\n2\t1\n", succeeds "printf 'a,b\\n1,2\\n' | kerf slice - :,::-1 -o - --to tsv")
   end)
 
   it("passes options to load", function()

@@ -18,6 +18,11 @@ describe("a printed tensor", function()
     assert.equal(lines("f64[2]", "  1  2"), tostring(kerf.tensor { 1.0, 2.0 }))
   end)
 
+  it("shows no small value as zero", function()
+    assert.equal(lines("f64[3]", "  3e-05  0  1"), tostring(kerf.tensor { 3e-5, 0, 1 }))
+    assert.equal(lines("f64[3]", "  -1.23e-16  0.0002  0.5000"), tostring(kerf.tensor { -1.234e-16, 2e-4, 0.5 }))
+  end)
+
   it("labels each matrix with its slice", function()
     local t = kerf.range(1, 12):reshape { 2, 3, 1, 2 }
     local first = lines("i64[2, 3, 1, 2]", "[1, 1, :, :]", "   1   2", "[1, 2, :, :]", "   3   4")
@@ -50,6 +55,14 @@ describe("a printed tensor", function()
     assert.matches("%(freed%)$", tostring(t))
     assert.matches("^2 pieces\n.*%(freed%)$", tostring(pieces))
   end)
+end)
+
+it("a list that ends in the second result of load says so", function()
+  for _, join in ipairs { kerf.concat, kerf.stack, require("kerf.picture").render } do
+    local ok, problem = pcall(join, { kerf.ones { 2 }, kerf.ones { 2 }, { rate = 8000 } })
+    assert.is_false(ok)
+    assert.matches("3 .*second result of kerf.load, drop it with parentheses", problem)
+  end
 end)
 
 describe("printed pieces", function()

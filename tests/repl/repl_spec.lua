@@ -51,6 +51,55 @@ support.describe("the REPL on a pipe", "npy", function()
     prints("stdin:1: describe: needs a tensor with data, not a spec\n", "kerf.spec 'u8[2]':describe()", 1)
   end)
 
+  it("prints after an equals sign", function() prints("2\n3\n", "=1+1\n = 1 +\n2\n") end)
+
+  it("joins a chain of methods that goes on in the next lines", function()
+    prints("i64[2]\n  3  7\n", "x = kerf.range(1, 4)\n  :reshape { 2, 2 }\n  -- by rows\n:sum(2)\nx\n")
+    prints("6\n-2\n0.5\n", "2\n  * 3\n  -2\n.5\n")
+    prints("-1 a\n", "line = io.read()\n-1 a\nline\n")
+  end)
+
+  it("answers a line before the next one comes", function()
+    local output =
+      support.command "mkfifo answers; { echo 6 \\* 7; head -n 1 answers >seen; } | kerf >answers; cat seen"
+    assert.equal("42\n", output)
+  end)
+
+  it("shows the calls that led to an error in a function", function()
+    support.write("tools.lua", "return function(f)\n  f()\nend")
+    prints(
+      "stdin:7: no\n  in check: error 'no'\n  called from ./tools.lua:2\n  in run: tools(check)\n",
+      "function check()\n  error 'no'\nend tools = require 'tools'\nrun = function()\n  tools(check)\nend\nrun()",
+      1
+    )
+    prints("stdin:1: no\n  in line 2: error 'no'\n", "do\n  error 'no'\nend", 1)
+    assert.matches("stack overflow\n  in f: function f%(%) f%(%) end\n$", (support.pipe "function f() f() end\nf()"))
+  end)
+
+  it("times a function, and gives its results", function()
+    assert.matches(
+      "^[%d.e+]+ %S*s, 1 allocation\n3.0\tx\n$",
+      (support.pipe "time(function() return kerf.ones({ 3 }):sum(), 'x' end)")
+    )
+    assert.matches("%(median of 5; best .*\n5\n$", (support.pipe "n = 0; time(function() n = n + 1 end, 5)\nn"))
+    prints("stdin:1: time: needs a function to call, as in time(function() return t:sum() end)\n", "time(5)", 1)
+  end)
+
+  it("abbreviates nothing", function()
+    for _, shape in ipairs { "{ 40000 }", "{ 400, 100 }", "{ 2, 20000 }", "{ 50, 8, 100 }" } do
+      local count = 0
+      for number in support.pipe("kerf.range(1, 40000):reshape " .. shape):gsub("%w*%b[]", ""):gmatch "%S+" do
+        count = count + 1
+        assert(tonumber(number) == count, shape)
+      end
+      assert.equal(40000, count)
+    end
+    prints(("x"):rep(30000) .. "\n", "('x'):rep(30000)")
+    assert.matches("\n  50 +50\n", (support.pipe "kerf.range(1, 100):totable()"))
+    assert.matches("\n  50 +i64%[%]  50\n", (support.pipe "kerf.range(1, 100):unstack()"))
+    prints("{ self = { ... } }\n", "x = {}; x.self = x\nx")
+  end)
+
   it("leaves on exit", function() prints("1\n", "1\nexit\n2\n") end)
 
   it("has the file in t and its details in details", function()
@@ -82,9 +131,12 @@ describe("a value in the REPL", function()
     end
   end)
 
-  it("is the ends of a long list", function()
-    assert.matches("^a table of 5000 values\n  1 +1\n.*\n  5000  5000$", shown(kerf.range(1, 5000):totable()))
-  end)
+  it(
+    "is the ends of a long list",
+    function()
+      assert.matches("^a table of 5000 values\n  1 +1\n.*\n  5000  5000$", shown(kerf.range(1, 5000):totable()))
+    end
+  )
 
   it("never holds a terminal's escapes", function()
     local name = "\27]0;title\7\u{9B}2J\r"
@@ -122,6 +174,12 @@ describe("completion", function()
     ['help "rearr'] = 'ange"',
     ["io.open('lua/bi"] = "n/",
     ["f('\\'', 'lua/bin/k"] = "erf'",
+    ["image:sum(1, { keep"] = "dims = ",
+    ["image:split({ 1, 1 }, 1, { copy = f(1), na"] = "mes = ",
+    ["kerf.load('a{.npy', { mm"] = "ap = ",
+    ["image:add(1, { o"] = "ut = ",
+    ["plot(image, { kind = 'sc"] = "atter'",
+    ["kerf.concat { ima"] = "ge",
     ["trap.anything.mo"] = "",
     ["nothing_here.x"] = "",
   } do

@@ -18,6 +18,13 @@ function support.pipe(input, arguments)
   return support.command(("printf %%s %s | kerf %s"):format(support.quote(input), arguments or ""))
 end
 
+-- The same, but the output is abbreviated as it is for a person.
+function support.as_at_terminal(input, arguments)
+  local setup = "require('kerf.terminal').size = function(stream) if stream == 'stdout' then return 80, 26 end end"
+  local line = "printf %%s %s | NO_COLOR=1 LUA_INIT=%s kerf %s"
+  return support.command(line:format(support.quote(input), support.quote(setup), arguments or ""))
+end
+
 local Terminal = {}
 Terminal.__index = Terminal
 
@@ -49,6 +56,11 @@ function Terminal:type(keys)
     sends[#sends + 1] = key ~= "" and "send-keys " .. key or nil
   end
   assert.equal("", self:tmux(table.concat(sends, " \\; ")))
+end
+
+-- Pastes text as a terminal does, with its marks if the program asked for them.
+function Terminal:paste(text)
+  assert.equal("", self:tmux(("set-buffer %s \\; paste-buffer -p"):format(support.quote(text))))
 end
 
 -- Types keys and Enter, and waits for the output and the next prompt.

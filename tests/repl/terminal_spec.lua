@@ -71,6 +71,33 @@ support.describe("the REPL at a terminal", "npy", function()
     terminal:enter("<C-r>50<C-e>0", "2500")
   end)
 
+  it("runs a pasted block as one entry, and recalls it so", function()
+    local terminal <close> = start()
+    terminal:paste "local x = kerf.range(1, 4) -- four\r\n\t:reshape { 2, 2 }\n\t:sum(2)\nx\n\nx:max()\n  - 1\n"
+    terminal:wait "%- 1$"
+    terminal:enter("", "6")
+    terminal:enter("x = 0 return 1", "1")
+    terminal:enter("<Up><Up>", "6")
+    terminal:paste "print 'never'\nx = = 1"
+    terminal:enter("", "x = = 1\nerror: unexpected symbol near '='")
+  end)
+
+  it("keeps an entry with a comment as one item of history", function()
+    do
+      local terminal <close> = start()
+      terminal:type "for i = 1, 2 do -- twice<Enter>"
+      terminal:wait "\n  %.%.%.$"
+      terminal:enter("print(i * 11) end", "11\n22")
+    end
+    local terminal <close> = start()
+    terminal:enter("<Up>", "11\n22")
+  end)
+
+  it("takes any text in the C locale", function()
+    local terminal <close> = start "LC_ALL=C kerf"
+    terminal:enter("'é€', #'é€'", "é€%s+5")
+  end)
+
   it("leaves alone a history that is not a regular file", function()
     local terminal <close> = start "mkfifo -m 644 pipe; KERF_HISTORY=pipe kerf"
     terminal:enter("1 + 1", "2")
@@ -100,6 +127,11 @@ support.describe("the REPL at a terminal", "npy", function()
 end)
 
 support.describe("the command at a terminal", "npy", function()
+  it("writes no binary file to it", function()
+    local terminal <close> = support.terminal "kerf -e 'kerf.ones { 2 }' --to npy"
+    terminal:wait "^kerf: npy would garble the terminal.*\nstatus 1$"
+  end)
+
   it("shows progress, and leaves nothing behind on Ctrl-C", function()
     kerf.save(support.path "big.npy", kerf.zeros({ 4, 2 ^ 20 }, "u8"))
     -- A clock that makes the work look long, and stalls it at the second piece.

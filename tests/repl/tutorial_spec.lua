@@ -26,7 +26,7 @@ support.describe("the tutorial in docs/command.md", "csv", function()
     assert.equal(3, #runs)
     for _, run in ipairs(runs) do
       local typed, shown = replay(run.kind, run.transcript)
-      local printed = run.kind == "text" and support.pipe(typed, "sensors.npy") or support.command(typed)
+      local printed = run.kind == "text" and support.as_at_terminal(typed, "sensors.npy") or support.command(typed)
       assert.equal(shown, (printed:gsub("stdin:%d+: ", "error: ")))
     end
   end)

@@ -16,7 +16,13 @@ local arguments = {}
 ---@field force boolean?
 ---@field uneven boolean?
 ---@field topic string?
----@field execute string?
+---@field execute string[]?
+---@field interactive string[]? the script after -i, if there is one, and its arguments
+---@field own_name string?
+---@field from string?
+---@field to string?
+---@field json boolean?
+---@field options table? for `show`
 ---@field name string[]?
 ---@field load table?
 ---@field save table?
@@ -63,6 +69,7 @@ end
 
 ---@param parser table
 local function add_reading(parser)
+  parser:option("--from", "The format to read, in place of the extension."):argname("<format>"):convert(plain)
   parser
     :option("--name", "Use only this tensor of an .npz or .safetensors file. May be repeated.")
     :count("*")
@@ -73,12 +80,13 @@ end
 ---@param parser table
 ---@param description string
 local function add_source(parser, description)
-  parser:description(description):argument("file", "The file to read."):convert(plain)
+  parser:description(description):argument("file", "The file to read, or - for standard input."):convert(plain)
 end
 
 ---@param parser table
 local function add_writing(parser)
   add_reading(parser)
+  parser:option("--to", "The format to write, in place of the extension."):argname("<format>"):convert(plain)
   parser:option("--save", "Options for kerf.save, such as 'rate = 44100'."):argname("<options>"):convert(to_options)
   parser:flag("-f --force", "Replace files that exist.")
 end
@@ -87,13 +95,14 @@ end
 arguments.SUBCOMMANDS = {
   info = function(parser)
     parser:description "List the tensors in files, reading only their headers."
-    parser:argument("files", "The files to describe."):args("+"):argname("<file>"):convert(plain)
+    parser:argument("files", "The files to describe; - is standard input."):args("+"):argname("<file>"):convert(plain)
+    parser:flag("--json", "Print a line of JSON for each file.")
     add_reading(parser)
   end,
   slice = function(parser)
     add_source(parser, "Save a part of a tensor.")
     parser:argument("expression", "Such as '1:100, ::2'. Ranges start at 1 and include their end."):convert(plain)
-    parser:option("-o --output", "The file to write. Its extension gives the format."):count(1):convert(plain)
+    parser:option("-o --output", "The file to write, or - for standard output."):count(1):convert(plain)
     add_writing(parser)
   end,
   split = function(parser)
@@ -102,19 +111,27 @@ arguments.SUBCOMMANDS = {
       :argument("sizes", "A count (3), sizes with -1 for the rest (2,-1,4) or fractions (0.8,0.2).")
       :convert(to_sizes)
     parser
-      :option("-o --output", "The folder to write in. It is made if need be.")
+      :option("-o --output", "The folder to write in, which is made if need be; or - for one archive of all.")
       :argname("<folder>")
       :count(1)
       :convert(plain)
     parser:flag("--uneven", "Allow a count that doesn't divide the axis.")
     parser:option("--axis", "The axis to cut: 1 is the first and the default, -1 the last."):convert(to_integer)
-    parser:option("--format", "The pieces' format. By default the file's own, or png for a JPEG."):convert(plain)
+    parser:option("--format", "The same as --to. By default the file's own, or png for a JPEG."):convert(plain)
     add_writing(parser)
   end,
   convert = function(parser)
     add_source(parser, "Save a file's tensors in another format.")
-    parser:argument("output", "The file to write. Its extension gives the format."):convert(plain)
+    parser:argument("output", "The file to write, or - for standard output."):convert(plain)
     add_writing(parser)
+  end,
+  show = function(parser)
+    add_source(parser, "Draw a file: an image, a heat map, plots, or a sound's waveform and spectrogram.")
+    parser:option("-o --output", "An .svg or .png file to write, or - for standard output."):convert(plain)
+    parser:option("--to", "svg or png, in place of the extension."):argname("<format>"):convert(plain)
+    parser:option("--options", "Options for show, such as 'low = 0, high = 1'."):convert(to_options)
+    add_reading(parser)
+    parser:flag("-f --force", "Replace a file that exists.")
   end,
   help = function(parser)
     parser:description "Explain a function of kerf's Lua API, or search its reference."
@@ -123,9 +140,10 @@ arguments.SUBCOMMANDS = {
 }
 
 local USAGE = [[
-Usage: kerf [<file>] [-e <code>]                   explore, with the file in t
-       kerf <script.lua> [<argument>] ...          run a script
+Usage: kerf [<file>] [-e <code>] ...               explore, with the file in t
+       kerf [-i] <script.lua> [<argument>] ...     run a script; with -i, stay
        kerf info <file> ...                        list a file's tensors
+       kerf show <file> [-o <picture>]             draw them
        kerf slice <file> <expression> -o <output>  save a part
        kerf split <file> <sizes> -o <folder>       save pieces
        kerf convert <file> <output>                change the format
@@ -133,12 +151,18 @@ Usage: kerf [<file>] [-e <code>]                   explore, with the file in t
 
 ---@param parser table
 local function add_exploring(parser)
-  parser:usage(USAGE):epilog "Each subcommand has its own --help."
+  parser:usage(USAGE):epilog "A file named - is standard input or output. Each subcommand has its own --help."
   parser:argument("file", "A .npy, .npz, .safetensors, .png, .jpg, .wav, .csv or .tsv file."):args("?"):convert(plain)
   parser
-    :option("-e --execute", "Run Lua code and print its values, in place of the REPL.")
+    :option("-e --execute", "Run Lua code and print its values, in place of the REPL. May be repeated.")
     :argname("<code>")
+    :count("*")
     :convert(plain)
+  parser
+    :option("-i --interactive", "Run a script, if one is named, then stay in the REPL.")
+    :args("?")
+    :argname "<script>"
+  parser:option("--to", "Write the last -e's value to standard output in this format."):argname("<format>")
   add_reading(parser)
   parser:flag("--version", "Show the version and exit."):action(function()
     print("kerf " .. kerf.version)
@@ -166,6 +190,8 @@ function arguments.parse(words)
   local ok, options = parser:pparse(rest)
   if not ok then return nil, ("%s; see %s --help"):format(text.safe((plain(options):gsub("\n", ". "))), name) end
   options.command, options.name = subcommand, options.name and options.name[1] and options.name
+  options.execute = options.execute and options.execute[1] and options.execute
+  if options.to and not (subcommand or options.execute) then return nil, "--to needs -e, whose value it writes" end
   return options
 end
 

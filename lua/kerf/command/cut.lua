@@ -2,6 +2,7 @@
 local display = require "kerf.repl.display"
 local formats = require "kerf.io.formats"
 local kerf = require "kerf"
+local pipe = require "kerf.command.pipe"
 local source = require "kerf.command.source"
 local terminal = require "kerf.terminal"
 local text = require "kerf.text"
@@ -21,7 +22,10 @@ local HOLDS_MANY = { npz = true, safetensors = true }
 
 ---@param path string
 ---@return string
-local function stem_of(path) return (path:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1")) end
+local function stem_of(path)
+  if path == pipe.NAME then return "stdin" end
+  return (path:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1"))
+end
 
 --- The names of the columns that remain, found by taking the same views of a tensor of column numbers.
 ---@param names string[]
@@ -50,7 +54,7 @@ end
 local function plan(options, views)
   local value, details, info = source.open(options)
   local tensors, outputs = kerf.type(value) and { [stem_of(options.file)] = value } or value, {}
-  if next(tensors) == nil then error(options.file .. " holds no tensors", 0) end
+  if next(tensors) == nil then error(source.name(options.file) .. " holds no tensors", 0) end
   details = HOLDS_MANY[info.format] and { metadata = details } or details or {}
   for name, t in pairs(tensors) do
     local ok, pieces = pcall(views, t)
@@ -77,7 +81,7 @@ local KEPT = { wav = { "rate", "bits" }, csv = { "columns" }, tsv = { "columns" 
 ---@param path string where to write it
 ---@param options kerf.command.Options
 ---@param format string
----@param progress fun(done: integer)
+---@param progress fun(done: integer)?
 local function save(output, path, options, format, progress)
   local chosen, name, value = { format = format, progress = progress }, next(output.tensors)
   for _, key in ipairs(KEPT[format] or {}) do
@@ -87,14 +91,19 @@ local function save(output, path, options, format, progress)
     chosen[key] = option
   end
   if not HOLDS_MANY[format] and next(output.tensors, name) then
-    error(("%s holds several tensors, and %s only one; choose it with --name"):format(options.file, format), 0)
+    local file = source.name(options.file)
+    error(("%s holds several tensors, and %s only one; choose it with --name"):format(file, format), 0)
   end
-  kerf.save(path, HOLDS_MANY[format] and output.tensors or value, chosen)
+  value = HOLDS_MANY[format] and output.tensors or value
+  if path ~= pipe.NAME then return kerf.save(path, value, chosen) end
+  pipe.check_output(format)
+  pipe.write(kerf.encode(value, format, chosen))
 end
 
+--- Refuses a path that holds something already.
 ---@param path string
 ---@param force boolean?
-local function check_target(path, force)
+function cut.check_target(path, force)
   local kind = terminal.kind(path)
   if kind == "folder" then error(path .. " is a folder", 0) end
   if kind and not force then error(path .. " exists; use --force to replace it", 0) end
@@ -123,8 +132,8 @@ local function save_all(outputs, options, format, folder)
   local starts, drafts, made = { 0 }, {}, {}
   for i, output in ipairs(outputs) do
     drafts[i], starts[i + 1] = output.path .. (#outputs > 1 and ".part" or ""), starts[i]
-    check_target(output.path, options.force)
-    check_target(drafts[i], options.force)
+    cut.check_target(output.path, options.force)
+    cut.check_target(drafts[i], options.force)
     for _, t in pairs(output.tensors) do
       starts[i + 1] = starts[i + 1] + t:nbytes()
     end
@@ -152,7 +161,7 @@ end
 ---@param outputs kerf.command.Output[]
 local function report(outputs)
   local rows = {}
-  for row, i in ipairs(text.ends(#outputs, 20, 5)) do
+  for row, i in ipairs(text.ends(#outputs, terminal.size("stdout") and 20 or #outputs, 5)) do
     local count, last = 0, nil
     for _, t in pairs(i > 0 and outputs[i].tensors or {}) do
       count, last = count + 1, t
@@ -163,11 +172,25 @@ local function report(outputs)
   print(text.columns(rows))
 end
 
+--- The format of outputs that have no extension to name one.
+---@param options kerf.command.Options
+---@param own string the source's
+---@return string
+local function format_after(options, own)
+  -- Saving JPEG again would lose detail.
+  return formats.to_write(options.to or options.format or own == "jpeg" and "png" or own)
+end
+
 ---@param options kerf.command.Options
 ---@param views kerf.command.Views
 local function save_one(options, views)
-  local format = formats.to_write(options.save and options.save.format, options.output)
-  check_target(options.output, options.force)
+  options.to = options.to or options.save and options.save.format
+  if options.output == pipe.NAME then
+    local outputs, own = plan(options, views)
+    return save(outputs[1], pipe.NAME, options, format_after(options, own))
+  end
+  local format = formats.to_write(options.to, options.output)
+  cut.check_target(options.output, options.force)
   local outputs = plan(options, views)
   outputs[1].path = options.output
   save_all(outputs, options, format)
@@ -184,6 +207,24 @@ function cut.slice(options)
   save_one(options, function(t) return { t:slice(options.expression) } end)
 end
 
+--- Standard output holds one file, so the pieces go in an archive, numbered as their files would be.
+---@param outputs kerf.command.Output[]
+---@param options kerf.command.Options
+---@param own string the source's format
+---@param suffix string a format for a piece's number
+local function save_archive(outputs, options, own, suffix)
+  local format, tensors = format_after(options, HOLDS_MANY[own] and own or "npz"), {}
+  if not HOLDS_MANY[format] then
+    error(("%s can't hold several pieces; pass --to npz or --to safetensors, or name a folder"):format(format), 0)
+  end
+  for i, output in ipairs(outputs) do
+    for name, t in pairs(output.tensors) do
+      tensors[name .. suffix:format(i)] = t
+    end
+  end
+  save({ path = pipe.NAME, tensors = tensors, details = outputs[1].details }, pipe.NAME, options, format)
+end
+
 ---@param options kerf.command.Options
 function cut.split(options)
   local sizes, method = options.sizes, options.uneven and type(options.sizes) == "number" and "partition" or "split"
@@ -195,9 +236,10 @@ function cut.split(options)
     if size % 1 ~= 0 then method = "partition" end
   end
   local outputs, own = plan(options, function(t) return t[method](t, sizes, options.axis) end)
-  -- Saving JPEG again would lose detail.
-  local format = formats.to_write(options.format or own == "jpeg" and "png" or own)
-  local pattern = ("_%%0%dd.%s"):format(#tostring(#outputs), format == "jpeg" and "jpg" or format)
+  local suffix = ("_%%0%dd"):format(#tostring(#outputs))
+  if options.output == pipe.NAME then return save_archive(outputs, options, own, suffix) end
+  local format = format_after(options, own)
+  local pattern = suffix .. "." .. (format == "jpeg" and "jpg" or format)
   for i, output in ipairs(outputs) do
     output.path = options.output:gsub("/+$", "") .. "/" .. stem_of(options.file) .. pattern:format(i)
   end

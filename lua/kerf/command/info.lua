@@ -1,10 +1,14 @@
 --- `kerf info`: what files hold, from their headers.
 local display = require "kerf.repl.display"
-local kerf = require "kerf"
+local json = require "kerf.command.json"
 local source = require "kerf.command.source"
+local terminal = require "kerf.terminal"
 local text = require "kerf.text"
 
 local info = {}
+
+--- A name or value is cut at this width for a person, and never for a pipe.
+local WIDEST = terminal.size("stdout") and 400 or math.huge
 
 ---@param tensors table[]
 ---@return string
@@ -17,8 +21,7 @@ local function list_tensors(tensors)
     local tensor = by_name[name]
     local spec = tensor.spec and tostring(tensor.spec) or ("[%s]"):format(table.concat(tensor.shape, ", "))
     rows[i] = { "", spec, tensor.bytes and text.bytes(tensor.bytes) or "", text.safe(tensor.unsupported or "") }
-    -- In full, since --name needs it so.
-    if tensor.name then table.insert(rows[i], 2, text.name(name, 200)) end
+    if tensor.name then table.insert(rows[i], 2, text.name(name, WIDEST)) end
   end
   return text.columns(rows, { [tensors[1].name and 4 or 3] = true })
 end
@@ -27,7 +30,7 @@ end
 ---@return string[][]
 local function list_details(found)
   local rows = {}
-  local function add(key, value) rows[#rows + 1] = { "", text.name(key), text.name(value, 400) } end
+  local function add(key, value) rows[#rows + 1] = { "", text.name(key, WIDEST), text.name(value, WIDEST) } end
   if found.rate then add("rate", ("%d Hz, %.2f s"):format(found.rate, found.shape[1] / found.rate)) end
   if found.bits then add("bits", tostring(found.bits)) end
   if found.columns then add("columns", table.concat(found.columns, ", ")) end
@@ -41,10 +44,28 @@ end
 ---@param found table from `kerf.inspect`
 local function print_file(path, found)
   local count = not found.spec and ", " .. text.count(#found.tensors, "tensor") or ""
-  print(("%s: %s, %s%s"):format(text.safe(path), found.format, text.bytes(found.size), count))
+  print(("%s: %s, %s%s"):format(text.safe(source.name(path)), found.format, text.bytes(found.size), count))
   if #found.tensors > 0 then print(list_tensors(found.tensors)) end
   local details = list_details(found)
   if #details > 0 then print((found.metadata and "metadata\n" or "") .. text.columns(details)) end
+end
+
+---@param path string
+---@param found table from `kerf.inspect`
+local function print_json(path, found)
+  local fields = { file = path, tensors = {}, metadata = found.metadata and json.object(found.metadata) }
+  for key in ("format size mappable rate bits orientation delimiter columns"):gmatch "%a+" do
+    fields[key] = found[key]
+  end
+  for i, tensor in ipairs(found.tensors) do
+    local own = { name = tensor.name, dtype = tensor.dtype, bytes = tensor.bytes, unsupported = tensor.unsupported }
+    own.shape = {}
+    for axis, size in ipairs(tensor.shape) do
+      own.shape[axis] = type(size) == "number" and size or json.null
+    end
+    fields.tensors[i] = json.object(own)
+  end
+  print(json.encode(json.object(fields)))
 end
 
 --- Goes on past a file that it can't read, and returns whether there was none.
@@ -53,9 +74,10 @@ end
 function info.run(options)
   local all_read = true
   for _, path in ipairs(options.files) do
-    local ok, found = pcall(kerf.inspect, path, source.load_options(options))
+    local ok, found = pcall(source.inspect, path, source.load_options(options))
     if ok then
-      print_file(path, found)
+      local print_found = options.json and print_json or print_file
+      print_found(path, found)
     else
       io.stdout:flush()
       io.stderr:write("kerf: ", display.cause(found), "\n")

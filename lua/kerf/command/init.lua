@@ -17,27 +17,29 @@ local function is_script(path)
   return start == "#!"
 end
 
-local function define_globals()
-  local picture = require "kerf.picture"
-  for name, value in pairs { kerf = kerf, help = require "kerf.help", show = picture.show, hist = picture.hist } do
+---@param globals table<string, any>
+local function define(globals)
+  for name, value in pairs(globals) do
     rawset(_G, name, value)
   end
 end
 
---- The message, and the calls in the user's code that led to it.
----@param raised any
----@return string
-local function with_callers(raised)
-  local lines, own = { display.error(raised) }, debug.getinfo(1, "S").source:match "^(.*)command.init%.lua$"
-  for level = 2, 20 do
-    local call = debug.getinfo(level, "Slf")
-    if not call or call.func == xpcall and debug.getinfo(level + 1, "S").source:sub(1, #own) == own then break end
-    local place = ("%s:%d"):format(call.short_src, call.currentline)
-    if call.currentline > 0 and call.source:sub(1, #own) ~= own and not lines[1]:find(place .. ":", 1, true) then
-      lines[#lines + 1] = "  called from " .. display.error(place)
-    end
+local function define_globals()
+  local picture = require "kerf.picture"
+  define { kerf = kerf, help = require "kerf.help", show = picture.show, hist = picture.hist, plot = picture.plot }
+end
+
+--- A script gets `arg` and `...` as it would from `lua`.
+---@param words string[] the script and its arguments
+---@param own_name string?
+---@return string ...
+local function define_arguments(words, own_name)
+  local arguments = { [-1] = own_name }
+  for i, word in ipairs(words) do
+    arguments[i - 1] = word
   end
-  return table.concat(lines, "\n")
+  define { arg = arguments }
+  return (rawget(_G, "unpack") or table.unpack)(arguments)
 end
 
 ---@param problem any
@@ -49,38 +51,66 @@ local function fail(problem, status)
   return status
 end
 
---- The script gets `arg` and `...` as it would from `lua`.
 ---@param words string[]
 ---@return integer
 local function run_script(words)
   local script, problem = loadfile(words[1], "t")
   if not script then return fail(display.error(problem), FAILURE) end
-  local arguments, unpack = { [-1] = words[0] }, rawget(_G, "unpack") or table.unpack
-  for i, word in ipairs(words) do
-    arguments[i - 1] = word
-  end
-  rawset(_G, "arg", arguments)
   define_globals()
-  local ok, message = xpcall(script, with_callers, unpack(arguments))
+  local ok, message = xpcall(
+    function() script(define_arguments(words, words[0])) end,
+    require("kerf.repl.traceback").handler(script)
+  )
   return ok and SUCCESS or fail(message, message:find "^[^\n]*interrupted!" and INTERRUPTED or FAILURE)
+end
+
+--- Writes an entry's first value to standard output as a file.
+---@param format string
+---@return fun(values: any[])
+local function writer_of(format)
+  local pipe = require "kerf.command.pipe"
+  pipe.check_output(require("kerf.io.formats").to_write(format))
+  return function(values) pipe.write(kerf.encode(values[1], format, values[2])) end
+end
+
+--- Runs the script of -i and then each -e, up to the first that fails. Returns what went wrong.
+---@param options kerf.command.Options
+---@return string?
+local function run_given_code(options)
+  local repl, script, entries = require "kerf.repl", options.interactive or {}, options.execute or {}
+  local write = options.to and writer_of(options.to)
+  local problem = script[1] and repl.script(script[1], define_arguments(script, options.own_name))
+  for i, typed in ipairs(entries) do
+    -- Nothing else may come between the bytes of a file.
+    problem = problem or repl.execute(typed, write and (i == #entries and write or function() end))
+  end
+  return problem
 end
 
 ---@param options kerf.command.Options
 ---@return integer
 local function explore(options)
-  local interactive = not options.execute and terminal.size("stdin") ~= nil
+  local script = options.interactive and options.interactive[1]
+  if script and not options.file and not is_script(script) then
+    options.file, options.interactive = script, {}
+  end
+  -- Data on standard input leaves nothing to type on.
+  if options.file == "-" and not options.execute then options.execute = { "t" } end
+  local repl, stays = require "kerf.repl", options.interactive or not options.execute
+  local at_terminal = stays and terminal.size("stdin") ~= nil or false
   local summary = options.file and require("kerf.command.source").define(options)
   define_globals()
-  local repl = require "kerf.repl"
-  if options.execute then
-    local problem = repl.execute(options.execute)
-    return problem and fail(problem, FAILURE) or SUCCESS
-  end
-  if interactive then
+  -- Not in scripts, which may test a global of so common a name before they set it.
+  define { time = require "kerf.repl.time" }
+  if at_terminal then
     print(("kerf %s on %s. Type help for help; Ctrl-D leaves."):format(kerf.version, _VERSION))
-    if summary then print(summary) end
+    if summary then print(summary()) end
+    repl.survive_interrupts()
   end
-  return repl.run(interactive)
+  local problem = run_given_code(options)
+  local status = problem and fail(problem, FAILURE) or SUCCESS
+  if not stays then return status end
+  return math.max(repl.run(at_terminal), at_terminal and SUCCESS or status)
 end
 
 ---@param options kerf.command.Options
@@ -91,7 +121,8 @@ local function run_subcommand(options)
     return SUCCESS
   end
   if options.command == "info" then return require("kerf.command.info").run(options) and SUCCESS or FAILURE end
-  require("kerf.command.cut")[options.command](options)
+  local run = options.command == "show" and require "kerf.command.show" or require("kerf.command.cut")[options.command]
+  run(options)
   return SUCCESS
 end
 
@@ -101,6 +132,9 @@ local function dispatch(words)
   local arguments = require "kerf.command.arguments"
   if words[1] and not arguments.SUBCOMMANDS[words[1]] and is_script(words[1]) then return run_script(words) end
   terminal.catch_interrupts(false)
+  if words[1] == "-i" and words[2] and is_script(words[2]) then
+    return explore { interactive = { select(2, (rawget(_G, "unpack") or table.unpack)(words)) }, own_name = words[0] }
+  end
   local options, problem = arguments.parse(words)
   if not options then return fail(problem, MISUSE) end
   return (options.command and run_subcommand or explore)(options)

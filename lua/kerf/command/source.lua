@@ -1,5 +1,6 @@
---- The file that the command was given.
+--- The file that the command was given, which may be standard input.
 local kerf = require "kerf"
+local pipe = require "kerf.command.pipe"
 local text = require "kerf.text"
 
 local source = {}
@@ -11,11 +12,43 @@ local LARGEST_LOADED = 2 ^ 28
 ---@param options kerf.command.Options
 ---@return table
 function source.load_options(options)
-  local chosen = { names = options.name }
+  local chosen = { names = options.name, format = options.from }
   for key, value in pairs(options.load or {}) do
     chosen[key] = value
   end
   return chosen
+end
+
+--- What messages call the file.
+---@param path string
+---@return string
+function source.name(path) return path == pipe.NAME and "standard input" or path end
+
+--- Calls one of kerf.io's readers on what was piped in.
+---@param reader fun(bytes: string, format: string, options: table): any, any
+---@param chosen table
+---@return any, any
+local function read_pipe(reader, chosen)
+  local ok, first, second = pcall(reader, pipe.read(), pipe.format(chosen.format), chosen)
+  if ok then return first, second end
+  error("standard input: " .. tostring(first):gsub("^[^\n]-%.lua:%d+: decode: ", ""), 0)
+end
+
+---@param path string
+---@param chosen table
+---@return table
+function source.inspect(path, chosen)
+  if path ~= pipe.NAME then return kerf.inspect(path, chosen) end
+  return (read_pipe(pipe.inspect, chosen))
+end
+
+---@param path string
+---@param chosen table
+---@return any value
+---@return table? details
+function source.load(path, chosen)
+  if path ~= pipe.NAME then return kerf.load(path, chosen) end
+  return read_pipe(kerf.decode, chosen)
 end
 
 --- Maps the file if it can, so that its size doesn't matter.
@@ -25,21 +58,21 @@ end
 ---@return table info
 function source.open(options)
   local chosen = source.load_options(options)
-  local info = kerf.inspect(options.file, chosen)
+  local info = source.inspect(options.file, chosen)
   if info.mappable and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = kerf.load(options.file, chosen)
+  local value, details = source.load(options.file, chosen)
   return value, details, info
 end
 
---- Puts the file in the globals `t` and `details`, and returns what to tell the user of them.
+--- Puts the file in the globals `t` and `details`, and returns a function that tells the user of them.
 ---@param options kerf.command.Options
----@return string
+---@return fun(): string
 function source.define(options)
-  if not options.file:find "[./]" and not require("kerf.terminal").kind(options.file) then
+  if not options.file:find "[./]" and options.file ~= pipe.NAME and not require("kerf.terminal").kind(options.file) then
     error(("%s is neither a file nor a subcommand; see kerf --help"):format(options.file), 0)
   end
-  local chosen, usable, notes = source.load_options(options), {}, {}
-  local info = kerf.inspect(options.file, chosen)
+  local chosen, usable = source.load_options(options), {}
+  local info = source.inspect(options.file, chosen)
   for _, tensor in ipairs(info.tensors) do
     usable[#usable + 1] = not tensor.unsupported and tensor.name or nil
   end
@@ -48,18 +81,19 @@ function source.define(options)
     io.stderr:write(("kerf: left out %s of unsupported dtype\n"):format(text.count(#info.tensors - #usable, "tensor")))
   end
   if info.mappable and info.size > LARGEST_LOADED and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = kerf.load(options.file, chosen)
+  local value, details = source.load(options.file, chosen)
   if options.name and #options.name == 1 then value = value[options.name[1]] end
   rawset(_G, "t", value)
   rawset(_G, "details", details)
-
-  local display = require "kerf.repl.display"
-  notes[1] = "t = " .. display.values { value, n = 1 }
-  notes[#notes + 1] = details and next(details) and "details = " .. display.values { details, n = 1 } or nil
-  notes[#notes + 1] = chosen.mmap and "The file is mapped, so t is read-only." or nil
-  notes[#notes + 1] = kerf.type(value) and "Try t:describe(), show(t) or hist(t)."
-    or 'Type t[" and Tab to pick a tensor.'
-  return table.concat(notes, "\n")
+  return function()
+    local display = require "kerf.repl.display"
+    local notes = { "t = " .. display.values { value, n = 1 } }
+    notes[#notes + 1] = details and next(details) and "details = " .. display.values { details, n = 1 } or nil
+    notes[#notes + 1] = chosen.mmap and "The file is mapped, so t is read-only." or nil
+    notes[#notes + 1] = kerf.type(value) and "Try t:describe(), show(t) or hist(t)."
+      or 'Type t[" and Tab to pick a tensor.'
+    return table.concat(notes, "\n")
+  end
 end
 
 return source

@@ -10,6 +10,7 @@ local SECTIONS = "making reading views copies arithmetic reductions pipelines me
 ---@field prose string[] paragraphs
 ---@field example string[] lines to type, some of which end in `--> result`
 ---@field notes string[][] a name and a description for each parameter or option that has one
+---@field options table<string, string> the type of each key that its table of options takes
 
 ---@class kerf.help.Section
 ---@field word string
@@ -27,7 +28,7 @@ local function parse_comment(comment)
     local tag, rest = line:match "^@(%a+) ?(.*)"
     if tag == "param" or tag == "field" then
       local name, kind = rest:match "^(%S+) ([^#]*)"
-      table.insert(parsed[tag .. "s"], { name, rest:match "# (.*)", kind:match "kerf%.%a+Options" })
+      table.insert(parsed[tag .. "s"], { name, rest:match "# (.*)", kind:match "kerf%.%a+Options", kind })
     elseif tag == "class" then
       parsed.class, parsed.base = rest:match "^([%w.]+):? ?(.*)"
     elseif line:find "^     " then
@@ -46,7 +47,7 @@ end
 ---@param classes table<string, table>
 ---@return kerf.help.Entry
 local function new_entry(name, parsed, classes)
-  local list, closing, notes = "", "", {}
+  local list, closing, notes, options = "", "", {}, {}
   for i, param in ipairs(parsed.params) do
     local word, optional = param[1]:match "^(.-)(%??)$"
     if optional ~= "" then
@@ -55,10 +56,12 @@ local function new_entry(name, parsed, classes)
     list = list .. (i > 1 and ", " or "") .. word
     notes[#notes + 1] = param[2] and { word, param[2] }
     local class = classes[param[3]]
-    -- Nearly every op takes `out`, so the sections' introductions tell of it.
-    while class and class.class ~= "kerf.OutOptions" do
+    while class do
       for _, field in ipairs(class.fields) do
-        notes[#notes + 1] = { "." .. field[1]:gsub("%?$", ""), field[2] }
+        local key = field[1]:gsub("%?$", "")
+        options[key] = field[4]
+        -- Nearly every op takes `out`, so the sections' introductions tell of it.
+        notes[#notes + 1] = class.class ~= "kerf.OutOptions" and { "." .. key, field[2] } or nil
       end
       class = classes[class.base]
     end
@@ -71,6 +74,7 @@ local function new_entry(name, parsed, classes)
     prose = parsed.prose,
     example = parsed.example,
     notes = notes,
+    options = options,
   }
 end
 

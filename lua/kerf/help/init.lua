@@ -9,8 +9,9 @@ Type Lua. An expression prints its value, and _ holds the last one. Tab complete
 names, methods and paths. Ctrl-C stops what is running, and Ctrl-D leaves.
 Indices and axes start at 1, and ranges include their end.
 
-  t = kerf.load "data.npy"    t:describe()    show(t)    hist(t)
+  t = kerf.load "data.npy"    t:describe()    show(t)    hist(t)    plot(x, y)
   t["1:10, ::2"]              t:split(3, -1)  kerf.save("part.npy", _)
+  time(function() return t:sum() end)
 
 help "split" or help(t.split) explains a function, and any other word searches.
 ]]

@@ -1,8 +1,7 @@
 --- Fits panels on the page, side by side and then in further rows, with one zoom and one scale for all.
 local cells = require "kerf.picture.cells"
+local lines = require "kerf.picture.lines"
 local panels = require "kerf.picture.panels"
-local plot = require "kerf.picture.plot"
-local statistics = require "kerf.statistics"
 local text = require "kerf.text"
 
 local layout = {}
@@ -19,13 +18,13 @@ local LEAST_ROOM = { line = { 24, 6 }, other = { 8, 4 }, sample = { 14, 8 } }
 --- Pixels per element. Enlarging is by whole numbers, so that elements stay equal.
 ---@param list kerf.picture.Panel[]
 ---@param width integer
----@param lines integer
+---@param rows integer
 ---@return number
-local function zoom_for(list, width, lines)
+local function zoom_for(list, width, rows)
   local zoom = MOST_ZOOM
   for _, panel in ipairs(list) do
     if panel.kind == "image" or panel.kind == "heat" then
-      zoom = math.min(zoom, width / panel.data:size(2), 2 * lines / #panel.data)
+      zoom = math.min(zoom, width / panel.data:size(2), 2 * rows / #panel.data)
     end
   end
   -- An even zoom keeps each row of elements in whole characters.
@@ -51,12 +50,6 @@ local function arrange(list, width, height, least)
   return best
 end
 
----@param scale kerf.picture.Scale
----@param style kerf.picture.Style
----@return kerf.picture.Scale
-local function overridden(scale, style) return { low = style.low or scale.low, high = style.high or scale.high } end
-
---- Each column has its own scale, which it shares with the same column of the other panels.
 ---@param list kerf.picture.Panel[]
 ---@param room table from `arrange`
 ---@param style kerf.picture.Style
@@ -64,43 +57,11 @@ local function overridden(scale, style) return { low = style.low or scale.low, h
 ---@return string[] notes
 local function draw_lines(list, room, style, blocks)
   local most = math.max(1, math.min(panels.MOST_SERIES, math.floor((room.lines - 2) / 3)))
-  local series, ranges, notes = {}, {}, {}
-  for i, panel in ipairs(list) do
-    series[i] = panel.kind == "line" and panel.data:narrow(2, 1, math.min(most, panel.data:size(2))):unstack(2) or {}
-    if series[i][1] and panel.data:size(2) > most then
-      notes[1] = ("only the first %s"):format(text.count(most, "column"))
-    end
-    for column, values in ipairs(series[i]) do
-      local found, range = statistics.of(values), ranges[column] or { low = math.huge, high = -math.huge }
-      ranges[column] =
-        { low = math.min(range.low, found.low or math.huge), high = math.max(range.high, found.high or -math.huge) }
-    end
-  end
-  for i, columns in ipairs(series) do
-    local scales, names = {}, {}
-    for column = 1, #columns do
-      scales[column] =
-        overridden(ranges[column].low <= ranges[column].high and ranges[column] or { low = 0, high = 0 }, style)
-      names[column] = style.columns and text.name(tostring(style.columns[column] or column))
-        or #columns > 1 and "column " .. column
-        or nil
-      if room.lines < 4 then names[column] = nil end
-    end
-    if columns[1] then blocks[i] = plot.lines(columns, scales, names, room.width, room.lines, style.color) end
+  local stacks, notes = panels.stacks(list, most, style)
+  for i, stack in pairs(stacks) do
+    blocks[i] = lines.stacked(stack.series, stack.x, stack.scales, room, style.color)
   end
   return notes
-end
-
---- Pixels as files store them are drawn as they are. Others, and masks that would look black, are stretched.
----@param dtype string
----@param range kerf.picture.Scale
----@return kerf.picture.Scale
----@return boolean stretched
-local function image_scale(dtype, range)
-  local is_dark = range.high > 0 and range.high <= 32
-  local white = dtype == "u8" and not is_dark and 255 or dtype == "u16" and range.high > 4095 and 65535
-  white = white or range.low >= 0 and (range.high <= 1 and 1 or not is_dark and range.high <= 255 and 255)
-  return white and { low = 0, high = white } or range, not white
 end
 
 ---@param kind "image"|"heat"
@@ -127,13 +88,11 @@ local function draw_cells(kind, list, room, style, blocks)
   end
   if #places == 0 then return nil end
   local range, has_gaps = cells.range(resampled)
-  local note = kind == "heat" and cells.legend(overridden(range, style), style, averaged, has_gaps) or nil
+  local remarks, note = { has_gaps and "? nan or inf" or nil }, nil
+  remarks[#remarks + 1] = averaged and "(cells averaged)" or nil
   for n, i in ipairs(places) do
-    local scale, stretched = range, false
-    if kind == "image" then
-      scale, stretched = image_scale(list[i].data:dtype(), range)
-    end
-    scale = overridden(scale, style)
+    local scale, stretched = cells.scale(kind, list[i].data:dtype(), range, style)
+    if kind == "heat" then note = note or cells.legend(scale, style, remarks) end
     if stretched then
       note = text.clip(("black is %s, white is %s"):format(text.span(scale.low, scale.high)), style.width)
     end

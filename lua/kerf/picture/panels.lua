@@ -1,6 +1,7 @@
 --- Decides what kind of picture each tensor makes, and how many pictures.
 local format = require "kerf.format"
 local kerf = require "kerf"
+local statistics = require "kerf.statistics"
 local text = require "kerf.text"
 
 local panels = {}
@@ -50,13 +51,26 @@ end
 ---@param list table
 ---@return integer count
 ---@return fun(i: integer): string, any
-local function entries_of(list)
+function panels.entries_of(list)
   if #list > 0 then
     local names = format.names(list)
     return #list, function(i) return names[list[i]] or tostring(i), list[i] end
   end
   local keys = text.sorted_keys(list)
   return #keys, function(i) return text.name(tostring(keys[i])), list[keys[i]] end
+end
+
+--- What to say of a value that can't be drawn.
+---@param value any
+---@param label string
+---@return string
+function panels.not_a_tensor(value, label)
+  local kind, advice = kerf.type(value) or type(value), ""
+  if kind == "table" and type(value[1]) == "string" then return label .. " is text; kerf.codes numbers it" end
+  if kind == "table" and #value == 0 and tonumber(label) then
+    advice = "; if it is the second result of kerf.load, drop it with parentheses: (kerf.load(path))"
+  end
+  return ("%s is %s, not a tensor%s"):format(label, value == nil and "nil" or "a " .. kind, advice)
 end
 
 --- Returns the first panels, and how many there are in all.
@@ -70,7 +84,7 @@ function panels.of(value, kind)
   ---@param label string
   ---@param indices string[]
   local function add(t, label, indices)
-    if kerf.type(t) ~= "tensor" then error(("%s is a %s, not a tensor"):format(label, kerf.type(t) or type(t)), 0) end
+    if kerf.type(t) ~= "tensor" then error(panels.not_a_tensor(t, label), 0) end
     local own_kind, data = classify(t, kind)
     if own_kind then
       local name = label .. (indices[1] and "[" .. table.concat(indices, ", ") .. "]" or "")
@@ -94,13 +108,48 @@ function panels.of(value, kind)
     add(value, "", {})
     return found, total
   end
-  local count, entry = entries_of(value)
+  local count, entry = panels.entries_of(value)
   for i = 1, count do
     if #found >= MOST_PANELS then return found, total + count - i + 1 end
     local label, t = entry(i)
     add(t, label, {})
   end
   return found, total
+end
+
+--- The plots of one panel, one above the other.
+---@class kerf.picture.Stack
+---@field series kerf.picture.Series[]
+---@field scales kerf.picture.Scale[]
+---@field x kerf.picture.Axis
+
+--- Each column has its own scale, which it shares with the same column of the other panels.
+---@param list kerf.picture.Panel[]
+---@param most integer columns
+---@param style kerf.picture.Style
+---@return table<integer, kerf.picture.Stack> stacks for the panels of lines
+---@return string[] notes
+function panels.stacks(list, most, style)
+  local stacks, scales, notes = {}, {}, {}
+  for i, panel in ipairs(list) do
+    local columns = panel.kind == "line" and panel.data:size(2) or 0
+    if columns > most then notes[1] = "only the first " .. text.count(most, "column") end
+    for column = 1, math.min(most, columns) do
+      stacks[i] = stacks[i] or { series = {}, scales = {}, x = { low = 1, high = #panel.data, kind = "whole" } }
+      local y, scale = panel.data:select(2, column), scales[column] or { low = math.huge, high = -math.huge }
+      local found = statistics.of(y)
+      scale.low, scale.high =
+        math.min(scale.low, found.low or scale.low), math.max(scale.high, found.high or scale.high)
+      local name = style.columns and text.name(tostring(style.columns[column] or column))
+      stacks[i].series[column] = { y = y, name = name or math.min(most, columns) > 1 and "column " .. column or nil }
+      stacks[i].scales[column], scales[column] = scale, scale
+    end
+  end
+  for _, scale in ipairs(scales) do
+    local has_values = scale.low <= scale.high
+    scale.low, scale.high = style.low or has_values and scale.low or 0, style.high or has_values and scale.high or 0
+  end
+  return stacks, notes
 end
 
 panels.MOST_SERIES = MOST_SERIES

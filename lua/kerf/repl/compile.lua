@@ -12,7 +12,7 @@ end
 --- For each local, a function that returns it and has it as its only upvalue.
 ---@alias kerf.repl.Locals table<string, fun(): any>
 
-local SOURCE, KEEP = "=stdin", "kerf_repl_keep"
+local KEEP = "kerf_repl_keep"
 
 --- Every word that might be a variable. Those in strings and comments do no harm.
 ---@param code string
@@ -45,9 +45,10 @@ end
 --- Wraps valid code so that it sees the locals so far, and hands on those that it declares.
 ---@param code string
 ---@param locals kerf.repl.Locals
+---@param name string the chunk's
 ---@return function?
 ---@return string? problem
-local function with_locals(code, locals)
+function compile.with_locals(code, locals, name)
   local declared, readers, declares = { KEEP }, {}, code:find "%f[%w_]local%f[^%w_]"
   for i, word in ipairs(words_in(code)) do
     declared[#declared + 1] = locals[word] and word or nil
@@ -55,14 +56,14 @@ local function with_locals(code, locals)
   end
   local head = ("local %s = ...; return function(...) "):format(table.concat(declared, ", "))
   local keep = (" %s { %s } "):format(KEEP, table.concat(readers, ", "))
-  local outer, problem = load(head .. code .. "\n" .. keep .. "end", SOURCE, "t")
+  local outer, problem = load(head .. code .. "\n" .. keep .. "end", name, "t")
   if not outer then
     -- Nothing can follow a final `return`, which is the last one that has whole statements in front of it.
     local before = ""
     for position in code:gmatch "()%f[%w_]return%f[^%w_]" do
       if load(code:sub(1, position - 1)) then before = code:sub(1, position - 1) end
     end
-    outer, problem = load(head .. before .. keep .. code:sub(#before + 1) .. "\nend", SOURCE, "t")
+    outer, problem = load(head .. before .. keep .. code:sub(#before + 1) .. "\nend", name, "t")
   end
   if not outer then return nil, problem end
   local entry = outer(keeper(locals))
@@ -80,23 +81,66 @@ local function wants_more(problem)
   return at_the_end and not problem:find "unfinished string"
 end
 
---- An expression gives its values, unless a semicolon ends it.
 ---@param code string
----@param locals kerf.repl.Locals
----@return function? entry
+---@return string?
+local function syntax_error(code)
+  local problem = select(2, load(code, "=stdin", "t"))
+  return problem and (problem:gsub("^stdin:%d+: ", ""))
+end
+
+--- An expression gives its values, unless a semicolon ends it.
+---@param typed string
+---@return string? code a valid chunk
 ---@return string? problem
 ---@return boolean? incomplete whether more lines might mend it
-function compile.entry(code, locals)
-  local expression = "return " .. code .. "\n;"
-  if load(expression, SOURCE, "t") then return with_locals(expression, locals) end
-  local is_statement, as_statement = load(code, SOURCE, "t")
-  if is_statement then return with_locals(code, locals) end
-  local as_expression = select(2, load("return " .. code, SOURCE, "t"))
-  if not as_expression then return with_locals("local _ = " .. code, locals) end
-  local first = code:match "^%s*([%a_]+)"
-  local starts_statement = compile.KEYWORDS[first] or as_expression:find "<eof>'? expected"
-  local incomplete = wants_more(as_expression) or wants_more(as_statement or "") or code:find "\\z?$" ~= nil
+function compile.entry(typed)
+  typed = typed:gsub("^(%s*)=", "%1")
+  local expression = "return " .. typed .. "\n;"
+  if not syntax_error(expression) then return expression end
+  local as_statement = syntax_error(typed)
+  if not as_statement then return typed end
+  local as_expression = syntax_error("return " .. typed)
+  if not as_expression then return "local _ = " .. typed end
+  local starts_statement = compile.KEYWORDS[typed:match "^%s*([%a_]+)"] or as_expression:find "<eof>'? expected"
+  local incomplete = wants_more(as_expression) or wants_more(as_statement) or typed:find "\\z?$" ~= nil
   return nil, starts_statement and as_statement or as_expression, incomplete
+end
+
+--- Whether Lua would read the line as more of the whole entry before it, as it does a chain of methods.
+---@param before string
+---@param line string
+---@return boolean
+function compile.continues(before, line)
+  local word = line:match "^%s*([%w_]+)"
+  if word and word ~= "and" and word ~= "or" then return false end
+  local code, _, incomplete = compile.entry(before .. "\n" .. line)
+  return code ~= nil or incomplete == true
+end
+
+--- As `entry`, for lines that were pasted together. They make one chunk, in which only a last expression gives values.
+---@param typed string
+---@return string? code
+---@return string? problem
+---@return boolean? incomplete
+function compile.block(typed)
+  local parts, is_whole = {}, false
+  for line in (typed .. "\n"):gmatch "([^\n]*)\n" do
+    if #parts == 0 or is_whole and not compile.continues(parts[#parts], line) then
+      parts[#parts + 1] = line
+    else
+      parts[#parts] = parts[#parts] .. "\n" .. line
+    end
+    is_whole = compile.entry(parts[#parts]) ~= nil
+  end
+  local last, problem, incomplete = compile.entry(parts[#parts])
+  if not last then return nil, problem, incomplete end
+  for i = 1, #parts - 1 do
+    if syntax_error(parts[i]) then parts[i] = "_ = " .. parts[i]:gsub("^(%s*)=", "%1") end
+  end
+  parts[#parts] = last
+  local code = table.concat(parts, "\n")
+  if syntax_error(code) then return compile.entry(typed) end
+  return code
 end
 
 return compile

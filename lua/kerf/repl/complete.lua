@@ -1,4 +1,4 @@
---- What Tab offers: names, fields, methods, keys, help topics and paths. It runs none of the user's code.
+--- What Tab offers: names, fields, methods, keys, options, help topics and paths. It runs none of the user's code.
 local compile = require "kerf.repl.compile"
 local kerf = require "kerf"
 local terminal = require "kerf.terminal"
@@ -73,6 +73,21 @@ local function open_quote(line)
   return start
 end
 
+--- The options of the call whose table is still open at the end of `code`, each with its type.
+---@param code string
+---@return table<string, string>
+local function open_options(code)
+  local closed = code:gsub('"[^"]*"', "0"):gsub("'[^']*'", "0"):gsub("%b()", "0"):gsub("%b{}", "0")
+  local before, options = closed:match "^(.*){[^{(]*$" or "", {}
+  local word = before:match "([%w_]+)%s*$" or before:match "([%w_]+)%s*%([^({]*$"
+  for _, entry in ipairs(word and require("kerf.help.entries").all() or {}) do
+    for key, kind in pairs(entry.word == word and entry.options or {}) do
+      options[key] = kind
+    end
+  end
+  return options
+end
+
 --- Each choice, and what follows it when it is the only one.
 ---@alias kerf.repl.Choices table<string, string>
 
@@ -83,8 +98,12 @@ end
 ---@return kerf.repl.Choices
 ---@return string stem
 local function in_string(before, quote, typed, variables)
-  local choices = {}
-  if before:find "%f[%w_]help%s*%(?%s*$" then
+  local choices, kind = {}, open_options(before)[before:match "([%w_]+)%s*=%s*$"]
+  if kind and kind:find '"' then
+    for value in kind:gmatch '"([^"]*)"' do
+      choices[value] = quote
+    end
+  elseif before:find "%f[%w_]help%s*%(?%s*$" then
     for _, topic in ipairs(require("kerf.help.entries").topics()) do
       choices[topic] = quote
     end
@@ -114,6 +133,11 @@ end
 ---@return string stem
 local function in_code(line, variables)
   local before, stem = line:match "^(.-)([%w_]*)$"
+  local keys = {}
+  for key in pairs(before:find "[{,]%s*$" and open_options(before) or {}) do
+    keys[key] = key:sub(1, #stem) == stem and " = " or nil
+  end
+  if next(keys) then return keys, stem end
   local owner, mark = before:match "^(.*[^.:])([.:])$"
   local choices, value = {}, owner and value_ending(owner, variables)
   -- Calling the function would be the only way to know what it returns, and here most return tensors.

@@ -2,10 +2,15 @@
 local compile = require "kerf.repl.compile"
 local display = require "kerf.repl.display"
 local terminal = require "kerf.terminal"
+local traceback = require "kerf.repl.traceback"
 
 local repl = {}
 
 local PROMPT, CONTINUATION = "kerf> ", "  ... "
+
+--- The top-level locals of all entries so far.
+---@type kerf.repl.Locals
+local locals = {}
 
 --- Ctrl-C must find the coroutine that is running, so these tell kerf.terminal of it.
 local function follow_coroutines()
@@ -27,94 +32,81 @@ local function follow_coroutines()
   end)
 end
 
---- Gives the line without its end, false if it was dropped with Ctrl-C, or nil at the end of the input.
----@alias kerf.repl.Reader fun(prompt: string): string|false|nil
+---@return table
+local function pack(...) return { n = select("#", ...), ... } end
 
----@param prompted boolean
----@return kerf.repl.Reader
-local function plain_reader(prompted)
-  return function(prompt)
-    if prompted then io.stdout:write(prompt) end
-    io.stdout:flush()
-    local line, problem, code = io.stdin:read()
-    local interrupted = prompted and problem and code == 4 -- EINTR
-    return not interrupted and line and (line:gsub("\r$", ""):gsub("^\239\187\191", ""))
-  end
-end
-
----@param locals kerf.repl.Locals
----@return kerf.repl.Reader
----@return fun(lines: string[])? remember
-local function terminal_reader(locals)
-  local edit, reason = require("kerf.need").try("edit", "line editing")
-  if not edit then io.stderr:write(reason, "\n") end
-  if not (edit and terminal.size("stdout")) then return plain_reader(true) end
-  os.setlocale("", "ctype")
-  local home = os.getenv "HOME"
-  local path = os.getenv "KERF_HISTORY" or home and home .. "/.kerf_history"
-  local editor = edit.open(path)
-  local function complete(line) return require("kerf.repl.complete").line(line, locals, (terminal.size("stdout"))) end
-  local function read(prompt)
-    local line = editor:read(prompt, complete)
-    return line and (line:gsub("\n$", ""))
-  end
-  local function remember(lines)
-    local joined = table.concat(lines, "\n"):gsub("\n%s*", " ")
-    local needs_line_ends = joined:find "%-%-" or joined:find "%[=*%[" or joined:find "\\z? "
-    for _, line in ipairs(needs_line_ends and lines or { joined }) do
-      if line:find "%S" then editor:remember(line, path) end
-    end
-  end
-  return read, remember
-end
-
-local function print_values(...)
+---@param values { n: integer }
+local function print_values(values)
   -- io.write returns its file, which nobody wants to see.
-  if select("#", ...) == 0 or rawequal((...), io.stdout) then return end
-  rawset(_G, "_", (...))
-  io.stdout:write(display.values { n = select("#", ...), ... }, "\n")
+  if values.n == 0 or rawequal(values[1], io.stdout) then return end
+  rawset(_G, "_", values[1])
+  if not terminal.size("stdout") then return display.write_whole(values, io.stdout) end
+  io.stdout:write(display.values(values), "\n")
 end
 
---- Printing may fail or take long too, so it is a call of its own.
----@param ok boolean
----@return boolean ok
----@return any raised
-local function print_outcome(ok, ...)
-  if ok then return terminal.call(print_values, ...) end
-  return false, (...)
-end
-
---- Runs an entry that compiled. Returns what went wrong, then or before, without its place among the entry's lines.
----@param entry function?
----@param problem string?
----@return string?
-local function run(entry, problem)
-  local jit = rawget(_G, "jit")
-  if jit and entry then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
-  local ok, raised = not problem, problem
-  if entry then
-    ok, raised = print_outcome(terminal.call(entry))
-  end
-  return not ok and (display.error(raised):gsub("^stdin:%d+: ", "")) or nil
-end
-
---- Runs one entry and prints its values. Returns what went wrong, if anything did.
+--- Runs a valid chunk, and hands its values to `use`. Returns what went wrong, if anything did.
 ---@param code string
----@param locals kerf.repl.Locals?
+---@param name string
+---@param use fun(values: { n: integer })
+---@param on_failure fun(level: integer)? see `traceback.handler`
 ---@return string?
-function repl.execute(code, locals) return run(compile.entry(code, locals or {})) end
+local function run(code, name, use, on_failure, ...)
+  local entry, problem = compile.with_locals(code, locals, name)
+  if not entry then return display.error(problem) end
+  local jit = rawget(_G, "jit")
+  if jit then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
+  local arguments, values = pack(...), nil
+  local function call() values = pack(entry((rawget(_G, "unpack") or table.unpack)(arguments, 1, arguments.n))) end
+  local finished, ok, message = terminal.call(xpcall, call, traceback.handler(entry, on_failure))
+  if not finished then return ok end
+  if not ok then return message end
+  -- Printing may fail or take long too.
+  ok, message = terminal.call(use, values)
+  return not ok and (display.cause(message):gsub("^stdin%[%d+%]:%d+: ", "")) or nil
+end
+
+--- Runs one entry, and prints its values or hands them to `use`. Returns what went wrong, if anything did.
+---@param typed string
+---@param use fun(values: { n: integer })?
+---@return string?
+function repl.execute(typed, use)
+  local code, problem = compile.entry(typed)
+  if not code then return display.error(problem) end
+  return run(code, traceback.name_entry(typed), use or print_values)
+end
+
+--- A script that fails never reaches the code that hands its locals on, so they are read from the stack.
+---@param level integer
+local function rescue_locals(level)
+  for index = 1, math.huge do
+    local name, value = debug.getlocal(level, index)
+    if not name then break end
+    if name:find "^[%a_]" then locals[name] = function() return value end end
+  end
+end
+
+--- Runs a script as an entry, so that later ones see its locals. Returns what went wrong, if anything did.
+---@param path string
+---@return string?
+function repl.script(path, ...)
+  local valid, problem = loadfile(path, "t")
+  if not valid then return display.error(problem) end
+  local file = assert(io.open(path, "rb"))
+  local code = file:read("*a"):gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
+  file:close()
+  return run(code, "@" .. path, function() end, rescue_locals, ...)
+end
 
 --- Reads lines until they make a whole entry.
----@param read kerf.repl.Reader
----@param locals kerf.repl.Locals
+---@param input kerf.repl.Input
 ---@return string[]? lines nil at the end of the input
----@return function? entry
+---@return string? code
 ---@return string? problem
-local function read_entry(read, locals)
-  local lines = {}
-  local entry, problem, incomplete
+local function read_entry(input)
+  local lines, parse = {}, compile.entry
+  local code, problem, incomplete
   repeat
-    local line = read(#lines == 0 and PROMPT or CONTINUATION)
+    local line = input.read(#lines == 0 and PROMPT or CONTINUATION)
     if line == false then
       io.stdout:write "\n"
       return lines
@@ -122,28 +114,31 @@ local function read_entry(read, locals)
     if line == nil then return #lines > 0 and lines or nil, nil, problem end
     local word = #lines == 0 and line:match "^%s*(%a+)%s*$"
     if (word == "exit" or word == "quit") and not locals[word] and rawget(_G, word) == nil then return nil end
-    lines[#lines + 1] = line
-    entry, problem, incomplete = compile.entry(table.concat(lines, "\n"), locals)
-  until not incomplete
-  return lines, entry, problem
+    lines[#lines + 1], parse = line, line:find "\n" and compile.block or parse
+    local typed = table.concat(lines, "\n")
+    code, problem, incomplete = parse(typed)
+  until not (incomplete or code and input.goes_on(typed))
+  return lines, code, problem
+end
+
+--- Lets Ctrl-C stop an entry, in place of the process.
+function repl.survive_interrupts()
+  terminal.catch_interrupts(true)
+  follow_coroutines()
 end
 
 --- Runs until the input ends, and returns the exit status. From a pipe, that is 1 if any entry failed.
 ---@param interactive boolean
 ---@return integer
 function repl.run(interactive)
-  local locals, status, line_number = {}, 0, 0
-  local read, remember = plain_reader(false), nil
-  if interactive then
-    read, remember = terminal_reader(locals)
-    terminal.catch_interrupts(true)
-    follow_coroutines()
-  end
+  local inputs, status, line_number = require "kerf.repl.input", 0, 0
+  local input = interactive and inputs.terminal(locals) or inputs.pipe()
   while true do
-    local lines, entry, problem = read_entry(read, locals)
+    local lines, code, problem = read_entry(input)
     if not lines then break end
-    if remember then remember(lines) end
-    problem = run(entry, problem)
+    input.remember(lines)
+    problem = problem and display.error(problem)
+    if code then problem = run(code, traceback.name_entry(table.concat(lines, "\n")), print_values) end
     if problem then
       io.stdout:flush()
       local place = interactive and "error" or ("stdin:%d"):format(line_number + 1)

@@ -3,6 +3,7 @@
 #include <histedit.h>
 #include <lauxlib.h>
 #include <lua.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -57,6 +58,21 @@ static unsigned char on_tab(EditLine *line, int key) {
   lua_Integer redraw = lua_pcall(L, 2, 1, 0) == 0 ? lua_tointeger(L, -1) : CC_ERROR;
   lua_pop(L, 1);
   return (unsigned char)redraw;
+}
+
+/* Inserts all up to the terminal's mark for the end of a paste, so that no line end or tab in it acts as a key. */
+static unsigned char on_paste(EditLine *line, int key) {
+  (void)key;
+  static const wchar_t END[] = L"\033[201~";
+  wchar_t pasted = 0, line_end = 0;
+  for (size_t matched = 0; END[matched] && el_wgetc(line, &pasted) == 1;) {
+    matched = pasted == END[matched] ? matched + 1 : pasted == END[0];
+    bool ends_line = pasted == L'\r' || pasted == L'\n', is_second_half = ends_line && line_end && line_end != pasted;
+    line_end = ends_line && !is_second_half ? pasted : 0;
+    if (matched || is_second_half || (pasted < L' ' && !ends_line && pasted != L'\t')) continue;
+    el_winsertstr(line, (const wchar_t[]){ends_line ? L'\n' : pasted, 0});
+  }
+  return CC_REFRESH;
 }
 
 /* read(prompt, complete): a line with its newline, false after Ctrl-C, or nil at the end of the input.
@@ -123,10 +139,12 @@ static void bind_keys(EditLine *line) {
       {"^I", "kerf-complete"},           {"^R", "em-inc-search-prev"}, {"^W", "ed-delete-prev-word"},
       {"^U", "vi-kill-line-prev"},       {"\\e[1~", "ed-move-to-beg"}, {"\\e[4~", "ed-move-to-end"},
       {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"},
+      {"\\e[200~", "kerf-paste"},
   };
   el_set(line, EL_EDITOR, "emacs");
   /* The narrow form of this call leaks copies of its strings. */
   el_wset(line, EL_ADDFN, L"kerf-complete", L"Complete a name or a path", on_tab);
+  el_wset(line, EL_ADDFN, L"kerf-paste", L"Insert what is pasted", on_paste);
   for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) el_set(line, EL_BIND, keys[i][0], keys[i][1], NULL);
 }
 

@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <lauxlib.h>
 #include <lua.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,6 +31,16 @@ static int terminal_size(lua_State *L) {
   lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
   lua_pushinteger(L, size.ws_row ? size.ws_row : 24);
   return 2;
+}
+
+/* peek(milliseconds): the next byte of an unbuffered standard input, if one comes in that time. It stays unread. */
+static int terminal_peek(lua_State *L) {
+  struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+  if (poll(&input, 1, (int)luaL_checkinteger(L, 1)) != 1) return 0;
+  int byte = ungetc(getchar(), stdin);
+  if (byte == EOF) return 0;
+  lua_pushlstring(L, &(char){(char)byte}, 1);
+  return 1;
 }
 
 /* kind(path): "folder", "file" for anything else (a dangling link too), or nothing. */
@@ -124,13 +136,10 @@ static int terminal_call(lua_State *L) {
 
 __attribute__((visibility("default"))) int luaopen_kerf_terminal(lua_State *L);
 int luaopen_kerf_terminal(lua_State *L) {
-  static const luaL_Reg functions[] = {{"size", terminal_size},
-                                       {"kind", terminal_kind},
-                                       {"make_folder", terminal_make_folder},
-                                       {"list", terminal_list},
-                                       {"catch_interrupts", terminal_catch_interrupts},
-                                       {"call", terminal_call},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"size", terminal_size}, {"peek", terminal_peek},
+                                       {"kind", terminal_kind}, {"make_folder", terminal_make_folder},
+                                       {"list", terminal_list}, {"catch_interrupts", terminal_catch_interrupts},
+                                       {"call", terminal_call}, {NULL, NULL}};
   luaL_newmetatable(L, FOLDER_METATABLE);
   lua_pushcfunction(L, close_folder);
   lua_setfield(L, -2, "__gc");
