@@ -1,4 +1,4 @@
--- Plain copies skip the lowering. These are the edges of that short cut, where it must give way or agree.
+-- Packed splits and joins have a lowering of their own. These are its edges, where it must give way or agree.
 local draw = require "tests.support.draw"
 local expect = require "tests.support.expect"
 local kerf = require "kerf"
