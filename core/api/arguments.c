@@ -221,7 +221,7 @@ static kerf_status read_slice(reader *r, const kerf_arg *arg, const kerf_arg *en
 }
 
 static kerf_status read_destinations(call *c, const kerf_arg *arg) {
-  if (!(c->op->traits & OP_PIECES) && !is_tensor(arg)) return refuse(c->context, arg, "a tensor");
+  if (!(c->op->traits & (OP_PIECES | OP_SEVERAL)) && !is_tensor(arg)) return refuse(c->context, arg, "a tensor");
   value *v = arena_take(&c->context->work, (size_t)length_of(arg) * sizeof *v);
   if (!v) return KERF_NO_MEMORY;
   c->destination = v;

@@ -6,6 +6,7 @@ static kerf_status call_op(kerf_context *context, const char *name, const kerf_a
   const op *o = name ? op_find(name) : NULL;
   if (!o || o == &op_expect) return fail(context, "there is no op %q", name ? name : "");
   if (!results && o->traits & OP_PIECES) return fail(context, "%s: it gives pieces, so use kerf_call", name);
+  if (!results && o->traits & OP_SEVERAL) return fail(context, "%s: it gives several results, so use kerf_call", name);
   call c;
   call_open(&c, context, o);
   TRY(blame(context, api_read_call(&c, arg, args), name));

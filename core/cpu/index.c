@@ -1,8 +1,9 @@
-/* TAKE and PUT. Indices lead anywhere, so the cache lines they name are fetched ahead of need. */
+/* TAKE, PUT and ACCUMULATE. Indices lead anywhere, so the cache lines they name are fetched ahead of need. */
 #include <string.h>
 
 #include "cpu/compute.h"
 #include "cpu/copy.h"
+#include "cpu/index_kernels.h"
 #include "cpu/rows.h"
 
 enum {
@@ -10,34 +11,24 @@ enum {
   CACHED_BYTES = 256 << 10,
   PREFETCHED_BYTES = 512, /* of a point; the processor follows longer runs by itself */
   BLOCK_BYTES = 4 << 10,
+  BLOCK_POINTS = 1024,
   LONG_LOOP = 16,
 };
 
 typedef struct index_job {
   const cpu_device *cpu;
   const kerf_index_plan *plan;
-  bool puts, prefetches, streams;
+  bool puts, accumulates, prefetches, streams;
   block_walk walk;
   task_share share;
   int64_t ranges; /* a put may give each task a range of the indexed axis, so that repeats stay in order */
 } index_job;
 
-/* A block of points along one axis. */
-typedef struct index_row {
-  char *plain, *indexed;
-  const char *indices;
-  int64_t plain_stride, indexed_stride, indices_stride;
-  int64_t count, visible; /* `visible` points may be prefetched, which includes those of later blocks */
-  int64_t low, high;
-} index_row;
-
-/* Indices were checked, but those in a mapped file can change afterwards. */
-static inline int64_t position_at(const index_row *row, int64_t i, int64_t length) {
-  int64_t index;
-  memcpy(&index, row->indices + i * row->indices_stride, sizeof index);
-  int64_t position = index < 0 ? index + length : index - 1;
-  return (uint64_t)position < (uint64_t)length ? position : 0;
-}
+typedef struct index_scratch {
+  char stage[BLOCK_BYTES];
+  int64_t position[BLOCK_POINTS + AHEAD];
+} index_scratch;
+CPU_FITS_SCRATCH(index_scratch);
 
 /* `unit` is the width, or is the size of moves that cover it by overlapping, or is 0 for a call. */
 static inline __attribute__((always_inline)) void move_point(char *to, const char *from, int64_t width, int unit) {
@@ -53,50 +44,49 @@ static inline __attribute__((always_inline)) void move_point(char *to, const cha
   memcpy(to + width - unit, from + width - unit, (size_t)unit);
 }
 
-static inline __attribute__((always_inline)) void move_row_as(const index_job *job, index_row row, int64_t width,
+/* For the first `fetched` points, the position AHEAD points on is known. */
+static inline __attribute__((always_inline)) void move_row_as(bool puts, index_row row, int64_t fetched, int64_t width,
                                                               int unit) {
-  int64_t length = job->plan->length, stride = job->plan->stride;
-  int64_t fetched = job->prefetches ? row.visible - AHEAD : 0, span = cpu_min(width, PREFETCHED_BYTES) - 1;
-  bool puts = job->puts;
   if (!puts && fetched <= 0) {
-    for (int64_t i = 0; i < row.count; i++)
-      move_point(row.plain + i * row.plain_stride,
-                 row.indexed + i * row.indexed_stride + position_at(&row, i, length) * stride, width, unit);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < row.count; i++, row.plain += row.plain_stride, row.indexed += row.indexed_stride)
+      move_point(row.plain, row.indexed + row.position[i] * row.stride, width, unit);
     return;
   }
-  for (int64_t i = 0; i < row.count; i++) {
-    int64_t later = i < fetched ? position_at(&row, i + AHEAD, length) : -1, position = position_at(&row, i, length);
+  int64_t span = cpu_min(width, PREFETCHED_BYTES) - 1;
+  for (int64_t i = 0; i < row.count; i++, row.plain += row.plain_stride, row.indexed += row.indexed_stride) {
+    int64_t later = i < fetched ? row.position[i + AHEAD] : -1, position = row.position[i];
     if (later >= row.low && later < row.high) {
-      const char *point = row.indexed + (i + AHEAD) * row.indexed_stride + later * stride;
+      const char *point = row.indexed + AHEAD * row.indexed_stride + later * row.stride;
       for (int64_t byte = 0; byte < span && width > 8; byte += 64) compute_prefetch_far(point, byte);
       compute_prefetch_far(point, span);
     }
-    char *plain = row.plain + i * row.plain_stride, *indexed = row.indexed + i * row.indexed_stride + position * stride;
     if (!puts)
-      move_point(plain, indexed, width, unit);
+      move_point(row.plain, row.indexed + position * row.stride, width, unit);
     else if (position >= row.low && position < row.high)
-      move_point(indexed, plain, width, unit);
+      move_point(row.indexed + position * row.stride, row.plain, width, unit);
   }
 }
 
-static void move_row(const index_job *job, const index_row *row) {
-  int64_t width = job->plan->width;
+static void move_row(bool puts, const index_row *row, int64_t fetched) {
+  int64_t width = row->width;
   switch (width) {
-    case 1: move_row_as(job, *row, 1, 1); break;
-    case 2 ... 3: move_row_as(job, *row, width, 2); break;
-    case 4: move_row_as(job, *row, 4, 4); break;
-    case 5 ... 7: move_row_as(job, *row, width, 4); break;
-    case 8: move_row_as(job, *row, 8, 8); break;
-    case 9 ... 16: move_row_as(job, *row, width, 8); break;
-    case 17 ... 32: move_row_as(job, *row, width, 16); break;
-    case 33 ... 256: move_row_as(job, *row, width, 32); break;
-    default: move_row_as(job, *row, width, 0);
+    case 1: move_row_as(puts, *row, fetched, 1, 1); break;
+    case 2: move_row_as(puts, *row, fetched, 2, 2); break;
+    case 3: move_row_as(puts, *row, fetched, 3, 2); break;
+    case 4: move_row_as(puts, *row, fetched, 4, 4); break;
+    case 5 ... 7: move_row_as(puts, *row, fetched, width, 4); break;
+    case 8: move_row_as(puts, *row, fetched, 8, 8); break;
+    case 9 ... 16: move_row_as(puts, *row, fetched, width, 8); break;
+    case 17 ... 32: move_row_as(puts, *row, fetched, width, 16); break;
+    case 33 ... 256: move_row_as(puts, *row, fetched, width, 32); break;
+    default: move_row_as(puts, *row, fetched, width, 0);
   }
 }
 
 /* One index serves the whole row, which is then a strided copy. */
 static void copy_indexed_row(const index_job *job, const index_row *row) {
-  int64_t position = position_at(row, 0, job->plan->length), width = job->plan->width;
+  int64_t position = row->position[0], width = job->plan->width;
   char *indexed = row->indexed + position * job->plan->stride;
   if (position < row->low || position >= row->high) return;
   if (job->puts)
@@ -105,32 +95,41 @@ static void copy_indexed_row(const index_job *job, const index_row *row) {
     copy_row(job->cpu, row->plain, row->plain_stride, indexed, row->indexed_stride, row->count, width);
 }
 
-static void index_task(const void *prepared, const kerf_frame *frame, int64_t task, void *stage) {
+static void index_task(const void *prepared, const kerf_frame *frame, int64_t task, void *memory) {
   const index_job *job = prepared;
   const kerf_index_plan *plan = job->plan;
   const row_moves *moves = ISA_CHOOSE(job->cpu, move_rows);
-
+  const index_kernels *kernels = ISA_CHOOSE(job->cpu, index_kernels);
+  index_scratch *scratch = memory;
   int rank = plan->nest.rank, axis = job->walk.axis;
   task_share ranges = {.units = plan->length, .tasks = job->ranges};
-  int64_t range = job->ranges > 1 ? task : 0, index[KERF_MAX_RANK];
-  index_row row = {.plain_stride = axis_stride(&plan->plain, axis),
+  int64_t range = job->ranges > 1 ? task : 0, index[KERF_MAX_RANK], indices_stride = axis_stride(&plan->indices, axis);
+  index_row row = {.position = scratch->position,
+                   .plain_stride = axis_stride(&plan->plain, axis),
                    .indexed_stride = axis_stride(&plan->indexed, axis),
-                   .indices_stride = axis_stride(&plan->indices, axis),
+                   .stride = plan->stride,
+                   .width = plan->width,
                    .low = share_first(ranges, range),
                    .high = share_first(ranges, range + 1)};
   for (int64_t block = share_first(job->share, task - range), end = share_first(job->share, task - range + 1);
        block < end && !cpu_cancelled(job->cpu); block++) {
     row.count = walk_seek(&job->walk, block, index);
-    row.visible = axis == NO_AXIS ? 1 : plan->nest.size[axis] - index[axis];
     char *plain = point_address(frame, &plan->plain, rank, index);
-    row.plain = job->streams ? stage : plain;
+    row.plain = job->streams ? scratch->stage : plain;
     row.indexed = point_address(frame, &plan->indexed, rank, index);
-    row.indices = point_address(frame, &plan->indices, rank, index);
-    if (row.indices_stride == 0 && row.count >= LONG_LOOP)
+    bool is_copy = indices_stride == 0 && row.count >= LONG_LOOP && !job->accumulates;
+    int64_t known = is_copy ? 1 : row.count;
+    if (job->prefetches && !is_copy && axis != NO_AXIS)
+      known = cpu_min(row.count + AHEAD, plan->nest.size[axis] - index[axis]);
+    kernels->locate[plan->indices.dtype](scratch->position, point_address(frame, &plan->indices, rank, index),
+                                         indices_stride, known, plan->length);
+    if (job->accumulates)
+      kernels->accumulate[plan->plain.dtype](plan->combine, &row);
+    else if (is_copy)
       copy_indexed_row(job, &row);
     else
-      move_row(job, &row);
-    if (job->streams) moves->stream(plain, stage, row.count * plan->width);
+      move_row(job->puts, &row, job->prefetches ? known - AHEAD : 0);
+    if (job->streams) moves->stream(plain, scratch->stage, row.count * plan->width);
   }
   if (job->streams) moves->fence();
 }
@@ -146,7 +145,7 @@ static int inner_axis(const kerf_index_plan *plan, bool puts) {
 
 static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, bool puts) {
   index_job job = {.cpu = cpu, .plan = plan, .puts = puts, .ranges = 1};
-  int64_t block = cpu_max(BLOCK_BYTES / plan->width, 1),
+  int64_t block = cpu_min(cpu_max(BLOCK_BYTES / plan->width, 1), BLOCK_POINTS),
           whole_cache_lines = cpu_max(64 / (plan->width & -plan->width), 1);
   job.walk = (block_walk){&plan->nest, plan->nest.rank, inner_axis(plan, puts),
                           block > whole_cache_lines ? block & -whole_cache_lines : block};
@@ -169,8 +168,9 @@ void take_run(const void *prepared, const kerf_frame *frame) {
   cpu_parallel(job->cpu, job->share.tasks, job->share.cost, index_task, job, frame);
 }
 
-const void *put_prepare(cpu_builder *b, const kerf_index_plan *plan) {
+static const void *prepare_writes(cpu_builder *b, const kerf_index_plan *plan, bool accumulates) {
   index_job job = make_job(b->cpu, plan, true);
+  job.accumulates = accumulates;
   /* Every task reads every index, which pays only if points are wide. */
   bool is_wide = plan->width >= 64 || axis_stride(&plan->indices, job.walk.axis) == 0;
   if (is_wide) job.ranges = cpu_min(job.share.tasks, cpu_threads(b->cpu));
@@ -178,7 +178,13 @@ const void *put_prepare(cpu_builder *b, const kerf_index_plan *plan) {
   return arena_copy(b->memory, &job, sizeof job);
 }
 
+const void *put_prepare(cpu_builder *b, const kerf_index_plan *plan) { return prepare_writes(b, plan, false); }
+
 void put_run(const void *prepared, const kerf_frame *frame) {
   const index_job *job = prepared;
   cpu_parallel(job->cpu, job->ranges, job->share.cost, index_task, job, frame);
 }
+
+const void *accumulate_prepare(cpu_builder *b, const kerf_index_plan *plan) { return prepare_writes(b, plan, true); }
+
+void accumulate_run(const void *prepared, const kerf_frame *frame) { put_run(prepared, frame); }

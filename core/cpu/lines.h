@@ -1,15 +1,9 @@
-/* The kernels of CUMSUM and RESAMPLE. */
+/* The kernels of RESAMPLE. */
 #ifndef KERF_CPU_LINES_H
 #define KERF_CPU_LINES_H
 
 #include "base/dtype.h"
 #include "cpu/copy.h"
-
-enum { SCAN_MAX_LINES = 1024 };
-
-/* Running sums along `along`, for each of up to SCAN_MAX_LINES lines. It leaves their last values in `carry`, 8 bytes
-   each, and a call that `resumes` goes on from those. */
-typedef void (*scan_kernel)(char *to, const char *from, copy_axis along, copy_axis lines, void *carry, bool resumes);
 
 /* The inputs of one output. Its weights are a row of a table. */
 typedef struct filter_span {
@@ -35,7 +29,6 @@ typedef void (*blend_kernel)(char *to, const char *from, int64_t stride, const c
 enum { BLEND_LINES = 64 };
 
 typedef struct line_kernels {
-  scan_kernel scan[DTYPE_COUNT];
   void (*filter[DTYPE_COUNT])(const filter_pass *pass);
   blend_kernel blend[DTYPE_COUNT][DTYPE_COUNT]; /* from, then to; may be NULL */
 } line_kernels;

@@ -1,23 +1,24 @@
-/* CUMSUM and NONZERO, which carry a running total along each line. */
+/* SCAN and NONZERO, which carry a running total along each line. */
 #include <string.h>
 
 #include "cpu/compute.h"
-#include "cpu/lines.h"
+#include "cpu/scan_kernels.h"
 
 enum { STRETCH = 1 << 14 }; /* of a line, between looks at whether the job is cancelled */
 
 typedef struct scan_job {
   const cpu_device *cpu;
   const kerf_line_plan *plan;
+  kerf_opcode combine;
   scan_kernel kernel;
   block_walk walk;
   task_share share;
 } scan_job;
 
-static void cumsum_task(const void *prepared, const kerf_frame *frame, int64_t task, void *carry) {
+static void scan_task(const void *prepared, const kerf_frame *frame, int64_t task, void *carry) {
   const scan_job *job = prepared;
   const kerf_line_plan *plan = job->plan;
-  copy_axis along = {0, plan->to_stride, plan->from_stride};
+  copy_axis along = {0, plan->to_length == 1 ? 0 : plan->to_stride, plan->from_stride};
   copy_axis lines = {0, axis_stride(&plan->to, job->walk.axis), axis_stride(&plan->from, job->walk.axis)};
   int64_t index[KERF_MAX_RANK];
   for (int64_t block = share_first(job->share, task), end = share_first(job->share, task + 1); block < end; block++) {
@@ -27,30 +28,33 @@ static void cumsum_task(const void *prepared, const kerf_frame *frame, int64_t t
     for (int64_t done = 0; done < plan->from_length; done += along.size) {
       if (cpu_cancelled(job->cpu)) return;
       along.size = cpu_min(STRETCH, plan->from_length - done);
-      job->kernel(to + done * along.to, from + done * along.from, along, lines, carry, done > 0);
+      job->kernel(job->combine, to + done * along.to, from + done * along.from, along, lines, carry, done > 0);
     }
   }
 }
 
-const void *cumsum_prepare(cpu_builder *b, const kerf_line_plan *plan) {
+const void *scan_prepare(cpu_builder *b, const kerf_scan_plan *scan) {
+  const kerf_line_plan *plan = &scan->line;
   const cpu_device *cpu = b->cpu;
   const kerf_nest *nest = &plan->nest;
   int axis = axes_densest(&plan->to, 0, nest->rank);
   int64_t size = axis_size(nest, axis), lines = axes_points(nest, 0, nest->rank);
   /* Lines that lie side by side, or are very short, advance together. Others go three at a time. */
-  bool is_across = llabs(axis_stride(&plan->to, axis)) < llabs(plan->to_stride);
+  bool is_across = plan->to_length == 1 ? llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_stride)
+                                        : llabs(axis_stride(&plan->to, axis)) < llabs(plan->to_stride);
   int64_t block = plan->from_length < 8 ? 256 : 3;
   if (is_across)
     block = block_size(size, lines == size && cpu_threads(cpu) > 1 ? SCAN_MAX_LINES / 2 : SCAN_MAX_LINES, 16);
   scan_job job = {
-      cpu, plan, ISA_CHOOSE(cpu, line_kernels)->scan[plan->to.dtype], {nest, nest->rank, axis, block}, {0, 0}};
+      cpu,   plan, scan->combine, ISA_CHOOSE(cpu, scan_kernels)->scan[plan->to.dtype], {nest, nest->rank, axis, block},
+      {0, 0}};
   job.share = share_out(cpu, walk_blocks(&job.walk), (double)lines * (double)plan->from_length * 16);
   return arena_copy(b->memory, &job, sizeof job);
 }
 
-void cumsum_run(const void *prepared, const kerf_frame *frame) {
+void scan_run(const void *prepared, const kerf_frame *frame) {
   const scan_job *job = prepared;
-  cpu_parallel(job->cpu, job->share.tasks, job->share.cost, cumsum_task, job, frame);
+  cpu_parallel(job->cpu, job->share.tasks, job->share.cost, scan_task, job, frame);
 }
 
 /* Writes every position and moves on only from true ones, so that nothing branches on the mask. */

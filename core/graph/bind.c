@@ -63,7 +63,8 @@ static lazy **lazy_inputs(binder *b, const node *n) {
 /* Gives the call the size that the data has, or else makes the plan a probe for it. */
 static kerf_status bind_measure(binder *b, const node *n, call *c) {
   const request *r = b->request;
-  if (!r->measure) return replay_call(&b->replay, n, call_input(c, 0)->size[c->axis], c);
+  const spec *x = call_input(c, 0);
+  if (!r->measure) return replay_call(&b->replay, n, c->axis == UNKNOWN_AXIS ? spec_count(x) : x->size[c->axis], c);
   if (b->measures < r->measures) return replay_call(&b->replay, n, r->measure[b->measures++], c);
   lazy **in = lazy_inputs(b, n);
   if (in) b->executable->probe = n->op->measure(b->lowering, c, in)->scalar;

@@ -64,13 +64,16 @@ typedef struct kerf_pieces_plan {
   const kerf_piece *piece;
 } kerf_pieces_plan;
 
-/* `indices` holds checked i64 values: 1 to `length`, or -1 to -`length` from the end. At each point, a take moves
-   `width` bytes to `plain` from `indexed` + (0-based index) * `stride`. A put moves them the other way, and where
-   indices repeat the last point in the nest's order wins. */
+/* `indices` holds checked i64 values: 1 to `length`, or -1 to -`length` from the end. A device that `is_host` takes
+   them in any integer dtype. At each point, a take moves `width` bytes to `plain` from `indexed` + (0-based index) *
+   `stride`. A put moves them the other way, and where indices repeat the last point in the nest's order wins.
+   ACCUMULATE is a put that sets each element to `combine` of itself and plain's, one point after another in the nest's
+   order, rounding to the dtype each time. f16 and bf16 compute in f32, and bool as u8. */
 typedef struct kerf_index_plan {
   kerf_nest nest;
   int64_t width, length, stride;
   kerf_access plain, indexed, indices;
+  kerf_opcode combine; /* ADD, which bool does not take, MINIMUM or MAXIMUM */
 } kerf_index_plan;
 
 /* ---- Programs ---- */
@@ -126,8 +129,6 @@ typedef struct kerf_reduce_plan {
 /* ---- Work along one axis, and matrix products ---- */
 
 /* At each point, reads a line of `from_length` elements `from_stride` bytes apart and writes one likewise.
-   CUMSUM:   same dtype (i64, u64 or a float), and `to` may be exactly `from`. Floats add in f64.
-   ARGSORT:  any dtype to 1-based i64 positions; ascending, stable, NaN last.
    RESAMPLE: any dtype to f32 or f64, by a triangle filter with half-pixel centres that widens when the line shrinks.
    NONZERO:  bool to the 1-based i64 positions of its first `to_length` true values, padded with 1s. */
 typedef struct kerf_line_plan {
@@ -135,6 +136,27 @@ typedef struct kerf_line_plan {
   kerf_access to, from;
   int64_t to_length, to_stride, from_length, from_stride;
 } kerf_line_plan;
+
+/* The running result of `combine` (ADD, MUL, MINIMUM or MAXIMUM) along a line: total = combine(total, next), in order
+   from the first element. Both sides have one dtype: i64, u64 or a float, but f16 and bf16 only add and multiply.
+   A float's total is kept in f64. `to` may be exactly `from`. If `to_length` is 1, it gets only the last total. */
+typedef struct kerf_scan_plan {
+  kerf_line_plan line;
+  kerf_opcode combine;
+} kerf_scan_plan;
+
+/* A stable sort of a line of any dtype of 4 or 8 bytes. NaN is the greatest value, all NaNs tie, and so do the zeros.
+   `descending` turns the order of values round, but not that of ties. It writes one of three things:
+   - With `gives_positions`, the 1-based i64 positions of the first `to_length` elements in that order.
+   - With `has_ranks`, for each of `to_length` i64 ranks, the value at that 1-based place. A zero may lose its sign.
+   - Otherwise all the values.
+   A NaN that is written may be any NaN. */
+typedef struct kerf_sort_plan {
+  kerf_line_plan line;
+  bool descending, gives_positions, has_ranks;
+  kerf_access ranks;
+  int64_t rank_stride;
+} kerf_sort_plan;
 
 /* At each point, to[rows, columns] = left[rows, inner] * right[inner, columns], all of one integer type, f32 or f64.
    No size is 0. Each `stride` is the bytes between rows, then between columns. The result does not depend on them. */
@@ -161,6 +183,8 @@ typedef struct kerf_plan {
     kerf_map_plan map;
     kerf_reduce_plan reduce;
     kerf_line_plan line;
+    kerf_scan_plan scan;
+    kerf_sort_plan sort;
     kerf_matmul_plan matmul;
   };
 } kerf_plan;

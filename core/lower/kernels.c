@@ -3,8 +3,8 @@
 #include "shape/text.h"
 
 typedef struct lines {
-  kerf_plan_kind kind;
-  place from;
+  kerf_plan plan; /* all but its places */
+  place from, ranks;
   int axis;
   lazy *in_place; /* if set, it is stored in the destination, which then serves as `from` */
 } lines;
@@ -18,127 +18,97 @@ static void write_lines(lowering *l, const void *job, const place *to) {
   }
   lower_reads(l, from, 0);
   lower_writes(l, to, 0);
-  kerf_plan plan = {j->kind, .line = {.to_length = to->layout.spec.size[j->axis],
-                                      .to_stride = to->layout.stride[j->axis],
-                                      .from_length = from->layout.spec.size[j->axis],
-                                      .from_stride = from->layout.stride[j->axis]}};
-  kerf_line_plan *p = &plan.line;
+  kerf_plan plan = j->plan;
+  kerf_line_plan *p = &plan.line; /* the plans of scans and sorts start with one */
+  p->to_length = to->layout.spec.size[j->axis];
+  p->to_stride = to->layout.stride[j->axis];
+  p->from_length = from->layout.spec.size[j->axis];
+  p->from_stride = from->layout.stride[j->axis];
   nest_open(&p->nest, &to->layout.spec);
   nest_access(&p->to, to);
   nest_access(&p->from, from);
+  bool has_ranks = plan.kind == KERF_PLAN_SORT && plan.sort.has_ranks;
+  if (has_ranks) {
+    lower_reads(l, &j->ranks, 0);
+    nest_access(&plan.sort.ranks, &j->ranks);
+    plan.sort.rank_stride = j->ranks.layout.stride[j->axis];
+  }
   p->nest.size[j->axis] = 1;
-  nest_tidy(&p->nest, 0, p->nest.rank, (kerf_access *[]){&p->to, &p->from}, 2, FOLLOW_FIRST_ACCESS);
+  nest_tidy(&p->nest, 0, p->nest.rank, (kerf_access *[]){&p->to, &p->from, &plan.sort.ranks}, 2 + has_ranks,
+            FOLLOW_FIRST_ACCESS);
   lower_plan(l, &plan);
 }
 
-lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype) {
+static lazy *defer_lines(lowering *l, lines *job, lazy *x, int64_t length, kerf_dtype dtype) {
   dim size[KERF_MAX_RANK];
-  for (int a = 0; a < x->spec.rank; a++) size[a] = a == axis ? length : x->spec.size[a];
+  for (int a = 0; a < x->spec.rank; a++) size[a] = a == job->axis ? length : x->spec.size[a];
   spec shape = {size, dtype, x->spec.rank, false};
   if (!spec_fits(&shape)) return lower_fail(l, "an intermediate %S is too large", &shape);
-  lines job = {kind, .axis = axis};
-  if (kind == KERF_PLAN_CUMSUM && !x->write && !lazy_is_in_memory(x))
-    job.in_place = x;
-  else
-    job.from = lower_place(l, x);
-  return lower_defer(l, shape, write_lines, &job, sizeof job);
+  if (!job->in_place) job->from = lower_place(l, x);
+  return lower_defer(l, shape, write_lines, job, sizeof *job);
 }
 
-static inline int64_t index_at(const void *indices, int64_t i) {
-  int64_t index;
-  memcpy(&index, (const char *)indices + i * (int64_t)sizeof index, sizeof index);
-  return index;
+lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype) {
+  return defer_lines(l, &(lines){{kind}, .axis = axis}, x, length, dtype);
 }
 
-/* Index 0 and those out of range are the ones whose distance from their end, less one, reaches the length. */
-static inline bool is_outside(const index_range *range, int64_t index) {
-  return (uint64_t)(index < 0 && range->from_end ? ~index : (int64_t)((uint64_t)index - 1)) >= (uint64_t)range->length;
+lazy *lower_scan(lowering *l, kerf_opcode combine, lazy *x, int axis) {
+  lines job = {{KERF_PLAN_SCAN, .scan.combine = combine}, .axis = axis};
+  if (!x->write && !lazy_is_in_memory(x)) job.in_place = x;
+  return defer_lines(l, &job, x, x->spec.size[axis], x->spec.dtype);
 }
 
-enum { CHECKED_TOGETHER = 64 };
-
-/* The same for a block, in sign bits alone, so that it vectorises. */
-static bool any_outside(const index_range *range, const void *indices, int64_t first) {
-  uint64_t last = (uint64_t)range->length - 1, from_end = range->from_end, signs = 0;
-  for (int i = 0; i < CHECKED_TOGETHER; i++) {
-    uint64_t index = (uint64_t)index_at(indices, first + i), is_back = index >> 63 & from_end;
-    uint64_t distance = (index ^ (0 - is_back)) - 1 + is_back;
-    signs |= distance | (last - distance);
-  }
-  return signs >> 63;
+lazy *lower_scan_total(lowering *l, kerf_opcode combine, lazy *x, int axis) {
+  return defer_lines(l, &(lines){{KERF_PLAN_SCAN, .scan.combine = combine}, .axis = axis}, x, 1, x->spec.dtype);
 }
 
-kerf_status check_indices(kerf_context *context, const index_range *range, const void *indices, int64_t count) {
-  int64_t i = 0;
-  while (i + CHECKED_TOGETHER <= count && !any_outside(range, indices, i)) i += CHECKED_TOGETHER;
-  for (; i < count; i++) {
-    int64_t index = index_at(indices, i);
-    if (is_outside(range, index))
-      return fail(context, "index %I is out of range for %s%s", index, range->subject,
-                  index == 0 ? "; indices start at 1" : "");
-  }
-  return KERF_OK;
-}
-
-typedef struct index_check {
-  index_range range;
-  int32_t slot;
-  int64_t offset, count;
-} index_check;
-
-static kerf_status run_index_check(execution *e, const void *job) {
-  const index_check *c = job;
-  const char *indices = e->buffer[c->slot] + c->offset;
-  if (e->device == DEVICE_CPU) return check_indices(e->context, &c->range, indices, c->count);
-  arena_mark mark = arena_now(&e->context->work);
-  int64_t bytes = c->count * (int64_t)sizeof(int64_t);
-  void *copy = arena_take(&e->context->work, (size_t)bytes);
-  kerf_status status = copy ? execution_read(e, copy, indices, bytes) : KERF_NO_MEMORY;
-  if (status == KERF_OK) status = check_indices(e->context, &c->range, copy, c->count);
-  arena_rewind(&e->context->work, mark);
-  return status;
-}
-
-lazy *lower_checked_indices(lowering *l, lazy *indices, const index_range *range) {
-  lazy *wide = lower_convert(l, indices, KERF_I64, AS_ELEMENT);
-  if (l->status || spec_count(&wide->spec) == 0) return wide;
-  if (!lazy_is_in_memory(wide) || !layout_is_contiguous(&wide->expression.leaf->layout)) wide = lower_snapshot(l, wide);
-  if (l->status) return wide;
-  const place *p = wide->expression.leaf;
-  const slot *home = schedule_slot(l->schedule, p->slot);
-  index_check job = {*range, p->slot, p->layout.offset, spec_count(&wide->spec)};
-  if (home->kind == SLOT_CONSTANT) {
-    l->status = check_indices(l->context, range, (const char *)home->data + job.offset, job.count);
-    return wide;
-  }
-  lower_reads(l, p, 0);
-  lower_action(l, run_index_check, &job, sizeof job);
-  return wide;
+lazy *lower_sort(lowering *l, lazy *x, const ordering *how) {
+  kerf_dtype dtype = x->spec.dtype, wide = dtype_width(dtype) >= 4 ? dtype
+                                           : dtype_is_float(dtype) ? KERF_F32
+                                                                   : KERF_I32;
+  lines job = {{KERF_PLAN_SORT, .sort = {.descending = how->descending, how->gives_positions, how->ranks != NULL}},
+               .axis = how->axis};
+  if (how->ranks) job.ranks = lower_place(l, how->ranks);
+  lazy *y = defer_lines(l, &job, lower_cast(l, x, wide), how->length, how->gives_positions ? KERF_I64 : wide);
+  return how->gives_positions ? y : lower_cast(l, y, dtype);
 }
 
 typedef struct indexing {
   kerf_plan_kind kind;
   place source, indices;
   int axis;
+  bool is_along;
+  kerf_opcode combine;
+  lazy *base;
 } indexing;
 
 static void write_indexed(lowering *l, const void *job, const place *to) {
   const indexing *j = job;
   const place *plain = j->kind == KERF_PLAN_TAKE ? to : &j->source,
               *indexed = j->kind == KERF_PLAN_TAKE ? &j->source : to;
+  if (j->base) {
+    lower_store(l, j->base, to);
+    lower_flush(l);
+  }
   if (spec_count(&plain->layout.spec) == 0) return;
   lower_reads(l, &j->source, 0);
   lower_reads(l, &j->indices, 0);
   lower_writes(l, to, 0);
   kerf_plan plan = {j->kind, .index = {.width = dtype_width(to->layout.spec.dtype),
                                        .length = indexed->layout.spec.size[j->axis],
-                                       .stride = indexed->layout.stride[j->axis]}};
+                                       .stride = indexed->layout.stride[j->axis],
+                                       .combine = j->combine}};
   kerf_index_plan *p = &plan.index;
   nest_open(&p->nest, &plain->layout.spec);
   nest_access(&p->plain, plain);
   nest_access(&p->indexed, indexed);
   nest_access(&p->indices, &j->indices);
   for (int k = 0, end = j->axis + j->indices.layout.spec.rank; k < p->nest.rank; k++) {
+    if (j->is_along) {
+      if (k == j->axis || indexed->layout.spec.size[k] == 1) p->indexed.stride[k] = 0;
+      if (j->indices.layout.spec.size[k] == 1) p->indices.stride[k] = 0;
+      continue;
+    }
     bool among = k >= j->axis && k < end;
     p->indexed.stride[k] = among ? 0 : indexed->layout.stride[k < j->axis ? k : k - end + j->axis + 1];
     p->indices.stride[k] = among ? j->indices.layout.stride[k - j->axis] : 0;
@@ -152,14 +122,27 @@ static void write_indexed(lowering *l, const void *job, const place *to) {
   lower_plan(l, &plan);
 }
 
-lazy *lower_gather(lowering *l, lazy *x, int axis, lazy *indices, spec shape) {
-  indexing job = {KERF_PLAN_TAKE, lower_place(l, x), lower_place(l, indices), axis};
-  return lower_defer(l, shape, write_indexed, &job, sizeof job);
+static lazy *defer_indexed(lowering *l, indexing job, lazy *source, lazy *indices, spec shape) {
+  job.source = lower_place(l, source);
+  job.indices = lower_place(l, l->schedule->device == DEVICE_CPU ? indices : lower_cast(l, indices, KERF_I64));
+  lazy *y = lower_defer(l, shape, write_indexed, &job, sizeof job);
+  if (job.base) lower_nest(l, y, job.base);
+  return y;
 }
 
-lazy *lower_scatter(lowering *l, lazy *values, int axis, lazy *indices, spec shape) {
-  indexing job = {KERF_PLAN_PUT, lower_place(l, values), lower_place(l, indices), axis};
-  return lower_defer(l, shape, write_indexed, &job, sizeof job);
+lazy *lower_gather(lowering *l, lazy *x, int axis, lazy *indices, spec shape) {
+  return defer_indexed(l, (indexing){KERF_PLAN_TAKE, .axis = axis}, x, indices, shape);
+}
+
+lazy *lower_gather_along(lowering *l, lazy *x, int axis, lazy *indices, spec shape) {
+  return defer_indexed(l, (indexing){KERF_PLAN_TAKE, .axis = axis, .is_along = true}, x, indices, shape);
+}
+
+lazy *lower_scatter(lowering *l, const scattering *how, spec shape) {
+  indexing job = {how->combine == KERF_OP_STORE ? KERF_PLAN_PUT : KERF_PLAN_ACCUMULATE, .axis = how->axis,
+                  .combine = how->combine == KERF_OP_ADD && shape.dtype == KERF_BOOL ? KERF_OP_MAXIMUM : how->combine,
+                  .base = how->base};
+  return defer_indexed(l, job, how->values, how->indices, shape);
 }
 
 static void write_gemm(lowering *l, const void *job, const place *to) {

@@ -4,26 +4,42 @@
 
 #include "lower/lower.h"
 
-/* KERF_PLAN_CUMSUM, KERF_PLAN_ARGSORT, KERF_PLAN_RESAMPLE or KERF_PLAN_NONZERO along one axis, which has `length` in
- * the result. */
+/* KERF_PLAN_RESAMPLE or KERF_PLAN_NONZERO along one axis, which has `length` in the result. */
 lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype);
 
-/* What indices must lie in. `from_end` allows negative ones. */
-typedef struct index_range {
-  int64_t length;
-  bool from_end;
-  char subject[160]; /* for the message: "axis 1 of f32[3]" */
-} index_range;
+/* The 1-based positions of the `count` true elements of a mask with one axis. */
+static inline lazy *lower_nonzero(lowering *l, lazy *mask, int64_t count) {
+  return lower_lines(l, KERF_PLAN_NONZERO, mask, 0, count, KERF_I64);
+}
 
-kerf_status check_indices(kerf_context *context, const index_range *range, const void *indices, int64_t count);
-/* The indices as i64 in memory, and a step that checks them. */
-lazy *lower_checked_indices(lowering *l, lazy *indices, const index_range *range);
+/* Running totals, as kerf_scan_plan describes them; or only the last, on an axis that is not empty. */
+lazy *lower_scan(lowering *l, kerf_opcode combine, lazy *x, int axis);
+lazy *lower_scan_total(lowering *l, kerf_opcode combine, lazy *x, int axis);
 
-/* `indices` are i64 that need no more checks. Their axes stand in for `axis` in `shape`, and in the shape of `values`.
- */
+/* See kerf_sort_plan. */
+typedef struct ordering {
+  int axis;
+  int64_t length; /* of the result */
+  bool descending, gives_positions;
+  lazy *ranks; /* of the result's shape, or NULL */
+} ordering;
+
+/* Takes any dtype. */
+lazy *lower_sort(lowering *l, lazy *x, const ordering *how);
+
+/* `indices` are integers that need no more checks. Their axes stand in for `axis` in `shape`. */
 lazy *lower_gather(lowering *l, lazy *x, int axis, lazy *indices, spec shape);
-/* Storing the result changes only the indexed elements of its destination. */
-lazy *lower_scatter(lowering *l, lazy *values, int axis, lazy *indices, spec shape);
+/* Here each element has an index of its own: `indices` broadcast to `shape`, as `x` does on the other axes. */
+lazy *lower_gather_along(lowering *l, lazy *x, int axis, lazy *indices, spec shape);
+
+typedef struct scattering {
+  int axis;
+  lazy *indices, *values; /* as a gather's indices and result */
+  lazy *base; /* what the other elements hold. If NULL, storing the result leaves them as they are */
+  kerf_opcode combine; /* KERF_OP_STORE to replace; else see kerf_index_plan */
+} scattering;
+
+lazy *lower_scatter(lowering *l, const scattering *how, spec shape);
 
 /* Both operands have the result's rank and dtype, and its sizes on all but the last two axes. */
 lazy *lower_gemm(lowering *l, lazy *left, lazy *right, spec shape);

@@ -195,7 +195,9 @@ static lazy *as_inferred(lowering *l, lazy *x, const spec *inferred) {
 void call_lower(lowering *l, call *c, lazy *const *in, lazy **out) {
   if (l->status == KERF_OK) l->op = c->op->name;
   if (c->op->lower) {
-    out[0] = l->status ? &l->nothing : as_inferred(l, c->op->lower(l, c, in), &c->out[0].spec);
+    c->lowered = out;
+    if (l->status == KERF_OK) out[0] = c->op->lower(l, c, in);
+    for (int64_t i = 0; i < c->outputs; i++) out[i] = l->status ? &l->nothing : as_inferred(l, out[i], &c->out[i].spec);
     return;
   }
   for (int64_t i = 0; i < c->outputs; i++) {

@@ -88,6 +88,7 @@ enum op_traits {
   OP_INTERNAL = 128, /* scripts reach it under another name, or not at all */
   OP_RESHAPES = 256, /* keeps the order of the elements */
   OP_READS_NUMBERS = 512, /* its plans depend on its numbers' values, so an eager call makes them literals */
+  OP_SEVERAL = 1 << 12, /* gives a fixed number of results, and takes a list as `out` */
 };
 
 typedef struct call call;
@@ -137,6 +138,7 @@ struct call {
   int axis;
   kerf_dtype dtype; /* to compute in */
   const void *findings; /* anything else that its lowering needs */
+  lazy **lowered; /* by output: a lowering leaves here its results after the first */
 
   bool owns; /* set by running it: the tensors in `out` are new, and the caller must drop their storages */
 };

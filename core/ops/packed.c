@@ -16,7 +16,7 @@ static place use(const request *r, lowering *l, const executable *e, int64_t i, 
 
 /* The whole is [rows, its bytes from the axis on], and so is each piece. */
 bool lower_packed(const request *r, lowering *l, const executable *e, const call *c) {
-  bool joins = c->op == &op_concat || c->op == &op_stack;
+  bool joins = c->op == &op_concat || (c->op == &op_stack && c->attr[0].count == c->inputs); /* and no pad */
   int64_t count = joins ? c->inputs : c->outputs, rows = 1, position = 0;
   if (!(joins || c->cut) || count < 2) return false;
   kerf_dtype dtype = c->in->spec.dtype;

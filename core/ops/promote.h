@@ -11,6 +11,9 @@ kerf_dtype promote_all(const value *operand, int64_t count);
 /* The dtype in which back ends do a float's arithmetic. */
 static inline kerf_dtype promote_half(kerf_dtype dtype) { return dtype_is_half(dtype) ? KERF_F32 : dtype; }
 
+/* The dtype of a mean. */
+static inline kerf_dtype promote_mean(kerf_dtype dtype) { return dtype_is_float(dtype) ? dtype : KERF_F64; }
+
 /* The dtype of a sum. */
 static inline kerf_dtype promote_sum(kerf_dtype dtype) {
   return dtype_is_float(dtype) ? dtype : dtype_family_of(dtype) == FAMILY_UNSIGNED ? KERF_U64 : KERF_I64;

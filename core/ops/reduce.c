@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-#include "ops/elementwise.h"
+#include "lower/kernels.h"
+#include "ops/compose.h"
 #include "ops/promote.h"
 #include "shape/text.h"
 
-enum { INPUT, AXES, KEEPDIMS, DDOF };
-enum { SUM, MEAN, MIN, MAX, STD, VAR, ARGMIN, ARGMAX, ANY, ALL };
+enum { INPUT, AXES, KEEPDIMS, SKIPNAN, DDOF };
+enum { SUM, MEAN, MIN, MAX, STD, VAR, PROD, NORM, ARGMIN, ARGMAX, ANY, ALL };
 
 typedef struct reduction_job {
   lazy *x; /* with the kept axes first */
@@ -44,100 +45,157 @@ static int64_t reduced_count(const spec *x, uint32_t axes) {
   return count;
 }
 
+/* Puts the reduced axes after the others, and gives the number of those. */
+static int order_axes(const spec *x, uint32_t axes, view *v, dim *size) {
+  int rank = 0, kept = 0;
+  view_identity(v, x->rank);
+  for (uint32_t reduced = 0; reduced < 2; reduced++) {
+    kept = rank;
+    for (int a = 0; a < x->rank; a++) {
+      if ((axes >> a & 1) != reduced) continue;
+      v->from[rank] = (int8_t)a;
+      size[rank++] = x->size[a];
+    }
+  }
+  return kept;
+}
+
 /* The result lacks the reduced axes. Over no elements it is `empty`. */
 static lazy *reduce_axes(lowering *l, lazy *x, uint32_t axes, reduction_job how, kerf_dtype dtype, double empty) {
   view v;
   dim size[KERF_MAX_RANK];
-  int rank = 0;
-  view_identity(&v, x->spec.rank);
-  for (uint32_t reduced = 0; reduced < 2; reduced++) {
-    how.kept = rank;
-    for (int a = 0; a < x->spec.rank; a++) {
-      if ((axes >> a & 1) != reduced) continue;
-      v.from[rank] = (int8_t)a;
-      size[rank++] = x->spec.size[a];
-    }
-  }
+  how.kept = order_axes(&x->spec, axes, &v, size);
   spec result = {size, dtype, (int16_t)how.kept, false};
-  if (reduced_count(&x->spec, axes) == 0)
-    return lower_broadcast(l, lower_convert(l, lower_number(l, number_of_real(empty)), dtype, AS_ELEMENT), result);
-  how.x = lower_view(l, lower_cast(l, x, promote_half(x->spec.dtype)), &v, (spec){size, .rank = (int16_t)rank});
+  if (reduced_count(&x->spec, axes) == 0) return compose_filled(l, compose_real(l, empty), result);
+  how.x = lower_view(l, lower_cast(l, x, promote_half(x->spec.dtype)), &v, (spec){size, .rank = x->spec.rank});
   return lower_defer(l, result, write_reduction, &how, sizeof how);
 }
 
-static uint32_t all_axes(const spec *x) { return (1U << spec_axes(x)) - 1; }
-
-lazy *reduce_total(lowering *l, lazy *x) {
-  return lower_readback(l, reduce_axes(l, x, all_axes(&x->spec), (reduction_job){.reduction = KERF_REDUCE_SUM},
-                                       promote_sum(x->spec.dtype), 0));
+static lazy *reduce_plainly(lowering *l, lazy *x, uint32_t axes, kerf_reduction reduction) {
+  kerf_dtype dtype = reduction == KERF_REDUCE_SUM      ? promote_sum(x->spec.dtype)
+                     : reduction >= KERF_REDUCE_ARGMIN ? KERF_I64
+                                                       : promote_half(x->spec.dtype);
+  return reduce_axes(l, x, axes, (reduction_job){.reduction = reduction}, dtype, 0);
 }
+
+static uint32_t all_axes(const spec *x) { return (1U << spec_axes(x)) - 1; }
 
 static spec with_ones(const spec *x, uint32_t axes, dim *size) {
   for (int a = 0; a < x->rank; a++) size[a] = axes >> a & 1 ? 1 : x->size[a];
   return (spec){size, x->dtype, x->rank, false};
 }
 
+lazy *reduce_to_number(lowering *l, lazy *x, kerf_reduction reduction) {
+  return lower_readback(l, reduce_plainly(l, x, all_axes(&x->spec), reduction));
+}
+
+lazy *reduce_keeping(lowering *l, lazy *x, uint32_t axes, kerf_reduction reduction) {
+  dim size[KERF_MAX_RANK];
+  return lower_reshape(l, reduce_plainly(l, x, axes, reduction), with_ones(&x->spec, axes, size));
+}
+
+lazy *reduce_as_columns(lowering *l, lazy *x, uint32_t axes) {
+  view v;
+  dim size[KERF_MAX_RANK];
+  order_axes(&x->spec, axes, &v, size);
+  int64_t count = reduced_count(&x->spec, axes), results = reduced_count(&x->spec, ~axes);
+  lazy *rows = COMPOSE_SHAPED(l, lower_view(l, x, &v, (spec){size, .rank = x->spec.rank}), results, count);
+  lower_place(l, rows);
+  return lower_view(l, rows, &(view){{1, 0}, {1, 1}}, (spec){(dim[]){count, results}, .rank = 2});
+}
+
+static lazy *squared_distances(lowering *l, lazy *x, uint32_t axes, lazy *mean) {
+  dim size[KERF_MAX_RANK];
+  lazy *distance = elementwise(l, KERF_OP_SUB, KERF_F64, x, lower_reshape(l, mean, with_ones(&x->spec, axes, size)));
+  return elementwise(l, KERF_OP_MUL, KERF_F64, distance, distance);
+}
+
 /* Two passes in f64: the mean, then the squared distances from it. One pass would cancel badly. */
 static lazy *spread(lowering *l, lazy *x, uint32_t axes, kerf_reduction last, int64_t ddof, kerf_dtype dtype) {
   double count = (double)reduced_count(&x->spec, axes);
-  dim size[KERF_MAX_RANK];
   if (x->write) lower_materialise(l, x);
   lazy *mean = reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_MEAN, .divisor = count}, KERF_F64, NAN);
-  lazy *distance = elementwise(l, KERF_OP_SUB, KERF_F64, x, lower_reshape(l, mean, with_ones(&x->spec, axes, size)));
-  lazy *square = elementwise(l, KERF_OP_MUL, KERF_F64, distance, distance);
-  return reduce_axes(l, square, axes, (reduction_job){.reduction = last, .divisor = fmax(count - (double)ddof, 0)},
-                     dtype, NAN);
+  return reduce_axes(l, squared_distances(l, x, axes, mean), axes,
+                     (reduction_job){.reduction = last, .divisor = fmax(count - (double)ddof, 0)}, dtype, NAN);
+}
+
+static lazy *product(lowering *l, lazy *x, uint32_t axes, spec shape) {
+  if (spec_count(&x->spec) == 0) return compose_filled(l, compose_integer(l, 1), shape);
+  lazy *columns = reduce_as_columns(l, lower_cast(l, x, promote_sum(x->spec.dtype)), axes);
+  return lower_reshape(l, lower_scan_total(l, KERF_OP_MUL, columns, 0), shape);
 }
 
 static lazy *reduce(lowering *l, const call *c, lazy *x, uint32_t axes) {
   int kind = c->op->variant;
   reduction_job how = {.reduction = kind == MIN || kind == ALL ? KERF_REDUCE_MIN : KERF_REDUCE_MAX};
   switch (kind) {
-    case SUM: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_SUM}, c->dtype, 0);
+    case SUM: return reduce_plainly(l, x, axes, KERF_REDUCE_SUM);
     case MEAN:
       return reduce_axes(
           l, x, axes, (reduction_job){.reduction = KERF_REDUCE_MEAN, .divisor = (double)reduced_count(&x->spec, axes)},
           c->dtype, NAN);
     case STD: return spread(l, x, axes, KERF_REDUCE_ROOT_MEAN, c->attr[DDOF].first, c->dtype);
     case VAR: return spread(l, x, axes, KERF_REDUCE_MEAN, c->attr[DDOF].first, c->dtype);
-    case ARGMIN: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_ARGMIN}, KERF_I64, 0);
-    case ARGMAX: return reduce_axes(l, x, axes, (reduction_job){.reduction = KERF_REDUCE_ARGMAX}, KERF_I64, 0);
+    case PROD: return product(l, x, axes, c->out[0].spec);
+    case NORM:
+      return reduce_axes(l, elementwise(l, KERF_OP_MUL, KERF_F64, x, x), axes,
+                         (reduction_job){.reduction = KERF_REDUCE_ROOT_MEAN, .divisor = 1}, c->dtype, 0);
+    case ARGMIN: return reduce_plainly(l, x, axes, KERF_REDUCE_ARGMIN);
+    case ARGMAX: return reduce_plainly(l, x, axes, KERF_REDUCE_ARGMAX);
     case ANY:
     case ALL: return reduce_axes(l, lower_cast(l, x, KERF_BOOL), axes, how, KERF_BOOL, kind == ALL);
-    default: return lower_cast(l, reduce_axes(l, x, axes, how, promote_half(c->dtype), 0), c->dtype);
+    default: return lower_cast(l, reduce_plainly(l, x, axes, how.reduction), c->dtype);
   }
 }
 
-static kerf_status find_axes(call *c, uint32_t *axes) {
-  *axes = all_axes(call_input(c, INPUT));
-  return c->attr[AXES].given ? call_axes(c, &c->attr[AXES], axes) : KERF_OK;
+static lazy *total_of_some(lowering *l, lazy *x, lazy *counts, uint32_t axes, kerf_dtype dtype) {
+  lazy *kept = compose_where(l, x->spec.dtype, counts, x, compose_real(l, 0));
+  return reduce_axes(l, kept, axes, (reduction_job){.reduction = KERF_REDUCE_SUM}, dtype, 0);
+}
+
+/* Each NaN gives way to a value that changes nothing, and the others are counted. Too few of them give NaN. */
+static lazy *reduce_numbers(lowering *l, const call *c, lazy *x, uint32_t axes) {
+  int kind = c->op->variant;
+  lazy *counts = compose_is_number(l, x), *result;
+  if (kind == SUM) return total_of_some(l, x, counts, axes, c->dtype);
+  lazy *count = reduce_plainly(l, counts, axes, KERF_REDUCE_SUM);
+  if (kind == MIN || kind == MAX) {
+    result =
+        reduce(l, c, compose_where(l, c->dtype, counts, x, compose_real(l, kind == MIN ? INFINITY : -INFINITY)), axes);
+  } else {
+    result = elementwise(l, KERF_OP_DIV, KERF_F64, total_of_some(l, x, counts, axes, KERF_F64), count);
+  }
+  if (kind == STD || kind == VAR) {
+    count = elementwise(l, KERF_OP_SUB, KERF_F64, count, compose_integer(l, c->attr[DDOF].first));
+    result = total_of_some(l, squared_distances(l, x, axes, result), counts, axes, KERF_F64);
+    result = elementwise(l, KERF_OP_DIV, KERF_F64, result, count);
+    if (kind == STD) result = elementwise(l, KERF_OP_SQRT, KERF_F64, result, NULL);
+  }
+  lazy *has_enough = elementwise(l, KERF_OP_GT, count->spec.dtype, count, compose_integer(l, 0));
+  return compose_where(l, c->dtype, has_enough, result, compose_real(l, NAN));
 }
 
 static kerf_dtype result_dtype(int kind, kerf_dtype dtype) {
   if (kind == MIN || kind == MAX) return dtype;
-  if (kind == SUM) return promote_sum(dtype);
+  if (kind == SUM || kind == PROD) return promote_sum(dtype);
   if (kind >= ARGMIN) return kind >= ANY ? KERF_BOOL : KERF_I64;
-  return dtype_is_float(dtype) ? dtype : KERF_F64;
+  return promote_mean(dtype);
 }
 
-static kerf_status infer_reduce(call *c) {
+kerf_status reduce_infer(call *c, const attr *given, bool keepdims) {
   const spec *x = call_input(c, INPUT);
-  int kind = c->op->variant;
   uint32_t *axes = arena_take(&c->context->work, sizeof *axes);
   if (!axes) return KERF_NO_MEMORY;
-  TRY(find_axes(c, axes));
+  *axes = all_axes(x);
+  if (given->given) TRY(call_axes(c, given, axes));
   c->findings = axes;
-  c->dtype = result_dtype(kind, x->dtype);
-  for (int a = 0; a < x->rank; a++)
-    if (*axes >> a & 1 && x->size[a] == 0 && (kind == MIN || kind == MAX || kind == ARGMIN || kind == ARGMAX))
-      return fail(c->context, "axis %d of %S is empty, so there is nothing to choose", a + 1, x);
-  if (!c->attr[AXES].given && !c->attr[KEEPDIMS].first)
+  if (!given->given && !keepdims)
     return call_output(
         c, c->destination ? (spec){.dtype = c->dtype} : (spec){.dtype = number_dtype(c->dtype), .weak = true});
   dim size[KERF_MAX_RANK];
   spec result = with_ones(x, *axes, size);
   result.dtype = c->dtype;
-  if (x->rank != UNRANKED && !c->attr[KEEPDIMS].first) {
+  if (x->rank != UNRANKED && !keepdims) {
     result.rank = 0;
     for (int a = 0; a < x->rank; a++)
       if (!(*axes >> a & 1)) size[result.rank++] = x->size[a];
@@ -145,8 +203,21 @@ static kerf_status infer_reduce(call *c) {
   return call_output(c, result);
 }
 
+static kerf_status infer_reduce(call *c) {
+  const spec *x = call_input(c, INPUT);
+  int kind = c->op->variant;
+  c->dtype = result_dtype(kind, x->dtype);
+  TRY(reduce_infer(c, &c->attr[AXES], c->attr[KEEPDIMS].first));
+  uint32_t axes = *(const uint32_t *)c->findings;
+  for (int a = 0; a < x->rank; a++)
+    if (axes >> a & 1 && x->size[a] == 0 && (kind == MIN || kind == MAX || kind == ARGMIN || kind == ARGMAX))
+      return fail(c->context, "axis %d of %S is empty, so there is nothing to choose", a + 1, x);
+  return KERF_OK;
+}
+
 static lazy *lower_reduce(lowering *l, const call *c, lazy *const *in) {
-  lazy *y = reduce(l, c, in[INPUT], *(const uint32_t *)c->findings);
+  bool skips = c->op->variant <= VAR && c->attr[SKIPNAN].first && dtype_is_float(in[INPUT]->spec.dtype);
+  lazy *y = (skips ? reduce_numbers : reduce)(l, c, in[INPUT], *(const uint32_t *)c->findings);
   if (c->out[0].spec.weak) return lower_readback(l, y);
   return c->attr[KEEPDIMS].first ? lower_reshape(l, y, c->out[0].spec) : y;
 }
@@ -200,12 +271,17 @@ static lazy *lower_allclose(lowering *l, const call *c, lazy *const *in) {
                         lower_reduce,                                                                              \
                         .variant = kind}
 
-REDUCTION(sum, SUM, );
-REDUCTION(mean, MEAN, );
-REDUCTION(min, MIN, );
-REDUCTION(max, MAX, );
-REDUCTION(std, STD, {"ddof", PARAM_INTEGER, OPTION});
-REDUCTION(var, VAR, {"ddof", PARAM_INTEGER, OPTION});
+#define SKIPPING \
+  { "skipnan", PARAM_FLAG, OPTION }
+
+REDUCTION(sum, SUM, SKIPPING);
+REDUCTION(mean, MEAN, SKIPPING);
+REDUCTION(min, MIN, SKIPPING);
+REDUCTION(max, MAX, SKIPPING);
+REDUCTION(std, STD, SKIPPING, {"ddof", PARAM_INTEGER, OPTION});
+REDUCTION(var, VAR, SKIPPING, {"ddof", PARAM_INTEGER, OPTION});
+REDUCTION(prod, PROD, );
+REDUCTION(norm, NORM, );
 REDUCTION(argmin, ARGMIN, );
 REDUCTION(argmax, ARGMAX, );
 REDUCTION(any, ANY, );

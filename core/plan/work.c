@@ -21,16 +21,18 @@ static double pieces_work(const kerf_pieces_plan *p) {
 
 static double take_work(const kerf_index_plan *p) { return points(&p->nest) * elements(p->width, &p->plain); }
 static double put_work(const kerf_index_plan *p) { return take_work(p); }
+static double accumulate_work(const kerf_index_plan *p) { return take_work(p); }
 static double map_work(const kerf_map_plan *p) { return points(&p->nest); }
 static double reduce_work(const kerf_reduce_plan *p) { return points(&p->nest); }
 
-static double cumsum_work(const kerf_line_plan *p) {
+static double line_work(const kerf_line_plan *p) {
   return points(&p->nest) * ((double)p->from_length + (double)p->to_length);
 }
 
-static double argsort_work(const kerf_line_plan *p) { return cumsum_work(p); }
-static double resample_work(const kerf_line_plan *p) { return cumsum_work(p); }
-static double nonzero_work(const kerf_line_plan *p) { return cumsum_work(p); }
+static double scan_work(const kerf_scan_plan *p) { return line_work(&p->line); }
+static double sort_work(const kerf_sort_plan *p) { return line_work(&p->line); }
+static double resample_work(const kerf_line_plan *p) { return line_work(p); }
+static double nonzero_work(const kerf_line_plan *p) { return line_work(p); }
 
 static double matmul_work(const kerf_matmul_plan *p) {
   return points(&p->nest) * (double)p->rows * (double)p->inner * (double)p->columns;

@@ -189,7 +189,7 @@ static kerf_status read_param(arguments *a, int index, int i) {
 
 static kerf_status read_destinations(arguments *a, int index) {
   call *c = &a->call;
-  bool many = c->op->traits & OP_PIECES;
+  bool many = c->op->traits & (OP_PIECES | OP_SEVERAL);
   c->destinations = 1;
   if (many) TRY(read_list_length(a->L, a->s, index, "out", &c->destinations));
   value *v = arena_take(&c->context->work, (size_t)c->destinations * sizeof *v);

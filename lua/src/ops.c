@@ -8,6 +8,7 @@ typedef struct op_job {
   const op *op;
   int options; /* the stack index of the options table, or 0 */
   bool has_out, has_names;
+  int64_t results;
 } op_job;
 
 static int compare_names(const void *a, const void *b) {
@@ -50,7 +51,7 @@ static kerf_status run_op(lua_State *L, state *s, void *data, delivery *d) {
     TRY(blame(s->context, check_names(&a), job->op->name));
   }
   TRY(call_dispatch(c, s->context->tracing ? binding_location(L).text : ""));
-  *job = (op_job){job->op, a.options, c->destination != NULL, a.has_names};
+  *job = (op_job){job->op, a.options, c->destination != NULL, a.has_names, c->outputs};
   if (!job->has_out && !(job->op->traits & OP_UPDATES))
     *d = (delivery){c->out, c->outputs, c->owns, job->op->traits & OP_PIECES};
   return KERF_OK;
@@ -59,6 +60,13 @@ static kerf_status run_op(lua_State *L, state *s, void *data, delivery *d) {
 static void push_option(lua_State *L, int options, const char *name) {
   lua_pushstring(L, name);
   lua_rawget(L, options);
+}
+
+/* A finalizer may have changed the options since they were checked. */
+static void push_each_out(lua_State *L, int options, int count) {
+  push_option(L, options, "out");
+  if (!lua_istable(L, -1)) lua_newtable(L);
+  for (int i = 1; i <= count; i++) lua_rawgeti(L, -i, i);
 }
 
 /* The pieces are on top of the stack. A finalizer may have changed any table since it was checked. */
@@ -77,6 +85,10 @@ static void name_pieces(lua_State *L, int options) {
 int binding_call_op(lua_State *L, state *s, const op *o) {
   op_job job = {o};
   binding_run(L, s, run_op, &job, NULL);
+  if (o->traits & OP_SEVERAL) {
+    if (job.has_out) push_each_out(L, job.options, (int)job.results);
+    return (int)job.results;
+  }
   if (job.has_out) {
     push_option(L, job.options, "out");
   } else if (o->traits & OP_UPDATES) {

@@ -32,11 +32,13 @@ static void add_output(line_case *c, kerf_dtype dtype) {
   c->plan.to = operands_add(&c->all, &c->to_nest, dtype, dtype_width(dtype), LAYOUT_WRITABLE);
 }
 
-static void check(line_case *c, kerf_plan_kind kind, line_reference reference) {
+/* `run` is the plan, all but its line. */
+static void check(line_case *c, kerf_plan run, line_reference reference) {
   kerf_line_plan *plan = &c->plan;
   plan->to_stride = plan->to.stride[plan->nest.rank];
   operands expected = operands_copy(&c->all);
-  operands_run(&c->all, &(kerf_plan){kind, .line = *plan});
+  run.line = *plan;
+  operands_run(&c->all, &run);
   long double *values = malloc((size_t)(plan->from_length + plan->to_length) * sizeof *values),
               *results = values + plan->from_length;
   for (int64_t line = 0; line < nest_count(&plan->nest); line++) {
@@ -84,33 +86,49 @@ static void cumsum_adds_in_f64_or_wraps(void **state) {
       c.plan.to = c.plan.from;
     else
       add_output(&c, dtype);
-    check(&c, KERF_PLAN_CUMSUM, naive_cumsum);
+    check(&c, (kerf_plan){KERF_PLAN_SCAN, .scan.combine = KERF_OP_ADD}, naive_cumsum);
   }
 }
+
+static bool is_descending;
 
 static int compare_positions(const void *left, const void *right, void *values) {
   long double first = *(const long double *)left, second = *(const long double *)right;
   long double a = ((long double *)values)[(int64_t)first - 1], b = ((long double *)values)[(int64_t)second - 1];
-  if (!isnan(a) != !isnan(b)) return isnan(a) ? 1 : -1;
-  return a < b ? -1 : a > b ? 1 : first < second ? -1 : 1;
+  int order = !isnan(a) != !isnan(b) ? (isnan(a) ? 1 : -1) : (a > b) - (a < b);
+  return order ? (is_descending ? -order : order) : first < second ? -1 : 1;
 }
 
 static double naive_argsort(const kerf_line_plan *plan, const long double *values, long double *results) {
-  for (int64_t i = 0; i < plan->to_length; i++) results[i] = i + 1;
-  qsort_r(results, (size_t)plan->to_length, sizeof *results, compare_positions, (void *)values);
+  long double *order = malloc((size_t)plan->from_length * sizeof *order);
+  for (int64_t i = 0; i < plan->from_length; i++) order[i] = i + 1;
+  qsort_r(order, (size_t)plan->from_length, sizeof *order, compare_positions, (void *)values);
+  memcpy(results, order, (size_t)plan->to_length * sizeof *order);
+  free(order);
   return 0;
 }
 
-static void argsort_is_stable_with_nan_last(void **state) {
+static double naive_sort(const kerf_line_plan *plan, const long double *values, long double *results) {
+  naive_argsort(plan, values, results);
+  for (int64_t i = 0; i < plan->to_length; i++) results[i] = values[(int64_t)results[i] - 1];
+  return 0;
+}
+
+static void sort_is_stable_with_nan_greatest(void **state) {
   (void)state;
   draw_seed(31);
   for (int trial = 0; trial < 500; trial++) {
-    line_case c = draw_case(trial, (kerf_dtype)draw(KERF_BOOL, KERF_F64), draw(0, 1));
+    kerf_dtype dtype = (kerf_dtype[]){KERF_I32, KERF_I64, KERF_U32, KERF_U64, KERF_F32, KERF_F64}[draw(0, 5)];
+    line_case c = draw_case(trial, dtype, draw(0, 1));
     /* Keys of every magnitude tie on their leading bits again and again. */
     for (int64_t i = 0; i < nest_count(&c.from_nest) && trial % 3 == 0; i++)
       element_write(&c.all, &c.from_nest, &c.plan.from, i, draw_bits() >> draw(0, 63));
-    add_output(&c, KERF_I64);
-    check(&c, KERF_PLAN_ARGSORT, naive_argsort);
+    bool gives_positions = draw(0, 2);
+    if (gives_positions && draw(0, 1)) c.plan.to_length = draw(1, 1 + (c.plan.from_length - 1) / draw(1, 30));
+    is_descending = draw(0, 1);
+    add_output(&c, gives_positions ? KERF_I64 : dtype);
+    check(&c, (kerf_plan){KERF_PLAN_SORT, .sort = {.descending = is_descending, gives_positions}},
+          gives_positions ? naive_argsort : naive_sort);
   }
 }
 
@@ -136,7 +154,7 @@ static void resample_applies_a_widening_triangle(void **state) {
     line_case c = draw_case(trial, draw(0, 1) ? to : (kerf_dtype)draw(KERF_BOOL, KERF_F64), false);
     c.plan.to_length = draw(0, 3) ? draw(1, 2 * c.plan.from_length + 3) : draw(1, 3);
     add_output(&c, to);
-    check(&c, KERF_PLAN_RESAMPLE, naive_resample);
+    check(&c, (kerf_plan){KERF_PLAN_RESAMPLE}, naive_resample);
   }
 }
 
@@ -158,14 +176,14 @@ static void nonzero_lists_truncates_and_pads(void **state) {
       element_write(&c.all, &c.from_nest, &c.plan.from, i, draw(0, 30) == 0);
     c.plan.to_length = draw(1, c.plan.from_length);
     add_output(&c, KERF_I64);
-    check(&c, KERF_PLAN_NONZERO, naive_nonzero);
+    check(&c, (kerf_plan){KERF_PLAN_NONZERO}, naive_nonzero);
   }
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(cumsum_adds_in_f64_or_wraps),
-      cmocka_unit_test(argsort_is_stable_with_nan_last),
+      cmocka_unit_test(sort_is_stable_with_nan_greatest),
       cmocka_unit_test(resample_applies_a_widening_triangle),
       cmocka_unit_test(nonzero_lists_truncates_and_pads),
   };

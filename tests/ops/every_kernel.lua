@@ -21,9 +21,19 @@ for _, dtype in ipairs(DTYPES) do
     show(op .. " " .. dtype, x[op](x))
   end
   for op in ("add sub mul div idiv mod minimum maximum lt"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
-  for op in ("sum mean var min max argmin argmax cumsum argsort"):gmatch "%S+" do
+  for op in ("sum mean var min max argmin argmax cumsum argsort sort prod norm median softmax"):gmatch "%S+" do
     show(op .. " " .. dtype, kerf.concat { x[op](x, 1):flatten(), x[op](x, 2):flatten() })
   end
+  for statistic in ("sum mean min max"):gmatch "%S+" do
+    show("rolling " .. statistic .. " " .. dtype, x:rolling(20, statistic, 2))
+  end
+  local groups = g:integers(1, 67, { 67 })
+  for reduce in ("sum min max"):gmatch "%S+" do
+    show("scatter " .. reduce .. " " .. dtype, x:scatter(groups, y, 1, { reduce = reduce }))
+  end
+  show("topk " .. dtype, (select(2, x:flatten():topk(50))))
+  show("quantile " .. dtype, x:quantile { 0.1, 0.7 })
+  show("unique " .. dtype, (select(3, x:unique())))
   for _, target in ipairs(DTYPES) do show(dtype .. " to " .. target, (x * y):cast(target)) end
   show("matmul " .. dtype, x:matmul(y:transpose()))
   show("matrix by vector " .. dtype, x:matmul(y[1]))

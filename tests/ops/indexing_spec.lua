@@ -3,6 +3,7 @@ local draw = require "tests.support.draw"
 local elements = require "tests.support.elements"
 local expect = require "tests.support.expect"
 local kerf = require "kerf"
+local order = require "tests.support.order"
 local reference = require "tests.support.reference"
 
 -- A tensor, an axis, and indices into it of any rank and integer dtype, some counted from the end.
@@ -78,11 +79,132 @@ describe("take, put and filter", function()
     expect.values({ 1, 2, 3 }, t)
   end)
 
+  it("find one bad index among many, of any dtype", function()
+    local t, out = kerf.range(1, 100), kerf.zeros({ 3000 }, "i64")
+    for _, dtype in ipairs(elements.INTEGERS) do
+      local low, high = elements.limits(dtype)
+      local indices = kerf.full({ 3000 }, elements.is_signed(dtype) and -100 or 100, dtype)
+      assert.equal(elements.is_signed(dtype) and 3000 or 300000, t:take(indices):sum())
+      for _, index in ipairs { 0, 101, low, high, elements.is_signed(dtype) and -101 or nil } do
+        indices[1777] = index
+        expect.refusal("is out of range for axis 1", function() t:take(indices, 1, { out = out }) end)
+      end
+    end
+    assert.is_false(out:any())
+  end)
+
   it("tell masks from indices", function()
     local t = kerf.range(1, 3)
     expect.refusal("use filter for a mask", function() t:take(t:gt(1)) end)
     expect.refusal("use take for indices", function() t:filter(t) end)
     expect.refusal("the mask has 2 elements", function() t:filter { true, false } end)
+  end)
+end)
+
+describe("gather and borders", function()
+  -- The position that an index stands for on an axis of `size`, or nil for the constant.
+  local function within(index, size, border)
+    if index >= 1 and index <= size then return index end
+    if border == "constant" then return nil end
+    if border == "edge" or size == 1 then return index < 1 and 1 or size end
+    local period = border == "wrap" and size or 2 * size - 2
+    local offset = (index % period - 1) % period
+    return (offset < size and offset or period - offset) + 1
+  end
+
+  local function draw_far_indices(d, shape)
+    local dtype = d:pick { "i8", "i16", "i32", "i64", "u8", "u32" }
+    return d:tensor(shape, dtype, d:one_in(2) and draw.wild or function() return d:plain(dtype) % 9 end)
+  end
+
+  it("pick one element of a line for each index", function()
+    draw.property(200, function(d)
+      local shape = d:shape(1, 3, 1)
+      local axis, border = d:integer(1, #shape), d:pick { "none", "constant", "edge", "reflect", "wrap" }
+      local function thinned() return reference.map(shape, function(size) return d:one_in(4) and 1 or size end) end
+      local tensor, array = d:tensor(reference.with(thinned(), axis, shape[axis]))
+      local listed_shape, size = reference.with(thinned(), axis, d:integer(0, 6)), shape[axis]
+      local indices, listed = draw_far_indices(d, listed_shape)
+      if border == "none" then
+        indices, listed = d:tensor(listed_shape, "i16", function() return (select(2, d:position(size))) end)
+      end
+      local result_shape = reference.broadcast_shape(reference.with(array.shape, axis, 1), listed_shape)
+      local want = reference.build(result_shape, array.dtype, function(index)
+        local i = reference.at(listed, index)
+        i = border == "none" and (i < 0 and size + 1 + i or i) or within(i, size, border)
+        if not i then return elements.cast(0, "i64", array.dtype) end
+        return reference.at(array, reference.with(index, axis, i))
+      end)
+      order.check(d, want, { tensor, indices }, function(options, x, i)
+        options.border = border ~= "none" and border or nil
+        return x:gather(i, axis, options)
+      end)
+    end)
+  end)
+
+  it("let take reach any distance past either end", function()
+    draw.property(150, function(d)
+      local tensor, array = d:tensor(d:shape(1, 3, 1), d:pick(elements.NUMBERS))
+      local axis, border = d:integer(1, #array.shape), d:pick { "constant", "edge", "reflect", "wrap" }
+      local indices, listed = draw_far_indices(d, { d:integer(0, 9) })
+      local want = order.map_lines(array, axis, #listed, array.dtype, function(line)
+        local seven = elements.cast(7, "i64", array.dtype)
+        return reference.map(listed, function(i) return line[within(i, #line, border)] or seven end)
+      end)
+      order.check(d, want, { tensor, indices }, function(options, x, i)
+        options.border, options.value = border, border == "constant" and 7 or nil
+        return x:take(i, axis, options)
+      end)
+    end)
+    expect.values({ 3 }, kerf.range(1, 3):take(kerf.tensor({ -1 }, "u64"), 1, { border = "edge" }))
+    expect.values({ { 8, 9 } }, kerf.zeros({ 0, 2 }):take({ 1 }, 1, { border = "constant", value = { 8, 9 } }))
+  end)
+
+  it("refuse what no border can give", function()
+    local t = kerf.zeros { 0, 2 }
+    expect.refusal("can't extend the empty axis 1", function() t:take({ 1 }, 1, { border = "wrap" }) end)
+    expect.refusal('goes with the border "constant"', function() t:take({ 1 }, 2, { value = 1 }) end)
+    expect.refusal("use take to pick whole slices", function() t:gather { 1 } end)
+    expect.refusal("on every axis but 1", function() t:gather { { 1, 1, 1 } } end)
+  end)
+end)
+
+describe("scatter", function()
+  local function combine(reduce, a, b, dtype)
+    if reduce == "sum" and dtype ~= "bool" then
+      return elements.is_float(dtype) and elements.round(a + b, dtype) or elements.wrap(a + b, dtype)
+    end
+    local keeps = reduce and (a ~= a or b == b and elements.less(a, b, dtype) == (reduce == "min"))
+    if keeps then return a end
+    return b
+  end
+
+  it("replaces or combines in the order of the indices, in a copy", function()
+    draw.property(300, function(d)
+      local tensor, array, axis, indices, picked = draw_picking(d)
+      local values, given = d:tensor(d:narrower(picked.shape), array.dtype, draw.wild)
+      local reduce = ({ "sum", "sum", "min", "max" })[d:integer(1, 5)]
+      for i, value in ipairs(reference.gather(given, picked.shape, reference.with)) do
+        array[picked[i]] = combine(reduce, array[picked[i]], value, array.dtype)
+      end
+      order.check(d, array, { tensor, indices, values }, function(options, x, i, v)
+        options.reduce = reduce
+        return x:scatter(i, v, axis, options)
+      end)
+    end)
+  end)
+
+  it("may write to its own input, and adds alike at any number of threads", function()
+    local before, random = kerf.threads(), kerf.random(1)
+    finally(function() kerf.threads(before) end)
+    local rows, values = random:integers(1, 50, { 3000 }), random:normal({ 3000, 64 }, "f32")
+    local function totals(threads)
+      kerf.threads(threads)
+      local grid = kerf.ones({ 50, 64 }, "f32")
+      return grid:scatter(rows, values, 1, { reduce = "sum", out = grid })
+    end
+    assert.is_true(totals(1):equals(totals(3)))
+    assert.near(values:sum() + 50 * 64, totals(3):sum(), 0.01)
   end)
 end)
 
@@ -127,8 +249,8 @@ describe("assign and fill", function()
           local last = first + (size - 1) * step
           return d:one_in(3) and { last, first, -step } or { first, last, step }
         end)
-        local order = d:pick { { 1, 2 }, { 1, 2 }, { 2, 1 } }
-        return function(x) return x:permute(order):slice(items[1], items[2]) end
+        local axes = d:pick { { 1, 2 }, { 1, 2 }, { 2, 1 } }
+        return function(x) return x:permute(axes):slice(items[1], items[2]) end
       end
       local to, from, other, apart = draw_view(), draw_view(), draw_view(), room:clone()
       to(apart):assign(from(room))

@@ -2,6 +2,7 @@ local check = require "tests.support.check"
 local draw = require "tests.support.draw"
 local expect = require "tests.support.expect"
 local kerf = require "kerf"
+local order = require "tests.support.order"
 local reference = require "tests.support.reference"
 
 local function draw_join(d, shapes, dtype)
@@ -168,5 +169,37 @@ describe("pad, crop, tile and roll", function()
     expect.refusal("300", function() t:crop({ 1, 1 }, { 1, 1 }, { value = 300 }) end)
     expect.refusal("the origin has 1 numbers, but there are 2 sizes", function() t:crop({ 1 }, { 1, 1 }) end)
     expect.refusal("one count for each of the 2 axes", function() t:tile { 2 } end)
+  end)
+end)
+
+describe("stack with a pad", function()
+  it("fills each item out to the largest shape", function()
+    draw.property(100, function(d)
+      local rank, dtype, largest, tensors, arrays = d:integer(0, 2), d:pick { "u8", "f32" }, {}, {}, {}
+      for i = 1, d:integer(1, 4) do
+        tensors[i], arrays[i] = d:tensor(d:shape(rank, rank), dtype)
+        largest = reference.map(arrays[i].shape, function(size, a) return math.max(size, largest[a] or 0) end)
+      end
+      local axis = d:integer(1, rank + 1)
+      local want = reference.build(reference.inserted(largest, axis, #arrays), dtype, function(index)
+        local array = arrays[table.remove(index, axis)]
+        for a, size in ipairs(array.shape) do
+          if index[a] > size then return dtype == "u8" and 200 or 200.0 end
+        end
+        return reference.at(array, index)
+      end)
+      order.check(d, want, tensors, function(options, ...)
+        options.pad = 200
+        return kerf.stack({ ... }, axis, options)
+      end)
+    end)
+  end)
+
+  it("keeps the sizes that it can tell, and is offered when shapes differ", function()
+    expect.shaped("u8[2, N+1, ?]", kerf.stack({ kerf.spec "u8[N, 3]", kerf.spec "u8[N+1, M]" }, 1, { pad = 0 }))
+    local ragged = { kerf.range(1, 1), kerf.range(1, 2) }
+    expect.values({ { 1, 9 }, { 1, 2 } }, kerf.stack(ragged, 1, { pad = kerf.tensor(9) }))
+    expect.refusal("{ pad = 0 }", function() kerf.stack { kerf.zeros { 1 }, kerf.zeros { 2 } } end)
+    expect.refusal("-1 does not fit in u8", function() kerf.stack({ kerf.zeros({ 1 }, "u8") }, 1, { pad = -1 }) end)
   end)
 end)

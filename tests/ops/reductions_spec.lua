@@ -3,6 +3,7 @@ local draw = require "tests.support.draw"
 local elements = require "tests.support.elements"
 local expect = require "tests.support.expect"
 local kerf = require "kerf"
+local order = require "tests.support.order"
 local reference = require "tests.support.reference"
 
 local function sum_dtype(dtype) return elements.is_float(dtype) and dtype or dtype:find "^u" and "u64" or "i64" end
@@ -62,17 +63,6 @@ local REDUCTIONS = {
   all = { always "bool", function(x, dtype) return truths(x, dtype) == #x end },
 }
 
--- Keeps the folded axes, with size 1.
-local function folded(array, axes, dtype, fold)
-  local shape = reference.with(array.shape)
-  for _, axis in ipairs(axes) do
-    shape[axis] = 1
-  end
-  local groups = reference.build(shape, dtype, function() return {} end)
-  reference.build(array.shape, dtype, function(index, i) table.insert(reference.at(groups, index), array[i]) end)
-  return reference.build(shape, dtype, function(_, i) return fold(groups[i], array.dtype) end)
-end
-
 describe("reductions", function()
   for name, rule in pairs(REDUCTIONS) do
     it(name .. " folds any set of axes, or all of them to a Lua value", function()
@@ -82,7 +72,7 @@ describe("reductions", function()
         local rank, dtype = #array.shape, rule[1](array.dtype)
         local tolerance = rule.rounds and elements.is_float(dtype) and math.max(elements.epsilon(dtype), 1e-13) or nil
         local axes, keepdims = { table.unpack(d:permutation(rank), 1, d:integer(0, rank)) }, d:one_in(2)
-        local want = folded(array, axes, dtype, rule[2])
+        local want = order.fold(array, axes, dtype, rule[2])
         for axis = rank, 1, -1 do
           for _, named in ipairs(keepdims and {} or axes) do
             if named == axis then table.remove(want.shape, axis) end
@@ -144,15 +134,6 @@ describe("whole lines", function()
       nil,
       function(line, i, dtype) return total({ table.unpack(line, 1, i) }, dtype, sum_dtype(dtype)) end
     )
-  end)
-
-  it("argsort is stable, and puts NaN last", function()
-    check_lines("argsort", always "i64", elements.DTYPES, draw.wild, function(line, i, dtype)
-      local function before(a, b) return elements.less(a, b, dtype) or (a == a and b ~= b) end
-      local order = reference.range(1, #line)
-      table.sort(order, function(a, b) return before(line[a], line[b]) or (a < b and not before(line[b], line[a])) end)
-      return order[i]
-    end)
   end)
 end)
 

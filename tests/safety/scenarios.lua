@@ -37,6 +37,15 @@ end
 function scenarios.picking(v) return v.a:take(v.index), v.a:filter(v.a[":, 1"]:gt(5)), v.index:onehot(3) end
 function scenarios.arithmetic(v) return kerf.where(v.a:lt(v.b), v.a * v.rows, 2):cast "f16", v.a:clamp(2, v.b) end
 function scenarios.reducing(v) return v.a:std(1), v.a:argmax(), v.a:cumsum(), v.b:argsort() end
+function scenarios.scattering(v)
+  return v.a:scatter(v.index, 2, 1, { reduce = "sum" }), v.a:gather(v.rows, 1, { border = "constant" })
+end
+function scenarios.ordering(v) return v.b:sort(2), v.a[1]:searchsorted(v.b), v.b:topk(2) end
+function scenarios.statistics(v)
+  return v.a:quantile({ 0.2, 1 }, 2), v.a:std(1, { skipnan = true }), v.a:prod(2), v.a:flatten():rolling(10, "max")
+end
+function scenarios.counting(v) return v.index:bincount(3), v.a:nonzero(), v.a:histogram(3), v.a:histogram(v.rows[1]) end
+function scenarios.distinct(v) return v.a:unique() end
 function scenarios.products(v) return v.a:matmul(v.b:transpose()), v.a:resize { 3, 9 } end
 function scenarios.out(v) return v.a:add(v.b, v.options) end
 function scenarios.overlap(v) return v.out:assign(v.out:flip()) end

@@ -39,12 +39,16 @@ function t:contiguous(options) end
 ---@return kerf.Tensor
 function kerf.concat(list, axis, options) end
 
+---@class kerf.StackOptions: kerf.OutOptions
+---@field pad? kerf.Operand # fills each out at its ends to the largest shape
+
 --- Joins tensors of one shape and dtype along a new axis. It undoes `unstack`.
 ---
 ---     kerf.stack { kerf.range(1, 2), kerf.range(8, 9) } --> {{1, 2}, {8, 9}}
+---     kerf.stack({ kerf.range(1, 1), kerf.range(8, 9) }, 1, { pad = 0 }) --> {{1, 0}, {8, 9}}
 ---@param list kerf.Tensor[]
 ---@param axis? integer
----@param options? kerf.OutOptions
+---@param options? kerf.StackOptions
 ---@return kerf.Tensor
 function kerf.stack(list, axis, options) end
 
@@ -93,14 +97,29 @@ function t:roll(shift, axis, options) end
 ---@return kerf.Tensor
 function t:resize(sizes, options) end
 
+---@class kerf.PickOptions: kerf.OutOptions
+---@field border? "constant"|"edge"|"reflect"|"wrap" # allows any index: 0 and less lie before the start, as in `crop`
+---@field value? kerf.Operand # for the border `"constant"`, 0 by default
+
 --- Picks indices along an axis, in any order. `indices` is a table or an integer tensor, whose axes replace that one.
 ---
 ---     kerf.range(10, 40, 10):take { 3, 1, -1 } --> {30, 10, 40}
 ---@param indices kerf.Tensor|table
 ---@param axis? integer
----@param options? kerf.OutOptions
+---@param options? kerf.PickOptions
 ---@return kerf.Tensor
 function t:take(indices, axis, options) end
+
+--- Picks one element for each index, from the line along the axis in which that index stands. `indices` has as many
+--- axes as `t`, and the others broadcast.
+---
+---     kerf.tensor { { 1, 2 }, { 3, 4 } }:gather({ { 2 }, { 1 } }, 2) --> {{2}, {3}}
+---     kerf.range(1, 3):gather({ 0, 4 }, 1, { border = "wrap" }) --> {3, 1}
+---@param indices kerf.Tensor|table
+---@param axis? integer
+---@param options? kerf.PickOptions
+---@return kerf.Tensor
+function t:gather(indices, axis, options) end
 
 --- Writes `values` in place at indices along an axis, and returns `t`.
 ---
@@ -110,6 +129,19 @@ function t:take(indices, axis, options) end
 ---@param axis? integer
 ---@return kerf.Tensor
 function t:put(indices, values, axis) end
+
+---@class kerf.ScatterOptions: kerf.OutOptions
+---@field reduce? "sum"|"min"|"max" # `"sum"`, `"min"` or `"max"` combines each value with what is there, in order
+
+--- `put` into a copy of `t`. The indices choose whole slices, as in `take`.
+---
+---     kerf.zeros { 3 }:scatter({ 1, 3, 1 }, { 5, 6, 7 }, 1, { reduce = "sum" }) --> {12, 0, 6}
+---@param indices kerf.Tensor|table
+---@param values kerf.Operand
+---@param axis? integer
+---@param options? kerf.ScatterOptions
+---@return kerf.Tensor
+function t:scatter(indices, values, axis, options) end
 
 --- Keeps the indices of an axis at which `mask` is true.
 ---

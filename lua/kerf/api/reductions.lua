@@ -1,6 +1,6 @@
 ---@meta
 
---- Sums, extremes and order
+--- Sums and extremes
 ---
 --- Given an axis, a table of axes or `keepdims`, a reduction returns a tensor. Given none, it covers every element and
 --- returns a Lua value. Float sums are at least as accurate as pairwise ones, and no result on the CPU depends on the
@@ -12,7 +12,10 @@ local t = {}
 ---@class kerf.ReduceOptions: kerf.OutOptions
 ---@field keepdims? boolean # keeps the reduced axes, with size 1
 
----@class kerf.SpreadOptions: kerf.ReduceOptions
+---@class kerf.StatisticOptions: kerf.ReduceOptions
+---@field skipnan? boolean # leaves out NaNs
+
+---@class kerf.SpreadOptions: kerf.StatisticOptions
 ---@field ddof? integer # taken from the count before dividing: 0 by default, and 1 for a sample
 
 --- The sum.
@@ -21,7 +24,7 @@ local t = {}
 ---     t:sum() --> 10
 ---     t:sum(1) --> {4, 6}
 ---@param axes? integer|integer[]
----@param options? kerf.ReduceOptions
+---@param options? kerf.StatisticOptions
 ---@return kerf.Tensor|any
 function t:sum(axes, options) end
 
@@ -29,7 +32,7 @@ function t:sum(axes, options) end
 ---
 ---     kerf.tensor { { 1, 2 }, { 3, 4 } }:mean(-1) --> {1.5, 3.5}
 ---@param axes? integer|integer[]
----@param options? kerf.ReduceOptions
+---@param options? kerf.StatisticOptions
 ---@return kerf.Tensor|any
 function t:mean(axes, options) end
 
@@ -37,7 +40,7 @@ function t:mean(axes, options) end
 ---
 ---     kerf.tensor { 3, 1, 2 }:min() --> 1
 ---@param axes? integer|integer[]
----@param options? kerf.ReduceOptions
+---@param options? kerf.StatisticOptions
 ---@return kerf.Tensor|any
 function t:min(axes, options) end
 
@@ -45,7 +48,7 @@ function t:min(axes, options) end
 ---
 ---     kerf.tensor { 3, 1, 2 }:max() --> 3
 ---@param axes? integer|integer[]
----@param options? kerf.ReduceOptions
+---@param options? kerf.StatisticOptions
 ---@return kerf.Tensor|any
 function t:max(axes, options) end
 
@@ -64,6 +67,22 @@ function t:std(axes, options) end
 ---@param options? kerf.SpreadOptions
 ---@return kerf.Tensor|any
 function t:var(axes, options) end
+
+--- The product.
+---
+---     kerf.range(1, 4):prod() --> 24
+---@param axes? integer|integer[]
+---@param options? kerf.ReduceOptions
+---@return kerf.Tensor|any
+function t:prod(axes, options) end
+
+--- The Euclidean length.
+---
+---     kerf.tensor { { 3, 4 }, { 0, 2 } }:norm(2) --> {5, 2}
+---@param axes? integer|integer[]
+---@param options? kerf.ReduceOptions
+---@return kerf.Tensor|any
+function t:norm(axes, options) end
 
 --- The index of the first least value, from 1.
 ---
@@ -105,10 +124,29 @@ function t:all(axes, options) end
 ---@return kerf.Tensor
 function t:cumsum(axis, options) end
 
---- The indices that would sort an axis, least first. Give them to `take` to sort.
+--- Each element less the one before it, along an axis. For `bool`, whether they differ.
 ---
----     kerf.tensor { 30, 10, 20 }:argsort() --> {2, 3, 1}
+---     kerf.tensor { 1, 4, 9 }:diff() --> {3, 5}
 ---@param axis? integer
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function t:argsort(axis, options) end
+function t:diff(axis, options) end
+
+--- `exp` of each element, scaled to add up to 1 along an axis: the first, unless another is given.
+---
+---     kerf.tensor { { 0, 0 }, { 1000, 0 } }:softmax(-1) --> {{0.5, 0.5}, {1, 0}}
+---@param axis? integer
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:softmax(axis, options) end
+
+--- One value for each whole window along an axis. The time does not grow with `size`, and a NaN or an infinity affects
+--- only the windows that hold it.
+---
+---     kerf.tensor { 1, 3, 8, 2 }:rolling(2, "mean") --> {2, 5.5, 5}
+---@param size kerf.Size
+---@param statistic "sum"|"mean"|"min"|"max" # `"sum"`, `"mean"`, `"min"` or `"max"`
+---@param axis? integer
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:rolling(size, statistic, axis, options) end

@@ -1,0 +1,26 @@
+/* The kernels of TAKE, PUT and ACCUMULATE that depend on a dtype. */
+#ifndef KERF_CPU_INDEX_KERNELS_H
+#define KERF_CPU_INDEX_KERNELS_H
+
+#include "base/opcode.h"
+#include "cpu/isa.h"
+
+/* A block of points along one axis. Point i pairs `width` bytes at plain + i * plain_stride with those at
+   indexed + i * indexed_stride + position[i] * stride. Only positions from `low` up to `high` are written. */
+typedef struct index_row {
+  char *plain, *indexed;
+  const int64_t *position;
+  int64_t plain_stride, indexed_stride, stride, width;
+  int64_t count, low, high;
+} index_row;
+
+typedef struct index_kernels {
+  /* From indices to positions from 0. Indices were checked, but those in a mapped file can change afterwards, so any
+     that is outside gives 0. */
+  void (*locate[DTYPE_COUNT])(int64_t *position, const char *indices, int64_t stride, int64_t count, int64_t length);
+  void (*accumulate[DTYPE_COUNT])(kerf_opcode combine, const index_row *row);
+} index_kernels;
+
+ISA_DECLARE(index_kernels, index_kernels);
+
+#endif
