@@ -16,7 +16,7 @@
 typedef struct whole_device {
   cpu_device cpu;
   buffer_pool buffers;
-  void *scratch[POOL_MAX_THREADS];
+  void *scratch[MAX_THREADS];
 } whole_device;
 
 static void (*const RUN[])(const void *prepared, const kerf_frame *frame) = {

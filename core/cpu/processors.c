@@ -55,5 +55,5 @@ int cpu_default_threads(void) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) processors = CPU_COUNT(&allowed);
 #endif
-  return (int)cpu_max(1, cpu_min(within_quotas(processors), POOL_MAX_THREADS));
+  return (int)cpu_max(1, cpu_min(within_quotas(processors), MAX_THREADS));
 }

@@ -19,9 +19,7 @@ typedef struct shared_tasks {
   _Atomic int64_t next;
 } shared_tasks;
 
-int cpu_threads(const cpu_device *cpu) {
-  return cpu->retired ? 1 : (int)cpu_max(1, cpu_min(cpu->services->threads, POOL_MAX_THREADS));
-}
+int cpu_threads(const cpu_device *cpu) { return cpu->retired ? 1 : (int)cpu_max(1, cpu->services->threads); }
 
 int tasks_find_scratch(const cpu_device *cpu, int threads) {
   const kerf_allocator *host = &cpu->services->allocator;
@@ -35,7 +33,7 @@ int tasks_find_scratch(const cpu_device *cpu, int threads) {
 }
 
 void tasks_release_scratch(const cpu_device *cpu, int first) {
-  for (int i = first; i < POOL_MAX_THREADS && cpu->scratch[i]; i++) {
+  for (int i = first; i < MAX_THREADS && cpu->scratch[i]; i++) {
     heap_release(&cpu->services->allocator, cpu->scratch[i], CPU_SCRATCH_BYTES);
     cpu->scratch[i] = NULL;
   }

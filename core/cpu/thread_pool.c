@@ -22,7 +22,7 @@ typedef struct pool_state {
   pthread_mutex_t turn; /* held while a job runs or the workers change */
   event offered, finished;
   int workers;
-  pthread_t worker[POOL_MAX_THREADS - 1];
+  pthread_t worker[MAX_THREADS - 1];
   kerf_task task;
   void *job;
   int64_t count;

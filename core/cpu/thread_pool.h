@@ -4,9 +4,7 @@
 
 #include <stdbool.h>
 
-#include "kerf.h"
-
-enum { POOL_MAX_THREADS = 256 };
+#include "base/context.h"
 
 void thread_pool_retain(void);
 /* The last user joins the workers, so that no thread outlives kerf's contexts. */

@@ -1,4 +1,4 @@
---- What `tostring` gives for tensors and split results, and `t:describe()`.
+--- What `tostring` gives for tensors and split results.
 local kerf = require "kerf"
 local text = require "kerf.text"
 
@@ -97,61 +97,15 @@ local PIECES = getmetatable(kerf.spec("f32[1]"):split(1))
 ---@return string|fun(write: fun(part: string))|nil
 function format.whole(value)
   if type(value) == "table" and getmetatable(value) == PIECES then return format.pieces(value, math.huge) end
+  if require("kerf.frame").is(value) then
+    return function(write) require("kerf.sheet").write(value, write) end
+  end
+  if type(value) == "table" then return require("kerf.summary").text(value, true) end
   if kerf.type(value) ~= "tensor" or not value:is_alive() or value:count() == 0 or value:rank() == 0 then return nil end
   return function(write)
     write(format.heading(value))
     require("kerf.grid").write(value, write)
   end
-end
-
-local Description = {}
-
----@return string
-function Description:__tostring()
-  local memory = { text.bytes(self.bytes), self.view and "a view" or "its own" }
-  memory[#memory + 1] = self.contiguous and "contiguous" or "not contiguous"
-  memory[#memory + 1] = not self.writable and "read-only" or nil
-  local rows = {
-    { "shape", ("%s, %s"):format(tostring(self.shape), text.count(self.count, "element")) },
-    { "dtype", self.dtype },
-    { "device", self.device },
-    { "memory", table.concat(memory, ", ") },
-  }
-  for _, key in ipairs { "min", "max", "mean" } do
-    if self[key] ~= nil then rows[#rows + 1] = { key, text.number(self[key], key ~= "mean" and self.dtype or nil) } end
-  end
-  rows[#rows + 1] = { "NaNs", ("%d"):format(self.nans) }
-  if self.infinities > 0 then rows[#rows + 1] = { "infinities", ("%d"):format(self.infinities) } end
-  return text.columns(rows)
-end
-
----@param t kerf.Tensor
----@return kerf.Description
-function format.describe(t)
-  if kerf.type(t) ~= "tensor" then
-    error("describe: needs a tensor with data, not a " .. (kerf.type(t) or type(t)), 2)
-  end
-  if not t:is_alive() then error("describe: the tensor has been freed", 2) end
-  local found = require("kerf.statistics").of(t)
-  -- f64 can't hold every integer.
-  if found.min and not t:dtype():find "f" then
-    found.min, found.max = t:min(), t:max()
-  end
-  return setmetatable({
-    shape = t:shape(),
-    count = t:count(),
-    dtype = t:dtype(),
-    device = t:device(),
-    bytes = t:nbytes(),
-    view = t:is_view(),
-    contiguous = t:is_contiguous(),
-    writable = t:is_writable(),
-    min = found.min,
-    max = found.max,
-    mean = found.mean,
-    nans = found.nans,
-    infinities = found.infinities,
-  }, Description)
 end
 
 return format

@@ -114,6 +114,11 @@ local function format_cells(rows, dtype)
   return widths
 end
 
+--- Turns the values of one column into text, in place.
+---@param values any[]
+---@param dtype string
+function grid.format_column(values, dtype) format_cells({ values }, dtype) end
+
 --- As many columns from each end as fit the page.
 ---@param widths integer[]
 ---@param all_read boolean

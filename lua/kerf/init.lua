@@ -28,7 +28,8 @@ function kerf.methods()
   return names
 end
 
-core.methods.describe = deferred("kerf.format", "describe")
+kerf.describe = deferred("kerf.summary", "describe")
+core.methods.describe = kerf.describe
 core.hooks.show_tensor = deferred("kerf.format", "tensor")
 core.hooks.show_pieces = deferred("kerf.format", "pieces")
 core.hooks.flatten = deferred("kerf.results", "flatten")

@@ -64,6 +64,7 @@ static int to_table(lua_State *L) {
   for (int a = 0; a < v.spec.rank && v.spec.size[a]; a++) cells *= v.spec.size[a];
   if (cells > MAX_TABLE_CELLS)
     BINDING_ERROR(L, s, "totable", "%S has more than %d elements; slice it first", &v.spec, MAX_TABLE_CELLS);
+  BINDING_CHECK(L, s, "totable", context_afford_work(s->context, (double)cells));
   if (v.storage->device != DEVICE_CPU) {
     binding_run(L, s, move_tensor, &(int){DEVICE_CPU}, "totable");
     lua_replace(L, 1);

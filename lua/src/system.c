@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "binding.h"
+#include "canceller.h"
 
 static int threads(lua_State *L) {
   const state *s = binding_state(L);
@@ -34,6 +35,15 @@ static int clock_seconds(lua_State *L) {
   return 1;
 }
 
+static int new_canceller(lua_State *L) {
+  const state *s = binding_state(L);
+  canceller *c = lua_newuserdata(L, sizeof *c);
+  *c = (canceller){kerf_cancel, s->context};
+  luaL_newmetatable(L, CANCELLER_METATABLE);
+  lua_setmetatable(L, -2);
+  return 1;
+}
+
 static int is_available(lua_State *L) {
   kerf_error error;
   bool found = cuda_count(&(int){0}, &error) == KERF_OK;
@@ -55,7 +65,8 @@ static int synchronize(lua_State *L) {
 }
 
 void binding_open_system(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"threads", threads}, {"memory", memory}, {"clock", clock_seconds}, {0}};
+  static const luaL_Reg FUNCTIONS[] = {
+      {"threads", threads}, {"memory", memory}, {"clock", clock_seconds}, {"canceller", new_canceller}, {0}};
   static const luaL_Reg CUDA[] = {
       {"available", is_available}, {"count", count_gpus}, {"synchronize", synchronize}, {0}};
   binding_add_functions(L, FUNCTIONS);

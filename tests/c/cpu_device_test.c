@@ -119,6 +119,25 @@ static void workers_start_late_and_end_with_the_last_device(void **state) {
   b.device->close(b.device);
 }
 
+static void wait_for_all(const void *job, const kerf_frame *frame, int64_t index, void *scratch) {
+  (void)frame, (void)index, (void)scratch;
+  pthread_barrier_wait((pthread_barrier_t *)job);
+}
+
+static void every_thread_that_may_be_asked_for_runs(void **state) {
+  (void)state;
+  enum { THREADS = 300 };
+  host h = {0};
+  open_host(&h, 1024);
+  assert_int_equal(cpu_threads(h.cpu), 1024);
+  pthread_barrier_t all;
+  pthread_barrier_init(&all, NULL, THREADS);
+  cpu_parallel(h.cpu, THREADS, INFINITY, wait_for_all, &all, NULL);
+  pthread_barrier_destroy(&all);
+  assert_true(count_threads() >= THREADS);
+  h.device->close(h.device);
+}
+
 static void workers_take_each_callers_floating_point_mode(void **state) {
   (void)state;
   host h = {0};
@@ -357,6 +376,7 @@ int main(void) {
       cmocka_unit_test(workers_take_each_callers_floating_point_mode),
       cmocka_unit_test(sleeping_workers_wake),
       cmocka_unit_test(brief_jobs_run_whole_whether_workers_sleep_or_not),
+      cmocka_unit_test(every_thread_that_may_be_asked_for_runs),
       cmocka_unit_test(devices_on_two_threads_lose_no_task),
       cmocka_unit_test(a_forked_child_starts_its_own_workers),
       cmocka_unit_test(jobs_finish_without_workers),

@@ -3,6 +3,8 @@
 
 #include "scripts.h"
 
+int luaopen_kerf_core(lua_State *L);
+
 static void it_needs_no_files(void **state) {
   (void)state;
   lua_State *L = open_state(&memory, 0);
@@ -36,7 +38,6 @@ static void a_sandbox_has_no_files_pointers_or_threads(void **state) {
   (void)state;
   lua_State *L = open_state(&memory, KERF_SANDBOX);
   /* As if the script had found the module on disk. */
-  int luaopen_kerf_core(lua_State *);
   lua_register(L, "open_core", luaopen_kerf_core);
   assert_runs(L,
               "local t = kerf.ones { 2 }\n"
@@ -74,6 +75,31 @@ static void a_sandbox_needs_no_other_library(void **state) {
               "assert(select(2, pcall(kerf.zeros, { 200000 })):find 'budget')");
   assert_ok(kerf_set_work_limit(kerf_lua_context(L), 8));
   assert_non_null(strstr(run(L, "local row = { 1, 2, 3 }; kerf.tensor { row, row, row }"), "visit 9 elements"));
+  assert_ok(kerf_set_work_limit(kerf_lua_context(L), 1 << 20));
+  assert_runs(L, "large = kerf.ones({ 1 }, 'u8'):broadcast { 4, 1 << 40 }; assert(#tostring(large) < 1000)");
+  static const char *const SUMMARIES[] = {"large:describe()", "large[':, 1:1000000']:describe(2)",
+                                          "kerf.describe { large }", "large[':, 1:1000000']:totable()"};
+  for (size_t i = 0; i < sizeof SUMMARIES / sizeof *SUMMARIES; i++)
+    assert_non_null(strstr(run(L, SUMMARIES[i]), "visit"));
+  lua_close(L);
+}
+
+static void the_work_limit_holds_for_pictures(void **state) {
+  (void)state;
+  lua_State *L = open_state(&memory, 0);
+  lua_register(L, "open_core", luaopen_kerf_core);
+  assert_runs(L,
+              "package.path, package.preload['kerf.core'] = 'lua/?.lua;lua/?/init.lua', open_core\n"
+              "package.loaded['kerf.terminal'] = { size = function() return nil end }\n"
+              "picture, long = require 'kerf.picture', kerf.ones({ 1 }, 'u8'):broadcast { 1 << 40 }");
+  assert_ok(kerf_set_work_limit(kerf_lua_context(L), 1 << 20));
+  assert_runs(L,
+              "for _, draw in ipairs { picture.render, picture.histogram, picture.chart } do\n"
+              "  refused('visit', draw, long)\n"
+              "  refused('visit', draw, long, { format = 'svg' })\n"
+              "  draw(long['1:1000'])\n"
+              "end\n"
+              "picture.render(long:view { 1 << 20, -1 }, { width = 20 })");
   lua_close(L);
 }
 
@@ -236,6 +262,7 @@ int main(void) {
       ENGINE_TEST(opening_fails_without_raising),
       ENGINE_TEST(a_sandbox_has_no_files_pointers_or_threads),
       ENGINE_TEST(a_sandbox_needs_no_other_library),
+      ENGINE_TEST(the_work_limit_holds_for_pictures),
       ENGINE_TEST(revoking_reaches_every_view),
       ENGINE_TEST(a_finalizer_may_revoke_in_the_middle_of_a_call),
       ENGINE_TEST(structs_follow_the_hosts_array),

@@ -158,6 +158,7 @@ support.describe("kerf, on named tensors", "safetensors", function()
     succeeds "kerf convert m.safetensors y.npy --name y && kerf convert y.npy back.safetensors"
     support.assert_equal(grid(4, 1), load("back.safetensors").y)
     assert.equal("10\n", succeeds "kerf m.safetensors --name y -e 't:sum()'")
+    assert.matches("\ny +i64%[4, 1%] +0 +0 +2.5 +1 +4\n$", succeeds "kerf m.safetensors -e 't:describe()'")
   end)
 
   it("lists them as JSON", function()

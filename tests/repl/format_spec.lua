@@ -104,6 +104,27 @@ describe("describe", function()
     assert.near(300000.5, found.mean, 1e-6)
   end)
 
+  it("takes all axes but one, and refuses others", function()
+    local image = kerf.range(1, 12):reshape { 2, 2, 3 }
+    assert.matches("^4 values each\n.*\n3 +i64 +0 +7.5 +3 +5.25 +7.5 +9.75 +12$", tostring(image:describe { 1, -2 }))
+    assert.same({ 3, 6 }, { #image[1]:describe(1), image[1]:describe(2)[2].max })
+    assert.matches("would keep 2 axes; name all but one", select(2, pcall(image.describe, image, 1)))
+    assert.matches("i64%[2, 2, 3%] has no axis 0", select(2, pcall(image.describe, image, 0)))
+  end)
+
+  it("gives a row to each tensor of a table", function()
+    local want = lines(
+      "2 tensors, 5 elements, 28 B",
+      "tensor  spec       NaNs  infs  mean  min  max",
+      "w.9     f32[1, 3]     1     1   0.5  0.5  inf",
+      "w.10    i64[2]        0     0   1.5    1    2"
+    )
+    local checkpoint = { ["w.10"] = kerf.range(1, 2), ["w.9"] = kerf.tensor({ { 0.5, 0 / 0, 1 / 0 } }, "f32") }
+    assert.equal(want, tostring(kerf.describe(checkpoint)))
+    assert.equal(4, kerf.describe(kerf.range(1, 4):split(2, 1, { names = { "a", "b" } })).b.max)
+    assert.matches("describe: a is a number, not a tensor", select(2, pcall(kerf.describe, { a = 1 })))
+  end)
+
   it("is exact for wide integers, and has no extremes where there are no numbers", function()
     assert.equal(math.maxinteger - 1, kerf.tensor({ math.maxinteger, math.maxinteger - 1 }):describe().min)
     assert.is_nil(kerf.zeros({ 0 }):describe().min)

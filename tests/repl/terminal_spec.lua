@@ -20,11 +20,15 @@ support.describe("the REPL at a terminal", "npy", function()
   it("stops a loop on Ctrl-C, every time, and keeps the session", function()
     local terminal <close> = start()
     terminal:enter("local kept = 41; function spin(n) print(-n) while true do end end return 0", "0")
+    terminal:enter("endless = kerf.ones({ 2 }):broadcast { 1 << 50, 2 } return 1", "1")
     for n, loop in ipairs {
       "spin(1)",
       "while true do pcall(spin, 2) end",
       "coroutine.wrap(spin)(3)",
       "print(-4) while true do kerf.ones({ 1000 }):sum() end",
+      "print(-5) endless:sum()",
+      "print(-6) while true do pcall(endless.describe, endless) end",
+      "print(-7) hist(endless)",
     } do
       terminal:type(loop .. "<Enter>")
       terminal:wait("\n%-" .. n .. "$")
@@ -127,6 +131,18 @@ support.describe("the REPL at a terminal", "npy", function()
 end)
 
 support.describe("the command at a terminal", "npy", function()
+  it("ends a script's op on Ctrl-C, and lets the script tidy up", function()
+    support.write("job.lua", [[
+      local _ <close> = setmetatable({}, { __close = function() print "tidy" end })
+      local endless = kerf.ones({ 2 }):broadcast { 1 << 50, 2 }
+      print "go"
+      endless:sum()]])
+    local terminal <close> = support.terminal "kerf job.lua"
+    terminal:wait "^go$"
+    terminal:type "<C-c>"
+    terminal:wait "tidy\nkerf: job.lua:4: sum: cancelled\nstatus 130$"
+  end)
+
   it("writes no binary file to it", function()
     local terminal <close> = support.terminal "kerf -e 'kerf.ones { 2 }' --to npy"
     terminal:wait "^kerf: npy would garble the terminal.*\nstatus 1$"

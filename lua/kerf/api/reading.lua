@@ -84,13 +84,43 @@ function t:nbytes() end
 ---@field nans integer
 ---@field infinities integer
 
+---@class kerf.ColumnDescription
+---@field name? string
+---@field type string
+---@field missing integer
+---@field min? any
+---@field max? any
+---@field mean? number
+---@field quartiles? number[]
+---@field distinct? integer
+---@field commonest? { value: string|boolean, count: integer }[]
+
 --- A table that prints as a summary. It has `shape`, `count`, `dtype`, `device`, `bytes`, `view`, `contiguous`,
 --- `writable`, `min`, `max`, `mean`, `nans` and `infinities`. `min` and `max` skip NaNs, and `mean` skips infinities
 --- too.
 ---
+--- Given all axes but one, it sums up along them, and has a row for each index of the other, as `kerf.describe` has for
+--- each column of a table.
+---
 ---     kerf.tensor { 1, 0 / 0, 3 }:describe().mean --> 2
----@return kerf.Description
-function t:describe() end
+---     kerf.tensor { { 1, 10 }, { 3, 50 } }:describe(1)[2].quartiles --> {20, 30, 40}
+---@param axes? integer|integer[]
+---@return kerf.Description|any
+function t:describe(axes) end
+
+--- As `t:describe`, for a tensor. For a table it gives rows by position and by name, which print as a listing. In the
+--- REPL it is the global `describe` too.
+---
+--- A row for a checkpoint's tensor or a split's piece is that tensor's description. A row for a named column has its
+--- `name`, its `type` and how many are `missing`; then `min`, `max`, `mean` and the three `quartiles` of numbers and
+--- dates; or the `commonest` three values of text, each with its `value` and `count`, and how many are `distinct`.
+---
+---     kerf.describe { weight = kerf.ones { 2, 3 }, bias = kerf.zeros { 2 } }.weight.count --> 6
+---     kerf.describe { sky = { "sun", "fog", "sun" } }.sky.commonest[1].value --> sun
+---@param value kerf.Tensor|table
+---@param axes? integer|integer[]
+---@return any
+function kerf.describe(value, axes) end
 
 --- The element at one index per axis. It allocates nothing.
 ---

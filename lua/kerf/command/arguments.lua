@@ -94,7 +94,7 @@ end
 ---@type table<string, fun(parser: table)>
 arguments.SUBCOMMANDS = {
   info = function(parser)
-    parser:description "List the tensors in files, reading only their headers."
+    parser:description "List the tensors or columns in files."
     parser:argument("files", "The files to describe; - is standard input."):args("+"):argname("<file>"):convert(plain)
     parser:flag("--json", "Print a line of JSON for each file.")
     add_reading(parser)

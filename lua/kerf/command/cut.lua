@@ -1,6 +1,7 @@
 --- `kerf slice`, `split` and `convert`: each takes views of a file's tensors, and saves them.
 local display = require "kerf.repl.display"
 local formats = require "kerf.io.formats"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local pipe = require "kerf.command.pipe"
 local source = require "kerf.command.source"
@@ -11,13 +12,14 @@ local cut = {}
 
 local MOST_FILES = 100000
 local HOLDS_MANY = { npz = true, safetensors = true }
+local HOLDS_TEXT = { csv = true, tsv = true, txt = true }
 
 --- Takes the same views of any tensor of one shape.
 ---@alias kerf.command.Views fun(t: kerf.Tensor): kerf.Tensor[]
 
 ---@class kerf.command.Output
 ---@field path string
----@field tensors table<string, kerf.Tensor>
+---@field tensors table<string, kerf.Tensor|table> one of which may be named columns
 ---@field details table options for `kerf.save` that come from the source
 
 ---@param path string
@@ -46,20 +48,46 @@ local function remaining_columns(names, t, views)
   return remaining
 end
 
+--- Cuts named columns as a matrix would be cut, by taking the views of the numbers of its rows and of its columns.
+---@param value table
+---@param views kerf.command.Views
+---@return table[]
+local function cut_columns(value, views)
+  local columns, _, count = frame.checked_columns(value)
+  local shape, parts = { count, #columns }, {}
+  local across = views(kerf.range(1, #columns):broadcast(shape))
+  for i, down in ipairs(views(kerf.range(1, count):unsqueeze(2):broadcast(shape))) do
+    local rows, chosen = down, across[i]
+    -- An axis that does not move is the other's.
+    for axis = down:rank(), 1, -1 do
+      if down:size(axis) > 0 and down:strides()[axis] == 0 then rows = rows:select(axis, 1) end
+      if down:size(axis) > 0 and across[i]:strides()[axis] == 0 then chosen = chosen:select(axis, 1) end
+    end
+    -- With no rows, there are no elements to tell which columns were chosen.
+    local is_header_only = #rows:flatten() == 0 and down:rank() == 2 and down:size(2) == #columns
+    if down:count() == 0 and not is_header_only then error("no cell of the table is left", 0) end
+    parts[i] = frame.part(value, rows:flatten(), not is_header_only and chosen:flatten():totable() or nil)
+  end
+  return parts
+end
+
 --- Opens the source, and says what goes in each output. Names from the file never make paths.
 ---@param options kerf.command.Options
 ---@param views kerf.command.Views
+---@param format string? of the outputs; by default the source's
 ---@return kerf.command.Output[] outputs without their paths
 ---@return string format the source's
-local function plan(options, views)
-  local value, details, info = source.open(options)
-  local tensors, outputs = kerf.type(value) and { [stem_of(options.file)] = value } or value, {}
+local function plan(options, views, format)
+  local value, details, info = source.open(options, not format or HOLDS_TEXT[formats.to_write(format)] == true)
+  local is_frame = frame.is(value)
+  local tensors, outputs = (is_frame or kerf.type(value)) and { [stem_of(options.file)] = value } or value, {}
   if next(tensors) == nil then error(source.name(options.file) .. " holds no tensors", 0) end
-  details = HOLDS_MANY[info.format] and { metadata = details } or details or {}
+  details = HOLDS_MANY[info.format] and { metadata = details } or not is_frame and details or {}
   for name, t in pairs(tensors) do
-    local ok, pieces = pcall(views, t)
+    local ok, pieces = pcall(function() return is_frame and cut_columns(t, views) or views(t) end)
     if not ok then
       local cause = display.cause(pieces):gsub("; use partition.*", "; pass --uneven for nearly equal ones")
+      if is_frame then cause = cause:gsub("i64%[", "the table [") end
       error(tensors == value and ('tensor "%s": %s'):format(text.name(name), cause) or cause, 0)
     end
     for i, piece in ipairs(pieces) do
@@ -94,7 +122,7 @@ local function save(output, path, options, format, progress)
     local file = source.name(options.file)
     error(("%s holds several tensors, and %s only one; choose it with --name"):format(file, format), 0)
   end
-  value = HOLDS_MANY[format] and output.tensors or value
+  value = HOLDS_MANY[format] and not frame.is(value) and output.tensors or value
   if path ~= pipe.NAME then return kerf.save(path, value, chosen) end
   pipe.check_output(format)
   pipe.write(kerf.encode(value, format, chosen))
@@ -123,6 +151,16 @@ local function make_folders(folder, made)
   end
 end
 
+---@param value kerf.Tensor|table
+---@return integer
+local function bytes_of(value)
+  local bytes = 0
+  for _, column in ipairs(frame.is(value) and value or { value }) do
+    bytes = bytes + (kerf.type(column) and column:nbytes() or 0)
+  end
+  return bytes
+end
+
 --- Saves all the outputs or none: several are written under other names, and renamed once the last is complete.
 ---@param outputs kerf.command.Output[]
 ---@param options kerf.command.Options
@@ -135,7 +173,7 @@ local function save_all(outputs, options, format, folder)
     cut.check_target(output.path, options.force)
     cut.check_target(drafts[i], options.force)
     for _, t in pairs(output.tensors) do
-      starts[i + 1] = starts[i + 1] + t:nbytes()
+      starts[i + 1] = starts[i + 1] + bytes_of(t)
     end
   end
   local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size("stderr"), kerf.clock)
@@ -167,7 +205,8 @@ local function report(outputs)
       count, last = count + 1, t
     end
     rows[row] = { i > 0 and text.safe(outputs[i].path) or "..." }
-    rows[row][2] = last and (count == 1 and tostring(last:spec()) or text.count(count, "tensor"))
+    rows[row][2] = frame.is(last) and text.count(#last[1], "row") .. ", " .. text.count(#last, "column")
+      or last and (count == 1 and tostring(last:spec()) or text.count(count, "tensor"))
   end
   print(text.columns(rows))
 end
@@ -186,12 +225,12 @@ end
 local function save_one(options, views)
   options.to = options.to or options.save and options.save.format
   if options.output == pipe.NAME then
-    local outputs, own = plan(options, views)
+    local outputs, own = plan(options, views, options.to)
     return save(outputs[1], pipe.NAME, options, format_after(options, own))
   end
   local format = formats.to_write(options.to, options.output)
   cut.check_target(options.output, options.force)
-  local outputs = plan(options, views)
+  local outputs = plan(options, views, format)
   outputs[1].path = options.output
   save_all(outputs, options, format)
   report(outputs)
@@ -235,7 +274,8 @@ function cut.split(options)
   for _, size in ipairs(type(sizes) == "table" and sizes or {}) do
     if size % 1 ~= 0 then method = "partition" end
   end
-  local outputs, own = plan(options, function(t) return t[method](t, sizes, options.axis) end)
+  local stated = options.to or options.format or options.output == pipe.NAME and "npz" or nil
+  local outputs, own = plan(options, function(t) return t[method](t, sizes, options.axis) end, stated)
   local suffix = ("_%%0%dd"):format(#tostring(#outputs))
   if options.output == pipe.NAME then return save_archive(outputs, options, own, suffix) end
   local format = format_after(options, own)

@@ -1,6 +1,8 @@
---- `kerf info`: what files hold, from their headers.
+--- `kerf info`: what files hold, from their headers. A table has none to tell that, so a small one is read.
 local display = require "kerf.repl.display"
+local frame = require "kerf.frame"
 local json = require "kerf.command.json"
+local kerf = require "kerf"
 local source = require "kerf.command.source"
 local terminal = require "kerf.terminal"
 local text = require "kerf.text"
@@ -9,6 +11,43 @@ local info = {}
 
 --- A name or value is cut at this width for a person, and never for a pipe.
 local WIDEST = terminal.size("stdout") and 400 or math.huge
+
+local LARGEST_TABLE_READ = 2 ^ 26
+
+--- Adds a table's `types`, and its `rows` if it is read to its end. One with more than numbers holds no tensor.
+---@param path string
+---@param chosen table
+---@param found table
+local function survey_table(path, chosen, found)
+  local dtype, is_read, columns = found.tensors[1].dtype, false, nil
+  if found.size <= LARGEST_TABLE_READ then
+    chosen.named = true
+    is_read, columns = pcall(source.load, path, chosen)
+  end
+  found.types = {}
+  for i, kind in ipairs(found.kinds) do
+    found.types[i] = is_read and frame.type_of(columns[i]) or kind == "number" and dtype or kind
+    if found.types[i] ~= dtype then found.tensors = {} end
+  end
+  if is_read then
+    found.rows = #columns[1]
+    for _, tensor in ipairs(found.tensors) do
+      tensor.shape = { found.rows, #columns }
+      tensor.spec, tensor.bytes = kerf.spec(tensor.shape, dtype), #columns * columns[1]:nbytes()
+    end
+  end
+  found.remark = not is_read and (columns and display.cause(columns) or "the types are those of its first rows") or nil
+end
+
+---@param path string
+---@param options kerf.command.Options
+---@return table
+local function inspect(path, options)
+  local chosen = source.load_options(options)
+  local found = source.inspect(path, chosen)
+  if found.kinds then survey_table(path, chosen, found) end
+  return found
+end
 
 ---@param tensors table[]
 ---@return string
@@ -33,7 +72,11 @@ local function list_details(found)
   local function add(key, value) rows[#rows + 1] = { "", text.name(key, WIDEST), text.name(value, WIDEST) } end
   if found.rate then add("rate", ("%d Hz, %.2f s"):format(found.rate, found.shape[1] / found.rate)) end
   if found.bits then add("bits", tostring(found.bits)) end
-  if found.columns then add("columns", table.concat(found.columns, ", ")) end
+  if found.columns and found.tensors[1] then add("columns", table.concat(found.columns, ", ")) end
+  for i, kind in ipairs(not found.tensors[1] and found.types or {}) do
+    add(frame.label(found.columns or { [i] = "" }, i), kind)
+  end
+  if found.remark then add("note:", found.remark) end
   for _, key in ipairs(text.sorted_keys(found.metadata or {})) do
     add(key, found.metadata[key])
   end
@@ -44,6 +87,9 @@ end
 ---@param found table from `kerf.inspect`
 local function print_file(path, found)
   local count = not found.spec and ", " .. text.count(#found.tensors, "tensor") or ""
+  if found.types and not found.tensors[1] then
+    count = (found.rows and ", " .. text.count(found.rows, "row") or "") .. ", " .. text.count(#found.types, "column")
+  end
   print(("%s: %s, %s%s"):format(text.safe(source.name(path)), found.format, text.bytes(found.size), count))
   if #found.tensors > 0 then print(list_tensors(found.tensors)) end
   local details = list_details(found)
@@ -54,7 +100,7 @@ end
 ---@param found table from `kerf.inspect`
 local function print_json(path, found)
   local fields = { file = path, tensors = {}, metadata = found.metadata and json.object(found.metadata) }
-  for key in ("format size mappable rate bits orientation delimiter columns"):gmatch "%a+" do
+  for key in ("format size mappable rate bits orientation delimiter columns types rows remark"):gmatch "%a+" do
     fields[key] = found[key]
   end
   for i, tensor in ipairs(found.tensors) do
@@ -74,7 +120,7 @@ end
 function info.run(options)
   local all_read = true
   for _, path in ipairs(options.files) do
-    local ok, found = pcall(source.inspect, path, source.load_options(options))
+    local ok, found = pcall(inspect, path, options)
     if ok then
       local print_found = options.json and print_json or print_file
       print_found(path, found)

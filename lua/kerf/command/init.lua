@@ -61,7 +61,9 @@ local function run_script(words)
     function() script(define_arguments(words, words[0])) end,
     require("kerf.repl.traceback").handler(script)
   )
-  return ok and SUCCESS or fail(message, message:find "^[^\n]*interrupted!" and INTERRUPTED or FAILURE)
+  local was_interrupted = not ok
+    and (message:find "^[^\n]*interrupted!" or (message .. "\n"):find "^[^\n]*: cancelled\n")
+  return ok and SUCCESS or fail(message, was_interrupted and INTERRUPTED or FAILURE)
 end
 
 --- Writes an entry's first value to standard output as a file.
@@ -101,7 +103,7 @@ local function explore(options)
   local summary = options.file and require("kerf.command.source").define(options)
   define_globals()
   -- Not in scripts, which may test a global of so common a name before they set it.
-  define { time = require "kerf.repl.time" }
+  define { describe = kerf.describe, time = require "kerf.repl.time" }
   if at_terminal then
     print(("kerf %s on %s. Type help for help; Ctrl-D leaves."):format(kerf.version, _VERSION))
     if summary then print(summary()) end
@@ -130,6 +132,7 @@ end
 ---@return integer
 local function dispatch(words)
   local arguments = require "kerf.command.arguments"
+  terminal.cancel_ops(require("kerf.core").canceller())
   if words[1] and not arguments.SUBCOMMANDS[words[1]] and is_script(words[1]) then return run_script(words) end
   terminal.catch_interrupts(false)
   if words[1] == "-i" and words[2] and is_script(words[2]) then

@@ -1,4 +1,5 @@
 --- The file that the command was given, which may be standard input.
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local pipe = require "kerf.command.pipe"
 local text = require "kerf.text"
@@ -16,6 +17,7 @@ function source.load_options(options)
   for key, value in pairs(options.load or {}) do
     chosen[key] = value
   end
+  if chosen.text and chosen.named == nil then chosen.named = true end
   return chosen
 end
 
@@ -51,16 +53,45 @@ function source.load(path, chosen)
   return read_pipe(kerf.decode, chosen)
 end
 
+--- Whether a table has a column that a matrix of numbers can't hold as it is.
+---@param info table
+---@return boolean
+function source.needs_names(info)
+  for _, kind in ipairs(info.kinds or {}) do
+    if kind ~= "number" then return true end
+  end
+  return false
+end
+
+--- As `load`, but a table with text, dates or booleans comes as named columns, unless the user chose.
+---@param path string
+---@param chosen table
+---@param info table
+---@return any value
+---@return table? details
+function source.load_any(path, chosen, info)
+  if not info.kinds or chosen.named ~= nil then return source.load(path, chosen) end
+  -- The first text may lie below the rows that `inspect` saw.
+  if chosen.dtype or not source.needs_names(info) then
+    local ok, value, details = pcall(source.load, path, chosen)
+    if ok then return value, details end
+    if not tostring(value):find("{ named = true }", 1, true) then error(value, 0) end
+  end
+  chosen.named = true
+  return source.load(path, chosen)
+end
+
 --- Maps the file if it can, so that its size doesn't matter.
 ---@param options kerf.command.Options
+---@param takes_text boolean whether named columns will do
 ---@return any value
 ---@return table? details
 ---@return table info
-function source.open(options)
+function source.open(options, takes_text)
   local chosen = source.load_options(options)
   local info = source.inspect(options.file, chosen)
   if info.mappable and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = source.load(options.file, chosen)
+  local value, details = (takes_text and source.load_any or source.load)(options.file, chosen, info)
   return value, details, info
 end
 
@@ -81,17 +112,28 @@ function source.define(options)
     io.stderr:write(("kerf: left out %s of unsupported dtype\n"):format(text.count(#info.tensors - #usable, "tensor")))
   end
   if info.mappable and info.size > LARGEST_LOADED and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = source.load(options.file, chosen)
+  local value, details = source.load_any(options.file, chosen, info)
   if options.name and #options.name == 1 then value = value[options.name[1]] end
+  if info.kinds and kerf.type(value) then require("kerf.summary").column_names[value] = details and details.columns end
+  if type(value) == "table" and not frame.is(value) then
+    setmetatable(value, { __index = { describe = kerf.describe } })
+  end
   rawset(_G, "t", value)
   rawset(_G, "details", details)
   return function()
     local display = require "kerf.repl.display"
     local notes = { "t = " .. display.values { value, n = 1 } }
-    notes[#notes + 1] = details and next(details) and "details = " .. display.values { details, n = 1 } or nil
+    notes[#notes + 1] = details
+        and next(details)
+        and not frame.is(value)
+        and "details = " .. display.values { details, n = 1 }
+      or nil
     notes[#notes + 1] = chosen.mmap and "The file is mapped, so t is read-only." or nil
-    notes[#notes + 1] = kerf.type(value) and "Try t:describe(), show(t) or hist(t)."
-      or 'Type t[" and Tab to pick a tensor.'
+    notes[#notes + 1] = frame.is(value) and "Try t:describe() or show(t). Type t. and Tab to pick a column."
+      or info.kinds and "Try t:describe(1) for each column, or show(t)."
+      or info.rate and "Try t:describe(), or show(t, { rate = details.rate })."
+      or kerf.type(value) and "Try t:describe(), show(t) or hist(t)."
+      or 'Try t:describe(). Type t[" and Tab to pick a tensor.'
     return table.concat(notes, "\n")
   end
 end

@@ -1,6 +1,7 @@
 --- Reads tables: CSV, TSV, and text in columns.
 local check = require "kerf.io.check"
 local csv_save = require "kerf.io.csv_save"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local layout = require "kerf.io.csv_layout"
 local need = require "kerf.need"
@@ -285,6 +286,7 @@ local function named_columns(self, result)
     local is_named = name ~= "" and not columns[name]
     if is_named then columns[name] = columns[i] end
     dates[#dates + 1] = kind == "date" and (is_named and name or i) or nil
+    if kind == "date" then frame.mark_dates(columns[i]) end
   end
   local position, count, block = 0, 0, STRING_BLOCK_BYTES
   while position < result.string_bytes do
@@ -293,7 +295,7 @@ local function named_columns(self, result)
     position, count, block = position + taken, rows, taken == 0 and 2 * block or block
   end
   result.strings:close()
-  return columns, dates[1] and dates or nil
+  return frame.new(columns, self.names), dates[1] and dates or nil
 end
 
 --- Reads all the rows that are left, or the next `most`.

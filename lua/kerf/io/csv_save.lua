@@ -1,11 +1,11 @@
 --- Writes a matrix, or columns of numbers, dates and text, as a table.
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local layout = require "kerf.io.csv_layout"
 local need = require "kerf.need"
 local streams = require("kerf.core").streams
-local text = require "kerf.text"
 
 local csv_save = {}
 
@@ -92,37 +92,27 @@ local function starts_like_names(codec, plan, tensor)
   return not is_clear
 end
 
---- The columns in order, and their names if they have any. Those that have only names come last, in order of name.
+--- The columns in order, and their names if they have any.
 ---@param value table
 ---@return any[], string[]?
 local function list_columns(value)
-  local columns, names, keys, position = {}, {}, {}, {}
-  for i, column in ipairs(value) do
-    columns[i], names[i], position[column] = column, "", position[column] or i
-  end
+  local columns, names = frame.columns(value)
   for key in pairs(value) do
-    if type(key) == "string" then
-      keys[#keys + 1] = key
-    elseif not columns[key] then
+    if type(key) ~= "string" and not columns[key] then
       check.fail("a column's key must be its name or its position, not %s", check.quote(key))
     end
   end
-  text.sort(keys)
-  for _, key in ipairs(keys) do
-    local i = position[value[key]] or #columns + 1
-    columns[i], names[i], position[value[key]] = value[key], key, nil
-  end
   if #columns == 0 then check.fail "the table has no columns" end
-  return columns, keys[1] and names or nil
+  return columns, (table.concat(names) ~= "" or rawget(value, "")) and names or nil
 end
 
 --- Checks the columns, turns any array of numbers into a tensor, and gives their types.
 ---@param columns any[]
 ---@param names string[]?
----@param dates (string|integer)[]
+---@param dates (string|integer)[]? by default, those that were loaded as dates
 ---@return table[]
 local function type_columns(columns, names, dates)
-  local types, unused = {}, check.set_of(dates)
+  local types, unused = {}, check.set_of(dates or {})
   for i, column in ipairs(columns) do
     local key = names and names[i] ~= "" and names[i] or i
     if type(column) == "table" and #column > 0 and type(column[1]) ~= "string" then column = kerf.tensor(column) end
@@ -134,7 +124,7 @@ local function type_columns(columns, names, dates)
     if #column ~= #columns[1] then
       check.fail("column %s has %d rows, but the first has %d", check.quote(key), #column, #columns[1])
     end
-    local is_date = is_tensor and (unused[key] or unused[i])
+    local is_date = is_tensor and (unused[key] or unused[i] or not dates and frame.is_dates(column))
     columns[i], types[i] = column, is_tensor and csv_save.type_of(is_date and "f64" or column:dtype(), "f32") or {}
     types[i].is_date, unused[key], unused[i] = is_date, nil, nil
     types[i].has_time = is_date and (column:cast "f64" % DAY):gt(0):any()
@@ -151,7 +141,7 @@ end
 local function save_columns(codec, sink, plan, value, options)
   local columns, names = list_columns(value)
   names, plan.columns = options.columns or names, #columns
-  local types, tensors = type_columns(columns, names, options.dates or {}), {}
+  local types, tensors = type_columns(columns, names, options.dates), {}
   if names then write_header(codec, sink, plan, names, types) end
   for i, column in ipairs(columns) do
     tensors[#tensors + 1] = types[i].dtype and column or nil

@@ -1,5 +1,6 @@
 --- What `plot` was given, as series on shared axes.
 local format = require "kerf.format"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local panels = require "kerf.picture.panels"
 local statistics = require "kerf.statistics"
@@ -123,6 +124,8 @@ function chart.of(x, y, style)
   local series, logs = series_of(y, style.columns), style.log == true and "y" or style.log or ""
   if #series == 0 then error("there is no series to draw", 0) end
   local log_x, log_y, ys, xs, longest = logs:find "x", logs:find "y", {}, {}, 1
+  x = x or frame.is(y) and select(3, panels.numbers_of(y)) or nil
+  if style.dates == nil then style.dates = frame.is_dates(x) end
   if log_x and style.dates then error("an axis of dates can't be logarithmic", 0) end
   if log_y and math.min(style.low or 1, style.high or 1) <= 0 then
     error("on a log scale, low and high must be above 0", 0)
@@ -137,7 +140,7 @@ function chart.of(x, y, style)
   local across, bad_x = axis_of(xs)
   local up, bad_y = axis_of(ys)
   if #xs == 0 then across = { low = 1, high = longest } end
-  across.kind, up.kind = x_kind, log_y and "log" or nil
+  across.kind, up.kind = x_kind, log_y and "log" or frame.is_dates(y) and "dates" or nil
   for _, bound in ipairs { "low", "high" } do
     local given = style[bound]
     up[bound] = given and (log_y and math.log(given) / math.log(10) or given) or up[bound]

@@ -1,6 +1,8 @@
 --- Histograms: their bins, and their bars in the terminal.
 local cells = require "kerf.picture.cells"
+local dates = require "kerf.dates"
 local format = require "kerf.format"
+local frame = require "kerf.frame"
 local statistics = require "kerf.statistics"
 local text = require "kerf.text"
 
@@ -70,9 +72,10 @@ function histogram.bins(t, exactly, at_most)
   local low, high, is_integer = found.low or 0, found.high or 0, not t:dtype():find "f"
   local bins = { title = format.heading(t), edges = {}, counts = {}, most = 0, high = high, whole = false }
   bins.note = found.nans + found.infinities > 0 and ("and %d nan, %d inf"):format(found.nans, found.infinities) or nil
+  bins.kind = frame.is_dates(t) and "dates" or nil
   if found.finite == 0 then return bins end
   local count = low == high and 1 or exactly or at_most
-  local round = not exactly and low < high and round_edges(low, high, count, is_integer and 1 or 0)
+  local round = not exactly and not bins.kind and low < high and round_edges(low, high, count, is_integer and 1 or 0)
   bins.edges, bins.whole = round or {}, round and is_integer or false
   for i = 0, round and -1 or count do
     bins.edges[i + 1] = low * (1 - i / count) + high * (i / count)
@@ -90,6 +93,10 @@ end
 function histogram.bars(bins, style)
   local rows, lines = bin_labels(bins.edges, bins.whole, bins.high), { text.clip(bins.title, style.width) }
   for bin, count in ipairs(bins.counts) do
+    for place = 1, bins.kind == "dates" and 3 or 0, 2 do
+      local is_long = bins.edges[2] - bins.edges[1] >= dates.DAY
+      rows[bin][place] = dates.text(bins.edges[bin + math.floor(place / 2)]):sub(1, is_long and 10 or 19)
+    end
     rows[bin][4] = ("%d"):format(count)
   end
   for label in text.columns(rows, { true, false, true, true }):gmatch "[^\n]+" do

@@ -26,6 +26,8 @@ end
 
 ---@type kerf.picture.Drawer
 local function draw_histogram(may_save, t, options)
+  if type(t) == "table" and type(t[1]) == "string" then error("it is text; describe counts its commonest values", 0) end
+  if type(t) == "table" and type(t[1]) == "number" then t = kerf.tensor(t) end
   if kerf.type(t) ~= "tensor" then refuse(t, "a tensor") end
   local histogram, style = require "kerf.picture.histogram", styles.of(options, "hist", may_save)
   local bins = histogram.bins(t, style.bins, style.format and 50 or math.max(1, math.min(20, style.height - 2)))

@@ -1,5 +1,6 @@
 --- Decides what kind of picture each tensor makes, and how many pictures.
 local format = require "kerf.format"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
 local statistics = require "kerf.statistics"
 local text = require "kerf.text"
@@ -12,6 +13,8 @@ local MOST_PANELS, MOST_SERIES = 64, 6
 ---@field title string
 ---@field kind "image"|"heat"|"line"|"none"
 ---@field data kerf.Tensor [height, width, channels], or [length, series] for lines
+---@field names string[]? of the series
+---@field dates kerf.Tensor? when each row of them was
 
 --- Drops axes of size 1, but leaves a picture its two or three.
 ---@param t kerf.Tensor
@@ -47,11 +50,51 @@ local function classify(t, kind)
   end
 end
 
+--- A table's columns of numbers and their names, then its first column of dates.
+---@param value table
+---@return kerf.Tensor[]
+---@return string[]
+---@return kerf.Tensor?
+function panels.numbers_of(value)
+  local numbers, labels, dates = {}, {}, nil
+  local columns, names = frame.checked_columns(value)
+  for i, column in ipairs(columns) do
+    if frame.is_dates(column) then
+      dates = dates or column
+    elseif kerf.type(column) then
+      numbers[#numbers + 1], labels[#labels + 1] = column, text.name(frame.label(names, i))
+    end
+  end
+  if #numbers == 0 then error("the table has no column of numbers", 0) end
+  return numbers, labels, dates
+end
+
+--- Named columns make one panel, over their dates if those are in order.
+---@param value table
+---@param kind string?
+---@return kerf.picture.Panel
+local function panel_of_columns(value, kind)
+  local columns, names, dates = panels.numbers_of(value)
+  local title, is_line = text.count(#columns[1], "row"), (kind or "line") == "line"
+  for i = #columns, 1, -1 do
+    -- One more than is drawn, so that the picture tells of those left out.
+    columns[i] = (i <= MOST_SERIES + 1 or not is_line) and columns[i]:cast "f64" or nil
+  end
+  local own_kind, data = classify(kerf.stack(columns, 2), kind or "line")
+  local steps = dates and #dates > 1 and dates["2:"] - dates[":-2"]
+  dates = steps and (steps:ge(0):all() or steps:le(0):all()) and dates or nil
+  return { title = title, kind = own_kind, data = data, names = names, dates = dates }
+end
+
 --- The labels and tensors in a split result, a list or a table of names.
 ---@param list table
 ---@return integer count
 ---@return fun(i: integer): string, any
 function panels.entries_of(list)
+  if frame.is(list) then
+    local columns, names = panels.numbers_of(list)
+    return #columns, function(i) return names[i], columns[i] end
+  end
   if #list > 0 then
     local names = format.names(list)
     return #list, function(i) return names[list[i]] or tostring(i), list[i] end
@@ -79,6 +122,7 @@ end
 ---@return kerf.picture.Panel[]
 ---@return number
 function panels.of(value, kind)
+  if frame.is(value) then return { panel_of_columns(value, kind) }, 1 end
   local found, total = {}, 0
   ---@param t any
   ---@param label string
@@ -123,6 +167,13 @@ end
 ---@field scales kerf.picture.Scale[]
 ---@field x kerf.picture.Axis
 
+---@param panel kerf.picture.Panel
+---@return kerf.picture.Axis
+local function axis_along(panel)
+  if panel.dates then return { low = panel.dates:min(), high = panel.dates:max(), kind = "dates" } end
+  return { low = 1, high = #panel.data, kind = "whole" }
+end
+
 --- Each column has its own scale, which it shares with the same column of the other panels.
 ---@param list kerf.picture.Panel[]
 ---@param most integer columns
@@ -135,13 +186,15 @@ function panels.stacks(list, most, style)
     local columns = panel.kind == "line" and panel.data:size(2) or 0
     if columns > most then notes[1] = "only the first " .. text.count(most, "column") end
     for column = 1, math.min(most, columns) do
-      stacks[i] = stacks[i] or { series = {}, scales = {}, x = { low = 1, high = #panel.data, kind = "whole" } }
+      stacks[i] = stacks[i] or { series = {}, scales = {}, x = axis_along(panel) }
       local y, scale = panel.data:select(2, column), scales[column] or { low = math.huge, high = -math.huge }
       local found = statistics.of(y)
       scale.low, scale.high =
         math.min(scale.low, found.low or scale.low), math.max(scale.high, found.high or scale.high)
-      local name = style.columns and text.name(tostring(style.columns[column] or column))
-      stacks[i].series[column] = { y = y, name = name or math.min(most, columns) > 1 and "column " .. column or nil }
+      local names = style.columns or panel.names
+      local name = names and text.name(tostring(names[column] or column))
+      stacks[i].series[column] =
+        { x = panel.dates, y = y, name = name or math.min(most, columns) > 1 and "column " .. column or nil }
       stacks[i].scales[column], scales[column] = scale, scale
     end
   end

@@ -1,6 +1,8 @@
 --- Any Lua value as text that is safe for a terminal: bounded for a person, or whole for a pipe.
 local format = require "kerf.format"
+local frame = require "kerf.frame"
 local kerf = require "kerf"
+local terminal = require "kerf.terminal"
 local text = require "kerf.text"
 
 local display = {}
@@ -108,7 +110,10 @@ end
 function display.values(values)
   local shown, separator = {}, "\t"
   for i = 1, values.n do
-    shown[i] = is_plain_table(values[i]) and show_table(values[i]) or show_text(tostring(values[i]))
+    local value = values[i]
+    shown[i] = frame.is(value) and require("kerf.sheet").text(value, terminal.size("stdout") or WIDTH)
+      or is_plain_table(value) and show_table(value)
+      or show_text(tostring(value))
     if shown[i]:find "\n" then separator = "\n" end
   end
   return table.concat(shown, separator)

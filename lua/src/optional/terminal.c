@@ -9,7 +9,10 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
+
+#include "../canceller.h"
 
 #define INTERRUPTED "interrupted"
 #define FOLDER_METATABLE "kerf.terminal.folder"
@@ -21,6 +24,8 @@ enum { GRACE_INSTRUCTIONS = 1000 };
 static lua_State *volatile running;
 static volatile sig_atomic_t interrupted;
 static bool warned;
+static const canceller *volatile ops;
+static struct sigaction interpreters_action;
 
 /* size(standard stream): a terminal's columns and rows, or nothing for a pipe or a file. */
 static int terminal_size(lua_State *L) {
@@ -98,17 +103,64 @@ static void stop_running_code(void) {
   if (interrupted && running) lua_sethook(running, raise_interrupt, LUA_MASKCOUNT, 1);
 }
 
+/* False if no op was running. */
+static bool cancel_op(void) {
+  const canceller *c = ops;
+  return c && c->cancel(c->context);
+}
+
+/* An op may start after Ctrl-C, before the hook has stopped the code for good. So a timer cancels those too. */
+static void repeat_cancelling(bool repeats) {
+  struct timeval period = {.tv_usec = repeats ? 100000 : 0};
+  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
+static void on_timer(int number) {
+  (void)number;
+  if (interrupted && running) cancel_op();
+}
+
 static void on_interrupt(int number) {
   (void)number;
   interrupted = 1;
   stop_running_code();
+  if (running) cancel_op(), repeat_cancelling(true);
+}
+
+/* An op's error stops a script as the interpreter's own would, and `pcall` can catch it too. */
+static void on_scripts_interrupt(int number) {
+  if (cancel_op()) return;
+  sigaction(number, &interpreters_action, NULL);
+  (void)raise(number);
+}
+
+static int forget_canceller(lua_State *L) {
+  (void)L;
+  ops = NULL;
+  return 0;
+}
+
+/* cancel_ops(canceller): from now on, Ctrl-C ends an op that is running. Otherwise it does what it did before. */
+static int terminal_cancel_ops(lua_State *L) {
+  ops = luaL_checkudata(L, 1, CANCELLER_METATABLE);
+  /* Finalizers run in the reverse order of their making, so this one runs while the context is still open. */
+  lua_getmetatable(L, 1);
+  lua_pushcfunction(L, forget_canceller);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, 1);
+  lua_settop(L, 1);
+  luaL_ref(L, LUA_REGISTRYINDEX);
+  struct sigaction action = {.sa_handler = on_scripts_interrupt};
+  sigemptyset(&action.sa_mask);
+  return luaL_fileresult(L, sigaction(SIGINT, &action, &interpreters_action) == 0, NULL);
 }
 
 /* catch_interrupts(true): outside `call`, Ctrl-C only makes a blocked read fail. With false, it ends the process. */
 static int terminal_catch_interrupts(lua_State *L) {
   struct sigaction action = {.sa_handler = lua_toboolean(L, 1) ? on_interrupt : SIG_DFL};
-  sigemptyset(&action.sa_mask);
-  return luaL_fileresult(L, sigaction(SIGINT, &action, NULL) == 0, NULL);
+  struct sigaction timer = {.sa_handler = lua_toboolean(L, 1) ? on_timer : SIG_DFL, .sa_flags = SA_RESTART};
+  sigemptyset(&action.sa_mask), sigemptyset(&timer.sa_mask);
+  return luaL_fileresult(L, sigaction(SIGALRM, &timer, NULL) == 0 && sigaction(SIGINT, &action, NULL) == 0, NULL);
 }
 
 /* call([coroutine,] f, ...): as pcall, but Ctrl-C makes it return false, "interrupted". Hooks belong to one coroutine,
@@ -124,6 +176,7 @@ static int terminal_call(lua_State *L) {
   running = outer;
   stop_running_code();
   if (interrupted && !outer) {
+    repeat_cancelling(false);
     interrupted = 0, status = LUA_ERRRUN;
     lua_settop(L, function - 1);
     lua_pushliteral(L, INTERRUPTED);
@@ -136,10 +189,15 @@ static int terminal_call(lua_State *L) {
 
 __attribute__((visibility("default"))) int luaopen_kerf_terminal(lua_State *L);
 int luaopen_kerf_terminal(lua_State *L) {
-  static const luaL_Reg functions[] = {{"size", terminal_size}, {"peek", terminal_peek},
-                                       {"kind", terminal_kind}, {"make_folder", terminal_make_folder},
-                                       {"list", terminal_list}, {"catch_interrupts", terminal_catch_interrupts},
-                                       {"call", terminal_call}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"size", terminal_size},
+                                       {"peek", terminal_peek},
+                                       {"kind", terminal_kind},
+                                       {"make_folder", terminal_make_folder},
+                                       {"list", terminal_list},
+                                       {"catch_interrupts", terminal_catch_interrupts},
+                                       {"cancel_ops", terminal_cancel_ops},
+                                       {"call", terminal_call},
+                                       {NULL, NULL}};
   luaL_newmetatable(L, FOLDER_METATABLE);
   lua_pushcfunction(L, close_folder);
   lua_setfield(L, -2, "__gc");
