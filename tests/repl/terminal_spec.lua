@@ -125,7 +125,7 @@ support.describe("the REPL at a terminal", "npy", function()
     local terminal <close> = start()
     terminal:enter('local vector = ke<Tab>.loa<Tab> "my<Tab>w<Tab> print(1)', "1")
     terminal:enter("vec<Tab>:argma<Tab>()", "3")
-    terminal:type "vector:un<Tab><Tab>"
+    terminal:type "vector:uns<Tab>"
     terminal:wait "\nunsqueeze +unstack\nkerf> vector:uns$"
   end)
 end)
