@@ -23,7 +23,7 @@ ISAS := base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 KERNEL_FLAGS ?= -O3
 
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*/*.c cuda/*.c)) \
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*/*.c core/platform/posix/*.c cuda/*.c)) \
   $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/%.$(isa).o,$(wildcard core/cpu/isa/*.c)))
 BINDING_OBJECTS := $(patsubst lua/src/%.c,$(BUILD)/$(LUA)/%.o,$(wildcard lua/src/*.c))
 MODULE := $(BUILD)/$(LUA)/lib/kerf/core.so

@@ -1,6 +1,7 @@
 /* Reading a host's arguments into a call, as the op's parameters describe them. */
 #include "api/api.h"
 #include "ops/slice.h"
+#include "platform/strings.h"
 
 enum { MAX_LIST = 1 << 28 };
 
@@ -120,6 +121,13 @@ static kerf_status read_size(reader *r, const kerf_arg *arg, dim *to) {
   return dim_known(*to) ? KERF_OK : fail(context, "%I is out of range", *to);
 }
 
+static char *cut_at_comma(char **rest) {
+  char *item = *rest, *end = item + strcspn(item, ",");
+  *end = '\0';
+  *rest = end + 1;
+  return item;
+}
+
 /* From a list, one integer, or text with commas. */
 static kerf_status read_sizes(reader *r, const kerf_arg *arg, attr *to) {
   arena *work = &r->call->context->work;
@@ -132,7 +140,7 @@ static kerf_status read_sizes(reader *r, const kerf_arg *arg, attr *to) {
   if (!size) return KERF_NO_MEMORY;
   *to = (attr){true, true, count, .item = size};
   for (int64_t i = 0; i < count; i++) {
-    kerf_arg item = is_text ? kerf_arg_text(strsep(&rest, ",")) : item_of(arg, i);
+    kerf_arg item = is_text ? kerf_arg_text(cut_at_comma(&rest)) : item_of(arg, i);
     TRY(read_size(r, &item, &size[i]));
   }
   return KERF_OK;
@@ -246,7 +254,7 @@ static kerf_status read_named_sizes(reader *r, const kerf_arg *arg, const kerf_a
   *to = (attr){true, true, .item = size, .text = names};
   for (; arg < end; arg++) {
     if (is_out(r->call->op, arg)) continue;
-    next = stpcpy(next, arg->name) + 1;
+    next = copy_string(next, arg->name) + 1;
     TRY(about(r->call->context, "size of an axis", read_size(r, arg, &size[to->count++])));
   }
   *next = '\0';

@@ -1,9 +1,9 @@
 /* Contexts, errors, and the way into and out of each call. */
-#include <sched.h>
 #include <stdio.h>
 
 #include "api/api.h"
 #include "api/devices.h"
+#include "platform/threads.h"
 
 static _Thread_local struct {
   kerf_status status;
@@ -36,7 +36,7 @@ kerf_status api_enter(visit *v, kerf_context *context, const char *name) {
 }
 
 void api_wait_to_enter(visit *v, kerf_context *context, const char *name, const graph *tracing) {
-  for (;; sched_yield()) {
+  for (;; os_yield()) {
     if (!take(context)) continue;
     if (!tracing || context->tracing == tracing) break;
     give_back(context);

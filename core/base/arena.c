@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/context.h"
@@ -33,8 +34,12 @@ static void release_chunks(arena *a, arena_chunk **list) {
   }
 }
 
-void *arena_grow(arena *a, size_t bytes) {
-  size_t needed = bytes + 2 * sizeof(arena_chunk);
+void *arena_grow(arena *a, uint64_t bytes) {
+  if (bytes > PTRDIFF_MAX) {
+    context_fail(a->context, KERF_NO_MEMORY, "out of memory: can't get %" PRIu64 " bytes of working memory", bytes);
+    return NULL;
+  }
+  size_t needed = (size_t)bytes + 2 * sizeof(arena_chunk);
   arena_chunk *chunk = a->spare;
   if (chunk && chunk->bytes >= needed) {
     a->spare = chunk->previous;
@@ -81,7 +86,7 @@ void *arena_copy(arena *a, const void *from, size_t bytes) {
 void *arena_append(arena *a, arena_list *list, size_t item_bytes) {
   if (list->count == list->capacity) {
     int64_t capacity = list->capacity ? 2 * list->capacity : 4;
-    void *item = arena_take(a, (size_t)capacity * item_bytes);
+    void *item = arena_take(a, (uint64_t)capacity * item_bytes);
     if (!item) return NULL;
     if (list->count) memcpy(item, list->item, (size_t)list->count * item_bytes);
     list->item = item;

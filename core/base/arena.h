@@ -3,6 +3,7 @@
 #define KERF_BASE_ARENA_H
 
 #include "kerf.h"
+#include "platform/compiler.h"
 
 typedef struct arena_chunk arena_chunk;
 
@@ -24,12 +25,12 @@ typedef struct arena_list {
   int64_t count, capacity;
 } arena_list;
 
-void *arena_grow(arena *a, size_t bytes);
+void *arena_grow(arena *a, uint64_t bytes);
 void arena_drop_chunks(arena *a, const arena_chunk *kept);
 
-/* These give 16-byte aligned memory, or NULL and the context's error. */
-static inline void *arena_take(arena *a, size_t bytes) {
-  bytes = (bytes + 15) & ~(size_t)15;
+/* These give 16-byte aligned memory, or NULL and the context's error. Compute sizes in 64 bits: size_t may wrap. */
+static inline void *arena_take(arena *a, uint64_t bytes) {
+  bytes = (bytes + 15) & ~(uint64_t)15;
   if (bytes >= (uintptr_t)a->end - (uintptr_t)a->next) return arena_grow(a, bytes);
   a->next += bytes;
   return a->next - bytes;

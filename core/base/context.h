@@ -55,8 +55,7 @@ void context_retain(kerf_context *context);
 void context_drop(kerf_context *context);
 
 /* Sets the context's error, and returns `status`. */
-__attribute__((format(printf, 3, 4))) kerf_status context_fail(kerf_context *context, kerf_status status,
-                                                               const char *format, ...);
+PRINTF_LIKE(3, 4) kerf_status context_fail(kerf_context *context, kerf_status status, const char *format, ...);
 
 kerf_status context_afford(kerf_context *context, int64_t bytes);
 kerf_status context_afford_work(kerf_context *context, double elements);

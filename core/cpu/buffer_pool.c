@@ -1,18 +1,15 @@
 #include "cpu/buffer_pool.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "cpu/cpu.h"
+#include "platform/memory.h"
+#include "platform/system.h"
 
 enum {
   SMALL_LOG = 8, /* malloc reuses buffers of up to 256 bytes well by itself */
   CLASS_LOG = 3, /* eight size classes in each doubling waste at most an eighth, most of it never touched */
-  HUGE_PAGE = 2 << 20,
   STARTS = 8,
   STAGGER = 1536,
-  STAGGER_ROOM = 64 << 10, /* whole pages on every system */
+  STAGGER_ROOM = OS_PAGES_UNIT,
   MAX_CAPACITY = 512 << 20,
   SHARE_OF_MEMORY = 16,
 };
@@ -23,7 +20,7 @@ typedef struct pooled_buffer {
 } pooled_buffer;
 
 static int class_of(int64_t bytes) {
-  int log = 63 - __builtin_clzll((uint64_t)bytes - 1);
+  int log = 63 - leading_zeros((uint64_t)bytes - 1);
   return ((log - SMALL_LOG - 1) << CLASS_LOG) + (int)((bytes - 1) >> (log - CLASS_LOG));
 }
 
@@ -43,32 +40,19 @@ static void *small_allocate(int64_t bytes) {
 
 static void small_release(unsigned char *memory) { free(memory - memory[-1]); }
 
-static void *aligned_allocate(int64_t bytes) {
-  void *memory;
-  return posix_memalign(&memory, KERF_ALIGNMENT, (size_t)bytes) == 0 ? memory : NULL;
-}
-
 /* Buffers that all started on a huge page would compete for the same cache sets and memory banks when they are
    written side by side, as a split's pieces are, so they take turns at several starts. */
 static void *system_allocate(int64_t bytes, int64_t turn) {
-  if (bytes < HUGE_PAGE) return small_allocate(bytes);
-  size_t length = (size_t)bytes + STAGGER_ROOM;
-  char *map = mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (map == MAP_FAILED) return NULL;
-  size_t before = -(uintptr_t)map % HUGE_PAGE;
-  if (before) munmap(map, before);
-  munmap(map + before + length, HUGE_PAGE - before);
-#ifdef MADV_HUGEPAGE
-  madvise(map + before, length, MADV_HUGEPAGE);
-#endif
-  return map + before + turn % STARTS * STAGGER;
+  if (bytes < OS_HUGE_PAGE) return small_allocate(bytes);
+  char *pages = os_allocate_pages((size_t)bytes + STAGGER_ROOM);
+  return pages ? pages + turn % STARTS * STAGGER : NULL;
 }
 
 static void system_release(char *memory, int64_t bytes) {
-  if (bytes < HUGE_PAGE) {
+  if (bytes < OS_HUGE_PAGE) {
     small_release((unsigned char *)memory);
   } else {
-    munmap(memory - (uintptr_t)memory % HUGE_PAGE, (size_t)bytes + STAGGER_ROOM);
+    os_release_pages(memory - (uintptr_t)memory % STAGGER_ROOM, (size_t)bytes + STAGGER_ROOM);
   }
 }
 
@@ -103,13 +87,11 @@ static void shrink_to(buffer_pool *pool, int64_t bytes) {
   }
 }
 
-int64_t buffer_pool_default_capacity(void) {
-  return cpu_min(MAX_CAPACITY, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / SHARE_OF_MEMORY);
-}
+int64_t buffer_pool_default_capacity(void) { return cpu_min(MAX_CAPACITY, os_memory_bytes() / SHARE_OF_MEMORY); }
 
 void *buffer_pool_allocate(buffer_pool *pool, int64_t bytes) {
   if (bytes > MAX_BUFFER) return NULL;
-  if (!BUFFER_POOL_IS_ON) return aligned_allocate(bytes);
+  if (!BUFFER_POOL_IS_ON) return os_allocate_aligned((size_t)bytes, KERF_ALIGNMENT);
   if (bytes <= 1 << SMALL_LOG) return small_allocate(bytes);
   int index = class_of(bytes);
   bytes = class_bytes(index);
@@ -129,7 +111,7 @@ void *buffer_pool_allocate(buffer_pool *pool, int64_t bytes) {
 
 void buffer_pool_release(buffer_pool *pool, void *memory, int64_t bytes) {
   if (!BUFFER_POOL_IS_ON) {
-    free(memory);
+    os_release_aligned(memory);
   } else if (bytes <= 1 << SMALL_LOG) {
     small_release(memory);
   } else {

@@ -6,15 +6,10 @@
 #include <stdatomic.h>
 
 #include "kerf.h"
+#include "platform/compiler.h"
 
 /* AddressSanitizer can only see misuse of buffers that malloc gives at their exact size and takes back at once. */
-#if defined(__SANITIZE_ADDRESS__)
-#define BUFFER_POOL_IS_ON 0
-#elif defined(__has_feature)
-#define BUFFER_POOL_IS_ON (!__has_feature(address_sanitizer))
-#else
-#define BUFFER_POOL_IS_ON 1
-#endif
+#define BUFFER_POOL_IS_ON (!HAS_ADDRESS_SANITIZER)
 
 enum { SIZE_CLASSES = 184 };
 

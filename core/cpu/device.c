@@ -1,7 +1,6 @@
 /* The CPU's device table. */
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -12,6 +11,7 @@
 #include "cpu/cpu.h"
 #include "cpu/tasks.h"
 #include "cpu/thread_pool.h"
+#include "platform/system.h"
 
 typedef struct whole_device {
   cpu_device cpu;
@@ -48,6 +48,7 @@ static kerf_status out_of_memory(int64_t bytes, kerf_error *error) {
 static kerf_status allocate(kerf_device *device, int64_t bytes, void **memory, kerf_error *error) {
   cpu_device *cpu = (cpu_device *)device;
   const kerf_allocator *host = &cpu->services->allocator;
+  if ((uint64_t)bytes > PTRDIFF_MAX) return out_of_memory(bytes, error);
   *memory = host->allocate ? host->allocate(host->user, (size_t)bytes, KERF_ALIGNMENT)
                            : buffer_pool_allocate(cpu->buffers, bytes);
   return *memory ? KERF_OK : out_of_memory(bytes, error);
@@ -107,13 +108,12 @@ static bool may_use_avx2(void) {
 
 /* A server's last cache is shared with its other tenants, so no more than this much of it is counted on. */
 static int64_t streaming_bytes(void) {
-  int64_t cache = 32 << 20;
-#ifdef _SC_LEVEL3_CACHE_SIZE
-  long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  if (reported > 0) cache = cpu_min(cache, reported);
-#endif
+  int64_t cache = 32 << 20, reported = os_last_cache_bytes();
+  if (reported) cache = cpu_min(cache, reported);
   return cache - cache / 8;
 }
+
+int cpu_default_threads(void) { return (int)cpu_max(1, cpu_min(os_processors(), MAX_THREADS)); }
 
 kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_error *error) {
   whole_device *made = heap_allocate(&services->allocator, sizeof *made);

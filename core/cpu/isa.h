@@ -3,6 +3,7 @@
 #define KERF_CPU_ISA_H
 
 #include "base/dtype.h"
+#include "platform/compiler.h"
 
 /* Files in isa/ are compiled once per instruction set, and ISA(name) keeps their exports apart. */
 #define ISA_JOIN(name, isa) name##_##isa
@@ -25,12 +26,12 @@ static inline int64_t cpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) /
 
 /* A hint, so the address may lie outside every buffer. */
 static inline void compute_prefetch(const char *base, int64_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset)); /* NOLINT(*-int-to-ptr) */
+  PREFETCH((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 3); /* NOLINT(*-int-to-ptr) */
 }
 
 /* The same, into the second cache, which can have more misses waiting. */
 static inline void compute_prefetch_far(const char *base, int64_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 2); /* NOLINT(*-int-to-ptr) */
+  PREFETCH((const void *)((uintptr_t)base + (uintptr_t)offset), 0, 2); /* NOLINT(*-int-to-ptr) */
 }
 
 #endif

@@ -4,10 +4,9 @@
 
 #include <fenv.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
-#include "base/heap.h"
 #include "cpu/thread_pool.h"
+#include "platform/memory.h"
 
 typedef struct shared_tasks {
   const cpu_device *cpu;
@@ -26,15 +25,20 @@ int tasks_find_scratch(const cpu_device *cpu, int threads) {
   for (int i = 0; i < threads; i++) {
     if (cpu->scratch[i]) continue;
     cpu->scratch[i] = host->allocate ? host->allocate(host->user, CPU_SCRATCH_BYTES, KERF_ALIGNMENT)
-                                     : aligned_alloc(KERF_ALIGNMENT, CPU_SCRATCH_BYTES);
+                                     : os_allocate_aligned(CPU_SCRATCH_BYTES, KERF_ALIGNMENT);
     if (!cpu->scratch[i]) return i;
   }
   return threads;
 }
 
 void tasks_release_scratch(const cpu_device *cpu, int first) {
+  const kerf_allocator *host = &cpu->services->allocator;
   for (int i = first; i < MAX_THREADS && cpu->scratch[i]; i++) {
-    heap_release(&cpu->services->allocator, cpu->scratch[i], CPU_SCRATCH_BYTES);
+    if (host->allocate) {
+      host->release(host->user, cpu->scratch[i], CPU_SCRATCH_BYTES);
+    } else {
+      os_release_aligned(cpu->scratch[i]);
+    }
     cpu->scratch[i] = NULL;
   }
 }

@@ -1,9 +1,9 @@
 #include "cpu/thread_pool.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
+
+#include "platform/compiler.h"
+#include "platform/threads.h"
 
 /* Waking a sleeper takes tens of microseconds, which is a whole mid-size job, so threads first spin for this long. */
 enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READING = 32 };
@@ -12,17 +12,16 @@ enum { BURST_NANOSECONDS = 1000000 };
 
 /* Something to wait for by spinning and then sleeping. Announcing it is free while nobody sleeps. */
 typedef struct event {
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
+  os_mutex lock;
+  os_condition changed;
   atomic_int sleepers;
 } event;
 
 /* A caller offers seats, and waits only for the workers that took one: a worker that wakes late delays nobody. */
 typedef struct pool_state {
-  pthread_mutex_t turn; /* held while a job runs or the workers change */
+  os_mutex turn; /* held while a job runs or the workers change */
   event offered, finished;
   int workers;
-  pthread_t worker[MAX_THREADS - 1];
   kerf_task task;
   void *job;
   int64_t count;
@@ -33,49 +32,36 @@ typedef struct pool_state {
 } pool_state;
 
 #define EVENT_AT_REST \
-  { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
+  { .lock = OS_MUTEX_AT_REST, .changed = OS_CONDITION_AT_REST }
 #define POOL_AT_REST \
-  { .turn = PTHREAD_MUTEX_INITIALIZER, .offered = EVENT_AT_REST, .finished = EVENT_AT_REST }
+  { .turn = OS_MUTEX_AT_REST, .offered = EVENT_AT_REST, .finished = EVENT_AT_REST }
 
 static pool_state pool = POOL_AT_REST;
+static os_thread worker[MAX_THREADS - 1];
 static atomic_int users;
-static pthread_once_t fork_handler_once = PTHREAD_ONCE_INIT;
+static os_once fork_handler_once = OS_ONCE_AT_REST;
 static bool survives_fork;
-
-static int64_t nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
 
 static void event_await(event *e, bool (*happened)(void)) {
   if (happened()) return;
-  for (int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; nanoseconds() < deadline;) {
+  for (int64_t deadline = os_nanoseconds() + SPIN_NANOSECONDS; os_nanoseconds() < deadline;) {
     for (int i = 0; i < SPINS_PER_CLOCK_READING; i++) {
       if (happened()) return;
-      relax();
+      spin_pause();
     }
   }
-  pthread_mutex_lock(&e->lock);
+  os_lock(&e->lock);
   e->sleepers++;
-  while (!happened()) pthread_cond_wait(&e->changed, &e->lock);
+  while (!happened()) os_wait(&e->changed, &e->lock);
   e->sleepers--;
-  pthread_mutex_unlock(&e->lock);
+  os_unlock(&e->lock);
 }
 
 static void event_announce(event *e, int waiters) {
   if (e->sleepers == 0) return;
-  pthread_mutex_lock(&e->lock);
-  pthread_mutex_unlock(&e->lock); /* now every sleeper that missed the change is inside its wait */
-  for (int i = 0; i < waiters; i++) pthread_cond_signal(&e->changed);
+  os_lock(&e->lock);
+  os_unlock(&e->lock); /* now every sleeper that missed the change is inside its wait */
+  for (int i = 0; i < waiters; i++) os_wake_one(&e->changed);
 }
 
 static bool is_wanted(void) { return pool.seats > 0 || pool.stopping; }
@@ -92,48 +78,45 @@ static void run_remaining_tasks(void) {
   pool.seats = 0;
 }
 
-static void *work(void *unused) {
+static void work(void *unused) {
+  (void)unused;
   while (!pool.stopping) {
     event_await(&pool.offered, is_wanted);
     pool.seated++; /* before the seat is taken, so that the caller cannot miss it */
     if (take_seat()) run_remaining_tasks();
     if (--pool.seated == 0) event_announce(&pool.finished, 1);
   }
-  return unused;
 }
 
 /* A forked child has none of the workers, and any lock may be held by a thread that it lacks. */
 static void forget_workers(void) { pool = (pool_state)POOL_AT_REST; }
-static void add_fork_handler(void) { survives_fork = pthread_atfork(NULL, NULL, forget_workers) == 0; }
+static void add_fork_handler(void) { survives_fork = os_after_fork(forget_workers); }
 
-/* Starts as many as the system allows. They block the host's signals, but not faults, which must reach its handler. */
+/* Starts as many as the system allows. */
 static void start_workers(int wanted) {
-  sigset_t blocked, previous;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  while (pool.workers < wanted && pthread_create(&pool.worker[pool.workers], NULL, work, NULL) == 0) pool.workers++;
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  for (; pool.workers < wanted; pool.workers++) {
+    worker[pool.workers] = (os_thread){.run = work};
+    if (!os_start_thread(&worker[pool.workers])) return;
+  }
 }
 
 void thread_pool_retain(void) {
-  pthread_once(&fork_handler_once, add_fork_handler);
+  os_run_once(&fork_handler_once, add_fork_handler);
   users++;
 }
 
 void thread_pool_release(void) {
   if (--users > 0) return;
-  pthread_mutex_lock(&pool.turn);
+  os_lock(&pool.turn);
   pool.stopping = true;
   event_announce(&pool.offered, pool.workers);
-  for (; pool.workers > 0; pool.workers--) pthread_join(pool.worker[pool.workers - 1], NULL);
+  for (; pool.workers > 0; pool.workers--) os_join_thread(&worker[pool.workers - 1]);
   pool.stopping = false;
-  pthread_mutex_unlock(&pool.turn);
+  os_unlock(&pool.turn);
 }
 
 static bool burst_is_short(void) {
-  int64_t now = nanoseconds();
+  int64_t now = os_nanoseconds();
   if (now - pool.burst_end > SPIN_NANOSECONDS) pool.burst_start = now;
   return now - pool.burst_start < BURST_NANOSECONDS;
 }
@@ -156,7 +139,7 @@ static void run_alone(int64_t count, kerf_task task, void *job) {
 
 void thread_pool_run(int count, bool is_brief, kerf_task task, void *job) {
   int helpers = count - 1;
-  if (helpers < 1 || !survives_fork || pthread_mutex_trylock(&pool.turn) != 0) {
+  if (helpers < 1 || !survives_fork || !os_try_lock(&pool.turn)) {
     run_alone(count, task, job);
     return;
   }
@@ -167,6 +150,6 @@ void thread_pool_run(int count, bool is_brief, kerf_task task, void *job) {
   } else {
     run_with_helpers(helpers, count, task, job);
   }
-  if (is_brief) pool.burst_end = nanoseconds();
-  pthread_mutex_unlock(&pool.turn);
+  if (is_brief) pool.burst_end = os_nanoseconds();
+  os_unlock(&pool.turn);
 }

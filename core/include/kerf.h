@@ -17,8 +17,16 @@ extern "C++" {
 extern "C" {
 #endif
 
-#define KERF_VERSION "0.1.0"
+#define KERF_VERSION "0.2.0"
+
+/* Only the build of kerf's own DLL defines KERF_EXPORTS. A host defines nothing, however it links. */
+#if defined(_WIN32) && defined(KERF_EXPORTS)
+#define KERF_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define KERF_API
+#else
 #define KERF_API __attribute__((visibility("default")))
+#endif
 
 enum { KERF_MAX_RANK = 16, KERF_ALIGNMENT = 64 };
 

@@ -15,16 +15,6 @@ typedef struct random_job {
   task_share share;
 } random_job;
 
-static uint64_t high_product(uint64_t a, uint64_t b, uint64_t carry) {
-#ifdef __SIZEOF_INT128__
-  return (uint64_t)(((unsigned __int128)a * b + carry) >> 64);
-#else
-  uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX) + (carry & UINT32_MAX);
-  uint64_t middle = (a >> 32) * (b & UINT32_MAX) + (low >> 32) + (carry >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & UINT32_MAX) * (b >> 32) + (middle & UINT32_MAX)) >> 32);
-#endif
-}
-
 /* Scales a 128-bit fraction by the range, which leaves a bias under 2^-64 and needs no second try. */
 static void draw_integers(const random_job *job, uint64_t *to, uint64_t first) {
   uint64_t word[2 * RANDOM_BLOCK], low = (uint64_t)job->request->low, range = (uint64_t)job->request->high - low + 1;

@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "platform/strings.h"
+
 typedef kerf_status (*item_reader)(arguments *a, int index, const char *what, int64_t *item);
 
 static kerf_status integer_item(arguments *a, int index, const char *what, int64_t *item) {
@@ -84,7 +86,7 @@ static kerf_status read_named_sizes(arguments *a, int index, const char *what, a
   list->length = bytes;
   names[bytes] = '\0';
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    names = stpcpy(names, lua_tostring(L, -2)) + 1;
+    names = copy_string(names, lua_tostring(L, -2)) + 1;
     TRY(size_item(a, -1, "a size", item++));
   }
   return KERF_OK;

@@ -1,8 +1,7 @@
 /* kerf's part of a Lua state, from its making to lua_close. */
-#include <sys/random.h>
-
 #include "api/devices.h"
 #include "binding.h"
+#include "platform/system.h"
 
 /* The module and libkerf may both be loaded, and share a state only if they agree on its layout. */
 static const char STATE_KEY[] = "kerf.state " KERF_VERSION;
@@ -83,7 +82,7 @@ state *binding_open_state(lua_State *L, const kerf_allocator *allocator) {
   s = lua_newuserdata(L, sizeof *s);
   *s = (state){.tag = ~(uintptr_t)s};
   /* A secret, so that a script can't forge a tensor from some other library's bytes. */
-  if (getentropy(&s->tag, sizeof s->tag) != 0) luaL_error(L, "kerf: the system gave no random bytes");
+  if (!os_random_bytes(&s->tag, sizeof s->tag)) luaL_error(L, "kerf: the system gave no random bytes");
   make_tables(L, s);
   lua_newtable(L);
   lua_pushvalue(L, -2);

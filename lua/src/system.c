@@ -1,8 +1,7 @@
 /* Threads, memory accounts, the clock and GPUs. */
-#include <time.h>
-
 #include "binding.h"
 #include "canceller.h"
+#include "platform/threads.h"
 
 static int threads(lua_State *L) {
   const state *s = binding_state(L);
@@ -29,9 +28,7 @@ static int memory(lua_State *L) {
 }
 
 static int clock_seconds(lua_State *L) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+  lua_pushnumber(L, (double)os_nanoseconds() / 1e9);
   return 1;
 }
 

@@ -36,9 +36,18 @@ lint-types:
 	@scripts='$(filter-out tests/%,$(call sources,py))'; [ -z "$$scripts" ] || mypy $$scripts
 
 # A folder may include those before it, and a back end sees only plans and element maths.
-LAYERS := base shape plan cpu tensor lower executor ops graph api
-lint-includes:
+LAYERS := platform base shape plan cpu tensor lower executor ops graph api
+lint-includes: lint-platform
 	@later='$(LAYERS)'; for layer in $(LAYERS); do later=$${later#*$$layer}; for other in $$later; do \
 	  ! grep -rn "#include \"$$other/" core/$$layer || exit; done; done
 	@! grep -rnE '#include "(shape|plan|tensor|lower|executor|ops|graph|api)/' core/cpu cuda
 	@! grep -rnE '#include [<"](lua|lauxlib|binding)\.h' core cuda
+
+# Only core/platform may ask which system this is, or include its headers. A public header has to stand alone.
+SYSTEM_MACROS := _WIN32|_WIN64|_MSC_VER|__MINGW|__APPLE__|__linux__|__unix__|__GLIBC__|__EMSCRIPTEN|__wasm|__ELF__
+SYSTEM_HEADERS := sys/[a-z]*|unistd|fcntl|pthread|sched|signal|dlfcn|dirent|poll|termios|iconv|malloc|strings|windows|io
+PORTABLE = $(filter-out core/platform/% core/include/kerf.h tests/% examples/% cuda/% lua/src/file_% lua/src/optional/%,$(FORMATTED))
+.PHONY: lint-platform
+lint-platform:
+	@! grep -nE '$(SYSTEM_MACROS)|#include <($(SYSTEM_HEADERS))\.h>|\b(stpcpy|mempcpy|strsep)\(' $(PORTABLE) || \
+	  { echo 'Use core/platform for these.'; false; }

@@ -14,10 +14,7 @@
 #endif
 
 /* For loops whose callers pass constants, to get a copy specialised to each. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-/* Hides where a pointer came from. Otherwise the compiler keeps a pointer for each offset from it, and spills them. */
-#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
+#define SPECIALISED static inline ALWAYS_INLINE
 
 #ifdef __AVX2__
 enum { LANES = 2 };

@@ -10,20 +10,12 @@
 #define VECTOR_BYTES 16
 #endif
 
-/* No iteration of the next loop reads what another writes. */
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers and calls stop vectorisation, which is only a wish */
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 /* Element `index` of an array at any alignment. */
 #define LOAD(Type, array, index) (*(Type *)memcpy(&(Type){0}, (array) + (index) * (int64_t)sizeof(Type), sizeof(Type)))
 
 /* GCC would split a memcpy of a whole vector, and send it by way of the stack. */
 #define STORE(Type, array, index, element) \
-  (((struct __attribute__((packed, may_alias)) { Type value; } *)(array))[index].value = (element))
+  (((struct UNALIGNED_ALIAS { Type value; } *)(array))[index].value = (element))
 
 /* A loop over v that leaves a constant number of `vectors` in registers. */
 #define EACH_VECTOR _Pragma("GCC unroll 8") for (int v = 0; v < vectors; v++)

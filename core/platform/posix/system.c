@@ -1,14 +1,17 @@
-/* How many processors this process may use: its affinity mask, capped by its control groups' quotas. */
+#include "platform/system.h"
+
+#include <dlfcn.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifndef __EMSCRIPTEN__
+#include <sys/random.h>
+#endif
 
-#include "cpu/cpu.h"
-#include "cpu/thread_pool.h"
-
+#ifdef __linux__
 enum { GROUP_PATH_BYTES = 1024 };
 
 /* Reads the leading numbers of a control group's file. Those that are missing, or say "max", become 0. */
@@ -42,18 +45,39 @@ static int64_t within_quotas(int64_t processors) {
     if (!group || !(strstr(line, "::/") || strstr(line, "cpu,") || strstr(line, "cpu:"))) continue;
     for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
       *end = '\0';
-      processors = cpu_min(processors, group_quota(group));
+      int64_t quota = group_quota(group);
+      if (quota < processors) processors = quota;
     }
   }
   fclose(file);
   return processors;
 }
 
-int cpu_default_threads(void) {
-  int64_t processors = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef CPU_COUNT
+int64_t os_processors(void) {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) processors = CPU_COUNT(&allowed);
-#endif
-  return (int)cpu_max(1, cpu_min(within_quotas(processors), MAX_THREADS));
+  bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return within_quotas(has_mask ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
 }
+#else
+int64_t os_processors(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
+#endif
+
+int64_t os_memory_bytes(void) { return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+int64_t os_last_cache_bytes(void) {
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return 0;
+}
+
+bool os_random_bytes(void *to, size_t bytes) { return getentropy(to, bytes) == 0; }
+
+void *os_open_library(const char *name, const char **reason) {
+  void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  if (!library) *reason = dlerror();
+  return library;
+}
+
+void *os_find_function(void *library, const char *name) { return dlsym(library, name); }
