@@ -47,7 +47,7 @@ static inline bool cpu_cancelled(const cpu_device *cpu) { return kerf_services_c
 /* ---- Threads ---- */
 
 /* Engines run jobs on small stacks, so a task keeps its buffers in this much aligned scratch memory. */
-enum { CPU_SCRATCH_BYTES = 128 << 10 };
+enum { CPU_SCRATCH_BYTES = 160 << 10 };
 #define CPU_FITS_SCRATCH(type) _Static_assert(sizeof(type) <= CPU_SCRATCH_BYTES, #type " must fit a thread's scratch")
 
 typedef void (*cpu_task)(const void *job, const kerf_frame *frame, int64_t index, void *scratch);

@@ -3,6 +3,7 @@
 #ifndef KERF_DEVICE_H
 #define KERF_DEVICE_H
 
+#include "../base/border.h"
 #include "../base/opcode.h"
 #include "kerf.h"
 
@@ -129,7 +130,6 @@ typedef struct kerf_reduce_plan {
 /* ---- Work along one axis, and matrix products ---- */
 
 /* At each point, reads a line of `from_length` elements `from_stride` bytes apart and writes one likewise.
-   RESAMPLE: any dtype to f32 or f64, by a triangle filter with half-pixel centres that widens when the line shrinks.
    NONZERO:  bool to the 1-based i64 positions of its first `to_length` true values, padded with 1s. */
 typedef struct kerf_line_plan {
   kerf_nest nest;
@@ -167,6 +167,89 @@ typedef struct kerf_matmul_plan {
   int64_t to_stride[2], left_stride[2], right_stride[2];
 } kerf_matmul_plan;
 
+/* ---- Grids and signals. What is read never overlaps what is written. No product and sum are fused. ---- */
+
+/* Contiguous elements from frame->buffer[slot] + offset. */
+typedef struct kerf_table {
+  int32_t slot;
+  kerf_dtype dtype;
+  int64_t offset;
+} kerf_table;
+
+/* Result j along one axis starts at +0 and adds weights[j * taps + t] * input[spans[j].first + t], for each t from 0
+   up to spans[j].count, which is from 1 to `taps`. A pass that `slides` has one span and one row of weights, and adds j
+   to that span's first. Spans' starts and ends never go back, and n in a row cover at most taps + 1 + (n - 1) * step
+   inputs. A pass that `clamps` then limits its results to 0..255. */
+typedef struct kerf_filter_pass {
+  int64_t to_length, to_stride, from_length, from_stride, taps;
+  double step;
+  bool slides, clamps;
+  kerf_table spans, weights; /* kerf_span; f32 or f64, which is the dtype to compute in */
+} kerf_filter_pass;
+
+enum { KERF_PAIRED_TAPS = 128 };
+
+/* At each point, filters a line, or a plane along one axis and then the other; two passes have at most
+   KERF_PAIRED_TAPS each. The input is first extended by grid_index, with `fill` as the constant, and cast to the
+   weights' dtype. At the end, results for an integer dtype are rounded, halves to even, and all are cast. */
+typedef struct kerf_filter_plan {
+  kerf_nest nest;
+  kerf_access to, from;
+  int passes;
+  kerf_border border;
+  kerf_table fill; /* one element of from's dtype, if the border is constant */
+  kerf_filter_pass pass[2];
+} kerf_filter_plan;
+
+/* At each point, a sum starts at +0. For each point t of `taps` in row-major order whose weights[t] is not 0, it adds
+   that times the element at the sum of t[i] * tap_stride[i] bytes from `from`. All are of one integer dtype, which
+   wraps, or f32 or f64; but `from` may be u8 beside f32. */
+typedef struct kerf_convolve_plan {
+  kerf_nest nest, taps;
+  kerf_access to, from;
+  int64_t tap_stride[KERF_MAX_RANK];
+  kerf_table weights;
+} kerf_convolve_plan;
+
+/* to[row, column, channel] is `from` at a position on each of its `axes`: row_terms[row, axis] plus
+   column_terms[column, axis], in f64. grid_locate finds the neighbours. One that is the constant on any axis has the
+   value fill[row, column, channel]. `is_nearest` copies the low neighbour. Otherwise neighbours and fractions are cast
+   to grid_real of the dtype, grid_blend joins them along the last axis, then the one before and so on, and the result
+   is rounded as a filter's is. */
+typedef struct kerf_sample_plan {
+  int64_t rows, columns, channels;
+  int axes;
+  bool is_nearest;
+  bool is_window; /* a hint: it is nearest, terms are whole, and a column's are 0 but for its index on the last axis */
+  kerf_border border;
+  kerf_table row_terms, column_terms; /* f64; f32 or f64 */
+  kerf_access to, fill, from; /* of one dtype */
+  int64_t length[KERF_MAX_RANK], channel_stride; /* of `from` */
+} kerf_sample_plan;
+
+/* Complex points, `stride` bytes apart. With one part, the imaginary one reads as 0 and is not written. */
+typedef struct kerf_complex_line {
+  kerf_access at;
+  int64_t stride, part_stride;
+  int parts;
+} kerf_complex_line;
+
+enum { KERF_FOURIER_LENGTH = 1024, KERF_FOURIER_RADIX = 127 };
+
+/* At each point, transforms `length` points of f32 or f64 exactly as base/scalar_fourier.h does. The length is at most
+   KERF_FOURIER_LENGTH, and has no prime factor over KERF_FOURIER_RADIX. The steps are:
+   1. Load. A packed inverse reads length + 1 points, and untangles them.
+   2. The passes. An inverse then multiplies by 1 / length, divided in the dtype.
+   3. A packed forward transform untangles, and so has length + 1 points.
+   4. The first `to_length` points are stored, each after fourier_product with its factor if there are any. */
+typedef struct kerf_fourier_plan {
+  kerf_nest nest;
+  int64_t length, to_length;
+  bool is_inverse, is_packed, has_factors;
+  kerf_table roots; /* exp(-2 pi i k / turn) for each k under `turn`: the length, or twice that if packed */
+  kerf_complex_line to, from, factors;
+} kerf_fourier_plan;
+
 typedef enum kerf_plan_kind {
 #define KERF_PLAN(constant, name, member, label) KERF_PLAN_##constant,
 #include "../base/plans.def"
@@ -186,6 +269,10 @@ typedef struct kerf_plan {
     kerf_scan_plan scan;
     kerf_sort_plan sort;
     kerf_matmul_plan matmul;
+    kerf_filter_plan filter;
+    kerf_convolve_plan convolve;
+    kerf_sample_plan sample;
+    kerf_fourier_plan fourier;
   };
 } kerf_plan;
 

@@ -48,8 +48,8 @@ static lazy *defer_lines(lowering *l, lines *job, lazy *x, int64_t length, kerf_
   return lower_defer(l, shape, write_lines, job, sizeof *job);
 }
 
-lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype) {
-  return defer_lines(l, &(lines){{kind}, .axis = axis}, x, length, dtype);
+lazy *lower_nonzero(lowering *l, lazy *mask, int64_t count) {
+  return defer_lines(l, &(lines){{KERF_PLAN_NONZERO}}, mask, count, KERF_I64);
 }
 
 lazy *lower_scan(lowering *l, kerf_opcode combine, lazy *x, int axis) {

@@ -4,13 +4,8 @@
 
 #include "lower/lower.h"
 
-/* KERF_PLAN_RESAMPLE or KERF_PLAN_NONZERO along one axis, which has `length` in the result. */
-lazy *lower_lines(lowering *l, kerf_plan_kind kind, lazy *x, int axis, int64_t length, kerf_dtype dtype);
-
 /* The 1-based positions of the `count` true elements of a mask with one axis. */
-static inline lazy *lower_nonzero(lowering *l, lazy *mask, int64_t count) {
-  return lower_lines(l, KERF_PLAN_NONZERO, mask, 0, count, KERF_I64);
-}
+lazy *lower_nonzero(lowering *l, lazy *mask, int64_t count);
 
 /* Running totals, as kerf_scan_plan describes them; or only the last, on an axis that is not empty. */
 lazy *lower_scan(lowering *l, kerf_opcode combine, lazy *x, int axis);

@@ -1,6 +1,6 @@
 /* pad, crop, tile and roll: windows that reach past a tensor's edges. */
 #include "lower/padding.h"
-#include "ops/op.h"
+#include "ops/grid.h"
 #include "shape/text.h"
 
 static const char *const MODES[] = {"constant", "edge", "reflect", "wrap", NULL};
@@ -21,7 +21,7 @@ static kerf_status check_mode(call *c, const attr *options, padding *w) {
     return fail(c->context, "a value goes with the mode \"constant\", not %q", MODES[w->mode]);
   if (options[1].given) return spec_check_broadcasts_to(c->context, call_input(c, options[1].first), y);
   for (int a = 0; a < x->rank && w->mode != PADDING_CONSTANT; a++)
-    if (x->size[a] == 0 && dim_always_less(c->context, 0, y->size[a]))
+    if (x->size[a] == 0 && dim_always_less(c->context, 0, y->size[a + y->rank - x->rank]))
       return fail(c->context, "the mode %q can't extend the empty axis %d of %S; only \"constant\" can", MODES[w->mode],
                   a + 1, x);
   return KERF_OK;
@@ -55,11 +55,17 @@ static lazy *lower_pad(lowering *l, const call *c, lazy *const *in) {
   return lower_padding(l, in[0], &w, c->out[0].spec);
 }
 
+static bool has_tensor_of_origins(const call *c) { return c->attr[1].count == 1 && call_input(c, 1)->rank != 0; }
+
 static kerf_status infer_crop(call *c) {
   const attr *origin = &c->attr[1], *sizes = &c->attr[2];
   padding *w = NULL;
   TRY(open_padding(c, sizes->count, "sizes", &w));
   TRY(call_check_shape(c, sizes, "sizes"));
+  if (has_tensor_of_origins(c)) {
+    TRY(infer_crops(c, sizes));
+    return check_mode(c, &c->attr[3], w);
+  }
   if (origin->count != sizes->count)
     return fail(c->context, "the origin has %I numbers, but there are %I sizes", origin->count, sizes->count);
   for (int a = 0; a < sizes->count; a++) {
@@ -73,6 +79,9 @@ static kerf_status infer_crop(call *c) {
 
 static lazy *lower_crop(lowering *l, const call *c, lazy *const *in) {
   padding w = with_fill(l, c, in, &c->attr[4]);
+  if (has_tensor_of_origins(c))
+    return lower_crops(l, c, in, &c->attr[2],
+                       (border_rule){(kerf_border)w.mode, grid_fill(l, in, &c->attr[4], in[0]->spec.dtype)});
   lazy *const *origin = in + c->attr[1].first;
   int count = (int)c->attr[1].count;
   bool moves = false;

@@ -31,11 +31,33 @@ static double line_work(const kerf_line_plan *p) {
 
 static double scan_work(const kerf_scan_plan *p) { return line_work(&p->line); }
 static double sort_work(const kerf_sort_plan *p) { return line_work(&p->line); }
-static double resample_work(const kerf_line_plan *p) { return line_work(p); }
 static double nonzero_work(const kerf_line_plan *p) { return line_work(p); }
 
 static double matmul_work(const kerf_matmul_plan *p) {
   return points(&p->nest) * (double)p->rows * (double)p->inner * (double)p->columns;
+}
+
+static double filter_work(const kerf_filter_plan *p) {
+  double work = 0;
+  for (int i = 0; i < p->passes; i++) {
+    const kerf_filter_pass *pass = &p->pass[i];
+    double lines = p->passes == 1 ? 1 : (double)(i ? p->pass[0].to_length : p->pass[1].from_length);
+    work += lines * ((double)pass->from_length + (double)pass->to_length * (double)pass->taps);
+  }
+  return points(&p->nest) * work;
+}
+
+static double convolve_work(const kerf_convolve_plan *p) { return points(&p->nest) * points(&p->taps); }
+
+static double sample_work(const kerf_sample_plan *p) {
+  return (double)p->rows * (double)p->columns * (double)p->channels * (p->is_nearest ? 1 : 1 << p->axes);
+}
+
+/* Each doubling of the length visits every point once more. */
+static double fourier_work(const kerf_fourier_plan *p) {
+  int doublings = 1;
+  while (p->length >> doublings) doublings++;
+  return points(&p->nest) * (double)p->length * doublings;
 }
 
 double plan_work(const kerf_plan *plan) {

@@ -77,6 +77,11 @@ local EQUIVALENTS = {
   ["edges:searchsorted(t), counting from 1"] = "bucketize",
   ["t:histogram(bins)"] = "histc",
   ["t:resize(sizes)"] = "interpolate",
+  ["t:convolve(kernel), with the kernel flipped on every axis"] = "correlate filter2d xcorr2",
+  ["t:blur(sigma)"] = "gaussian_filter gaussian_blur gaussianblur",
+  ["t:sample(points), with positions from 1 and the first axis first"] = "map_coordinates grid_sample remap",
+  ["t:warp(matrix, sizes), from the result's positions to the source's, counting from 1"] = "affine_transform",
+  ["t:fft(axis, { inverse = true })"] = "ifft",
 }
 
 --- The edits that turn one word into the other; swapping two neighbours is one.

@@ -132,32 +132,6 @@ static void sort_is_stable_with_nan_greatest(void **state) {
   }
 }
 
-static double naive_resample(const kerf_line_plan *plan, const long double *values, long double *results) {
-  long double scale = (long double)plan->from_length / plan->to_length, radius = scale > 1 ? scale : 1;
-  for (int64_t output = 0; output < plan->to_length; output++) {
-    long double centre = (output + 0.5L) * scale - 0.5L, sum = 0, total = 0;
-    for (int64_t i = centre > radius ? (int64_t)(centre - radius) : 0; i < plan->from_length && i < centre + radius;
-         i++) {
-      long double weight = 1 - fabsl(i - centre) / radius;
-      if (weight > 0) sum += weight * values[i], total += weight;
-    }
-    results[output] = sum / total;
-  }
-  return plan->to.dtype == KERF_F32 ? 2e-5 * sqrt((double)radius) : 1e-8;
-}
-
-static void resample_applies_a_widening_triangle(void **state) {
-  (void)state;
-  draw_seed(32);
-  for (int trial = 0; trial < 600; trial++) {
-    kerf_dtype to = (kerf_dtype)draw(KERF_F32, KERF_F64);
-    line_case c = draw_case(trial, draw(0, 1) ? to : (kerf_dtype)draw(KERF_BOOL, KERF_F64), false);
-    c.plan.to_length = draw(0, 3) ? draw(1, 2 * c.plan.from_length + 3) : draw(1, 3);
-    add_output(&c, to);
-    check(&c, (kerf_plan){KERF_PLAN_RESAMPLE}, naive_resample);
-  }
-}
-
 static double naive_nonzero(const kerf_line_plan *plan, const long double *values, long double *results) {
   int64_t found = 0;
   for (int64_t i = 0; i < plan->from_length && found < plan->to_length; i++) {
@@ -184,7 +158,6 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(cumsum_adds_in_f64_or_wraps),
       cmocka_unit_test(sort_is_stable_with_nan_greatest),
-      cmocka_unit_test(resample_applies_a_widening_triangle),
       cmocka_unit_test(nonzero_lists_truncates_and_pads),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,8 +52,10 @@ describe("CUDA #cuda", function()
     local output = run [[
       local x, refused = numbers { 2, 2 }:to "cuda", {}
       local arguments = { filter = { true, false }, resize = { 3, 3 }, matmul = x }
+      arguments.blur, arguments.convolve, arguments.irfft, arguments.sample = 1, x, 2, x
+      arguments.warp = { { 1, 0 } }
       for _, name in ipairs(kerf.methods()) do
-        local ok, message = pcall(x[name], x:clone(), arguments[name])
+        local ok, message = pcall(x[name], x:clone(), arguments[name], name == "warp" and { 2 } or nil)
         if not ok and message:find "no kernel" then
           assert(message:find(name .. ": .* on cuda:0.* to \"cpu\""), message)
           refused[#refused + 1] = "`" .. name .. "`"

@@ -38,6 +38,12 @@ for _, dtype in ipairs(DTYPES) do
   show("matmul " .. dtype, x:matmul(y:transpose()))
   show("matrix by vector " .. dtype, x:matmul(y[1]))
   show("resize " .. dtype, x:resize { 40, 200 })
+  show("cubic " .. dtype, x:resize({ 90, 50 }, { mode = "cubic" }))
+  show("blur " .. dtype, x:blur(1.5))
+  show("convolve " .. dtype, x:convolve(y["1:3, 1:4"], { border = "wrap" }))
+  show("warp " .. dtype, x:warp({ { 0.9, -0.3, 7.1 }, { 0.3, 0.9, -4.6 } }, { 70, 99 }, { border = "reflect" }))
+  show("rfft " .. dtype, kerf.concat { x:rfft(2):flatten(), x[":, 1:120"]:rfft(2):irfft(120, 2):flatten() })
+  show("long fft " .. dtype, x[":, 1:130"]:reshape({ -1, 2 }):fft())
 end
 show("pow f32", operand "f32" ^ g:normal({ 131 }, "f32"):round())
 show("root f32", operand("f32"):abs() ^ g:normal({ 131 }, "f32"))

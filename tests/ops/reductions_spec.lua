@@ -171,26 +171,3 @@ describe("matmul", function()
     expect.refusal("the first has 2 columns and the second 3 rows", function() m:matmul(kerf.range(1, 3)) end)
   end)
 end)
-
-describe("resize", function()
-  it("picks the nearest centre", function()
-    expect.values({ 1, 1, 2, 3, 3 }, kerf.range(1, 3):resize({ 5 }, { mode = "nearest" }))
-    expect.values({ 2, 5 }, kerf.range(1, 6):resize({ 2 }, { mode = "nearest" }))
-  end)
-
-  it("blends with a triangle that widens as the axis shrinks", function()
-    draw.property(100, function(d)
-      local tensor, array = d:tensor({ d:integer(1, 20), d:integer(1, 3) }, "f64")
-      local from, to = array.shape[1], d:integer(1, 20)
-      local want = reference.build(reference.with(array.shape, 1, to), "f64", function(index)
-        local centre, reach, sum, weights = (index[1] - 0.5) * from / to, math.max(from / to, 1), 0, 0
-        for i, value in ipairs(reference.line(array, index, 1)) do
-          local weight = math.max(1 - math.abs(i - 0.5 - centre) / reach, 0)
-          sum, weights = sum + weight * value, weights + weight
-        end
-        return sum / weights
-      end)
-      check.new(d, want, { tensor }, function(options, x) return x:resize({ to }, options) end, 1e-12)
-    end)
-  end)
-end)

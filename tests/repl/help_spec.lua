@@ -45,6 +45,7 @@ describe("the definitions", function()
     expect("kerf.", kerf)
     expect("kerf.", require "kerf.io")
     expect("kerf.cuda.", kerf.cuda)
+    expect("audio.", require "kerf.audio")
     expect("picture.", require "kerf.picture")
     for name, functions in pairs(require "kerf.compat") do
       expect(name .. ".", functions)

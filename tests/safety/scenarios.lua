@@ -47,6 +47,11 @@ end
 function scenarios.counting(v) return v.index:bincount(3), v.a:nonzero(), v.a:histogram(3), v.a:histogram(v.rows[1]) end
 function scenarios.distinct(v) return v.a:unique() end
 function scenarios.products(v) return v.a:matmul(v.b:transpose()), v.a:resize { 3, 9 } end
+function scenarios.grids(v)
+  return v.a:blur(1), v.a:convolve(v.rows), v.a:sample(v.sizes), v.a:crop(v.index:unsqueeze(2), { 2 })
+end
+function scenarios.warping(v) return v.a:warp(v.b["1:2, 1:3"], { 2, 2 }) end
+function scenarios.signals(v) return v.a:rfft():irfft(5), v.a:flatten():tile({ 6 })["1:131"]:rfft() end
 function scenarios.out(v) return v.a:add(v.b, v.options) end
 function scenarios.overlap(v) return v.out:assign(v.out:flip()) end
 function scenarios.put(v) return v.out:put(v.index, v.out["1:2"]) end

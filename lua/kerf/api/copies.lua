@@ -60,10 +60,12 @@ function kerf.stack(list, axis, options) end
 ---@return kerf.Tensor
 function t:pad(widths, options) end
 
---- A window on the leading axes, which may hang over any edge. Here 0 and negatives lie before the start.
+--- A window on the leading axes, which may hang over any edge. Here 0 and negatives lie before the start. An integer
+--- tensor with an origin in each row gives all those windows, stacked.
 ---
 ---     kerf.range(1, 3):crop({ 0 }, { 3 }) --> {0, 1, 2}
----@param origin (kerf.Size|kerf.Tensor)[]
+---     kerf.range(1, 3):crop(kerf.tensor { { 1 }, { 3 } }, { 2 }) --> {{1, 2}, {3, 0}}
+---@param origin (kerf.Size|kerf.Tensor)[]|kerf.Tensor
 ---@param sizes kerf.Size[]
 ---@param options? kerf.EdgeOptions
 ---@return kerf.Tensor
@@ -85,17 +87,6 @@ function t:tile(repeats, options) end
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function t:roll(shift, axis, options) end
-
----@class kerf.ResizeOptions: kerf.OutOptions
----@field mode? "linear"|"nearest" # `"linear"` (the default) or `"nearest"`
-
---- Resamples the leading axes to new sizes, as for an image.
----
----     kerf.range(1, 2):resize({ 4 }, { mode = "nearest" }) --> {1, 1, 2, 2}
----@param sizes kerf.Size[]
----@param options? kerf.ResizeOptions
----@return kerf.Tensor
-function t:resize(sizes, options) end
 
 ---@class kerf.PickOptions: kerf.OutOptions
 ---@field border? "constant"|"edge"|"reflect"|"wrap" # allows any index: 0 and less lie before the start, as in `crop`

@@ -29,6 +29,7 @@ local OWNERS = {
   end,
   random = function() return kerf.random(0) end,
   writer = function() return (require "kerf.io.writer") end,
+  audio = function() return (require "kerf.audio") end,
   picture = function() return (require "kerf.picture") end,
 }
 

@@ -1,0 +1,90 @@
+/* The kernels of FILTER and CONVOLVE. Signed and unsigned sums wrap to the same bits, so integers need one per width.
+ */
+#include "cpu/grid_kernels.h"
+#include "cpu/isa/band.h"
+
+enum { STRIP_VECTORS = 8, FLOATS = sizeof(lanes) / sizeof(float) };
+
+typedef enum byte_side { NO_BYTES, FROM_BYTES, TO_BYTES } byte_side;
+typedef float floats __attribute__((vector_size(sizeof(lanes))));
+
+SPECIALISED float within_byte(float x) {
+  x = x > 0 ? x : 0;
+  return x < UINT8_MAX ? x : UINT8_MAX;
+}
+
+/* Adding 2^23 rounds to a whole number, halves to even. */
+SPECIALISED uint8_t rounded_byte(float x) { return (uint8_t)(int32_t)(within_byte(x) + 0x1p23f); }
+
+static void clamp(float *row, int64_t count) {
+  for (int64_t i = 0; i < count; i++) row[i] = within_byte(row[i]);
+}
+
+SPECIALISED floats widen_bytes(const char *from) {
+#ifdef __AVX2__
+  return (floats)_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+#else
+  lanes zero = {0}, words = lanes_zip(2, false, lanes_zip(1, false, lanes_read_part(from, 4), zero), zero);
+  typedef int32_t integers __attribute__((vector_size(sizeof(lanes))));
+  return __builtin_convertvector((integers)words, floats);
+#endif
+}
+
+SPECIALISED void narrow_to_bytes(char *to, const floats *x, int vectors) {
+  int done = 0;
+#ifdef __AVX2__
+  for (; done + 4 <= vectors; done += 4) {
+    __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32((__m256)x[done]), _mm256_cvtps_epi32((__m256)x[done + 1]));
+    __m256i high = _mm256_packs_epi32(_mm256_cvtps_epi32((__m256)x[done + 2]), _mm256_cvtps_epi32((__m256)x[done + 3]));
+    STORE(__m256i, to, done / 4,
+          _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  }
+#endif
+  for (int i = done * FLOATS; i < vectors * FLOATS; i++) to[i] = (char)rounded_byte(LOAD(float, (const char *)x, i));
+}
+
+#define DTYPE u8
+#define TYPE uint8_t
+#define PROMOTED uint32_t
+#include "cpu/isa/weigh.h"
+
+#define DTYPE u16
+#define TYPE uint16_t
+#define PROMOTED uint32_t
+#include "cpu/isa/weigh.h"
+
+#define DTYPE u32
+#define TYPE uint32_t
+#define PROMOTED uint32_t
+#include "cpu/isa/weigh.h"
+
+#define DTYPE u64
+#define TYPE uint64_t
+#define PROMOTED uint64_t
+#include "cpu/isa/weigh.h"
+
+#define HAS_BANDS
+
+#define DTYPE f32
+#define TYPE float
+#define PROMOTED float
+#include "cpu/isa/weigh.h"
+
+#define DTYPE f64
+#define TYPE double
+#define PROMOTED double
+#include "cpu/isa/weigh.h"
+
+static void weigh_from_bytes(const weighted_rows *rows) { weigh_as_f32(rows, FROM_BYTES); }
+static void weigh_to_bytes(const weighted_rows *rows) { weigh_as_f32(rows, TO_BYTES); }
+
+#define BY_WIDTH weigh_u8, weigh_u16, weigh_u32, weigh_u64
+
+const filter_kernels ISA(filter_kernels) = {
+    sizeof(lanes),
+    {[KERF_I8] = BY_WIDTH, BY_WIDTH, [KERF_F32] = weigh_f32, weigh_f64},
+    weigh_from_bytes,
+    weigh_to_bytes,
+    {[KERF_F32] = band_f32, band_f64},
+    clamp,
+};
