@@ -1,8 +1,8 @@
 # `make test` and `make demo` install what they need, then start a second make, which finds the new libraries.
 # `make check` is the same tests without installing. SPECS picks Busted's files or options.
 BUILD_PACKAGES = gcc libc6-dev pkg-config lua5.4 liblua5.4-dev
-TEST_PACKAGES = $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) g++ git libcmocka-dev lua-argparse lua-busted lua-cjson luarocks \
-  tmux
+USER_PACKAGES = $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) lua-argparse lua-cjson
+TEST_PACKAGES = $(USER_PACKAGES) g++ git libcmocka-dev lua-busted luarocks tmux
 
 # A recursive make uses every core, unless the caller chose a number.
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)) --no-print-directory
@@ -34,7 +34,7 @@ test-rock:
 	$(BUSTED) --pattern=_check tests/project
 
 demo:
-	@tests/install-packages $(BUILD_PACKAGES)
+	@tests/install-packages $(USER_PACKAGES)
 	@$(MAKE) $(JOBS) --silent all
 	@$(LUA_ENV) $(LUA) examples/demo.lua
 

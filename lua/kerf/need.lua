@@ -8,11 +8,7 @@
 ---@type table<string, kerf.Part>
 local PARTS = {
   png = { module = "kerf.png", library = "libpng", install = "libpng-dev (Debian) or libpng (Homebrew)" },
-  jpeg = {
-    module = "kerf.jpeg",
-    library = "TurboJPEG",
-    install = "libturbojpeg0-dev (Debian) or jpeg-turbo (Homebrew)",
-  },
+  jpeg = { module = "kerf.jpeg", library = "libjpeg", install = "libjpeg-dev (Debian) or jpeg-turbo (Homebrew)" },
   zip = { module = "kerf.zip", library = "libzip", install = "libzip-dev (Debian) or libzip (Homebrew)" },
   wav = { module = "kerf.wav", library = "libsndfile", install = "libsndfile1-dev (Debian) or libsndfile (Homebrew)" },
   csv = { module = "kerf.csv", library = "kerf's own module for tables", install = "it with CSV=1" },

@@ -54,12 +54,6 @@ static void check_budget(lua_State *L, int64_t bytes) {
   BINDING_CHECK(L, s, NULL, context_afford(s->context, bytes));
 }
 
-/* afford(bytes) raises if so many more would pass the budget. It is for memory that a library takes for itself. */
-static int afford(lua_State *L) {
-  check_budget(L, check_offset(L, 1));
-  return 0;
-}
-
 static int close_stream(lua_State *L) {
   stream_close(L, stream_check(L, 1));
   return 0;
@@ -192,6 +186,14 @@ static int precedes(lua_State *L) {
   return 1;
 }
 
+/* is_called_by_script(): whether Lua code called the function that calls this. None does when a __close is run by
+   coroutine.close or lua_close. */
+static int is_called_by_script(lua_State *L) {
+  lua_Debug caller;
+  lua_pushboolean(L, lua_getstack(L, 2, &caller) && lua_getinfo(L, "S", &caller) && strcmp(caller.what, "C") != 0);
+  return 1;
+}
+
 static void release_map(void *map) { file_map_release(map); }
 
 /* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
@@ -249,8 +251,13 @@ void binding_open_files(lua_State *L) {
       {"reserve", reserve_bytes},     {NULL, NULL},
   };
   static const luaL_Reg streams[] = {
-      {"of", memory_of_string}, {"buffer", memory_buffer}, {"empty", make_empty}, {"is_tensor", is_tensor},
-      {"precedes", precedes},   {"afford", afford},        {NULL, NULL},
+      {"of", memory_of_string},
+      {"buffer", memory_buffer},
+      {"empty", make_empty},
+      {"is_tensor", is_tensor},
+      {"precedes", precedes},
+      {"is_called_by_script", is_called_by_script},
+      {NULL, NULL},
   };
   static const luaL_Reg files[] = {
       {"open", disk_open}, {"create", disk_create},  {"commit", disk_commit},

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,9 +27,23 @@ typedef struct input {
 typedef struct output {
   stream base;
   int file, folder;
+  int64_t largest; /* a write past the process' limit on a file's size would raise SIGXFSZ, which kills it */
   char name[NAME_MAX + 1];
   char draft[64]; /* the unfinished file's name, while it has one */
 } output;
+
+static atomic_int open_streams, collect_at;
+
+/* The collector knows nothing of descriptors, so dropped readers and writers could use them up before it ran. */
+static void *push_stream(lua_State *L, const stream_kind *kind, size_t bytes) {
+  enum { LEEWAY = 8 };
+  if (collect_at && open_streams >= collect_at) collect_garbage(L), collect_at = 0;
+  int next = open_streams + open_streams / LEEWAY + LEEWAY;
+  if (!collect_at || next < collect_at) collect_at = next;
+  void *self = stream_push(L, kind, bytes);
+  open_streams++;
+  return self;
+}
 
 static const char *check_path(lua_State *L) {
   size_t length;
@@ -56,6 +71,7 @@ static const char *input_read(stream *base, int64_t offset, void *into, size_t b
 
 static void input_close(stream *base) {
   input *self = (input *)base;
+  open_streams--;
   if (self->file >= 0) close(self->file);
   if (self->map) file_map_release(self->map);
 }
@@ -64,7 +80,7 @@ static const stream_kind INPUT = {.read = input_read, .close = input_close, .sha
 
 int disk_open(lua_State *L) {
   const char *path = check_path(L);
-  input *self = stream_push(L, &INPUT, sizeof *self);
+  input *self = push_stream(L, &INPUT, sizeof *self);
   /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
   self->file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   struct stat status;
@@ -86,6 +102,7 @@ file_map *disk_check_map(lua_State *L, int index) {
 }
 
 static const char *output_write(stream *base, int64_t offset, const void *from, size_t bytes) {
+  if (offset + (int64_t)bytes > ((output *)base)->largest) return strerror(EFBIG);
   for (const char *next = from; bytes;) {
     ssize_t count = pwrite(((output *)base)->file, next, bytes < LARGEST_TRANSFER ? bytes : LARGEST_TRANSFER, offset);
     if (count < 0 && errno == EINTR) continue;
@@ -100,7 +117,8 @@ static const char *output_write(stream *base, int64_t offset, const void *from, 
 /* Finding the blocks at once saves a third of a large write on ext4. Any failure shows in the writes that follow. */
 static void output_reserve(stream *base, int64_t bytes) {
 #ifdef FALLOC_FL_KEEP_SIZE
-  if (bytes >= LEAST_RESERVED) (void)fallocate(((output *)base)->file, FALLOC_FL_KEEP_SIZE, base->size, bytes);
+  if (bytes >= LEAST_RESERVED && bytes <= ((output *)base)->largest - base->size)
+    (void)fallocate(((output *)base)->file, FALLOC_FL_KEEP_SIZE, base->size, bytes);
 #else
   (void)base, (void)bytes;
 #endif
@@ -108,6 +126,7 @@ static void output_reserve(stream *base, int64_t bytes) {
 
 static void output_close(stream *base) {
   output *self = (output *)base;
+  open_streams--;
   if (self->file >= 0) close(self->file);
   if (self->draft[0]) unlinkat(self->folder, self->draft, 0);
   if (self->folder >= 0) close(self->folder);
@@ -177,8 +196,11 @@ static void inherit_access(int file, const struct stat *old) {
 
 int disk_create(lua_State *L) {
   const char *path = check_path(L);
-  output *self = stream_push(L, &OUTPUT, sizeof *self);
+  output *self = push_stream(L, &OUTPUT, sizeof *self);
   self->file = self->folder = -1;
+  struct rlimit limit;
+  bool is_limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < (rlim_t)INT64_MAX;
+  self->largest = is_limited ? (int64_t)limit.rlim_cur : INT64_MAX;
   /* The kernel follows the links first, so that its rules on whose links may be followed hold. */
   struct stat old;
   bool replaces = stat(path, &old) == 0;

@@ -9,7 +9,7 @@
 /* Touching one byte may map its neighbours too, as far as a huge page. */
 enum { NEIGHBOURHOOD = 2 << 20 };
 
-static file_map *_Atomic records;
+static file_map *_Atomic records, *_Atomic spares;
 static struct sigaction hosts_action;
 
 file_map *file_map_find(const void *address) {
@@ -50,15 +50,28 @@ static void install_handler(void) {
   sigaction(SIGBUS, &action, NULL);
 }
 
+/* Whole lists are exchanged, so that a record that two threads take and return in turn can't be mistaken. */
+static void give_spares(file_map *list) {
+  while ((list = atomic_exchange(&spares, list))) {
+    file_map *others = atomic_exchange(&spares, NULL);
+    for (file_map *next; others; others = next) next = others->next_spare, others->next_spare = list, list = others;
+  }
+}
+
 static file_map *take_record(void) {
-  for (file_map *map = records; map; map = map->next)
-    if (!map->taken && !atomic_exchange(&map->taken, true)) return map;
-  file_map *map = calloc(1, sizeof *map);
+  file_map *map = atomic_exchange(&spares, NULL);
+  if (map && map->next_spare) give_spares(map->next_spare);
+  if (map) return map;
+  map = calloc(1, sizeof *map);
   if (!map) return NULL;
-  map->taken = true;
   map->next = records;
   while (!atomic_compare_exchange_weak(&records, &map->next, map)) continue;
   return map;
+}
+
+static void return_record(file_map *self) {
+  self->next_spare = NULL;
+  give_spares(self);
 }
 
 file_map *file_map_open(int file, size_t bytes) {
@@ -68,7 +81,7 @@ file_map *file_map_open(int file, size_t bytes) {
   if (!self) return NULL;
   void *data = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0);
   if (data == MAP_FAILED) {
-    self->taken = false;
+    return_record(self);
     return NULL;
   }
   self->references = 1;
@@ -81,7 +94,7 @@ file_map *file_map_open(int file, size_t bytes) {
 void file_map_release(file_map *self) {
   if (--self->references) return;
   munmap(atomic_exchange(&self->data, NULL), self->bytes);
-  self->taken = false;
+  return_record(self);
 }
 
 void file_map_evict(file_map *self, const uint8_t *first, const uint8_t *end) {

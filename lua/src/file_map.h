@@ -12,9 +12,8 @@ typedef struct file_map {
   uint8_t *_Atomic data; /* NULL while the record is spare */
   atomic_size_t bytes;
   atomic_bool lost; /* a read met a hole, and the whole map now holds zeros */
-  atomic_bool taken;
   atomic_long references;
-  struct file_map *next;
+  struct file_map *next, *next_spare;
 } file_map;
 
 /* Returns a map with one reference, or NULL and errno. */

@@ -1,4 +1,4 @@
-"""Times loading and saving beside NumPy, on files in the page cache. Every run is a fresh process."""
+"""Times loading and saving beside NumPy and pandas, on files in the page cache. Every run is a fresh process."""
 
 import io
 import os
@@ -81,6 +81,29 @@ def beside_numpy() -> None:
     compare("save CSV, a million f64", 8 * MB, kerf("kerf.save('out.csv', x)", "local x = kerf.load 'b.npy'"), savetxt)
 
 
+def beside_pandas() -> None:
+    print(f"\n{'':<34}{'kerf ms':>9} {'pandas ms':>9} {'speed':>8} {'memory/tensor':>14}")
+    random, rows = np.random.default_rng(1), 20000
+    days = np.datetime64("2000-01-01") + random.integers(0, 9000, rows)
+    kinds = random.choice(["sun", "fog", "rain", "snow", "drizzle"], rows)
+    numbers = [",".join(f"{value:.3f}" for value in row) for row in random.normal(0, 100, (rows, 4))]
+    lines = "".join(f"{day},{kind},{row}\n" for day, kind, row in zip(days, kinds, numbers, strict=True))
+    Path("a.csv").write_text("day,kind,a,b,c,d\n" + lines * (10**6 // rows))
+    load = kerf("kerf.load('a.csv', { named = true })")
+    for name, options in [("load a million named rows", ", parse_dates=['day']"), ("  with pandas' dates as text", "")]:
+        compare(name, 56 * MB, load, numpy(f"pandas.read_csv('a.csv'{options})", "import pandas"))
+
+    print(f"\n{'':<34}{'whole ms':>9} {'parts ms':>9} {'cost':>8} {'MB resident':>14}")
+    np.lib.format.open_memmap("large.npy", "w+", np.float32, (250 * 10**6 // 16, 16)).flush()
+    for name, path, options in [("CSV", "a.csv", "named = true,"), (".npy of 1 GB", "large.npy", "")]:
+        for count in [1000, 100000]:
+            whole = kerf(f"kerf.load('{path}', {{ {options} }})")
+            parts = kerf(f"for _ in kerf.reader('{path}', {{ {options} rows = {count} }}) do end")
+            (once, _), (seconds, added) = best(whole, parts)
+            times = f"{once * 1e3:9.1f} {seconds * 1e3:9.1f} {seconds / once:8.2f}"
+            print(f"{f'{name}, by {count:,} rows':<34}{times} {added / 1000:14.1f}", flush=True)
+
+
 def growth() -> None:
     def report(name: str, small: list[str], large: list[str]) -> None:
         (before, _), (after, _) = best(small, large)
@@ -90,6 +113,9 @@ def growth() -> None:
     write_csv("small.csv", "%.4f", 10 * MB)
     write_csv("large.csv", "%.4f", 100 * MB)
     report("load CSV, 10 MB", kerf("kerf.load 'small.csv'"), kerf("kerf.load 'large.csv'"))
+    np.save("small.npy", np.zeros(4))
+    maps = "local t = {} for i = 1, %d do t[i] = kerf.load('small.npy', { mmap = true }) end"
+    report("keep 3,000 maps", kerf(maps % 3000), kerf(maps % 30000))
     tensors = "local t = {} for i = 1, %d do t['layer.' .. i] = kerf.zeros { 4, 4 } end"
     for extension in ["npz", "safetensors"]:
         for count in [3000, 30000]:
@@ -102,5 +128,6 @@ def growth() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        beside_numpy()
-        growth()
+        for part in [beside_numpy, beside_pandas, growth]:
+            if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+                part()

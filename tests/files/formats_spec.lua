@@ -62,7 +62,7 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
         local noise = (kerf.range(1, 64000) ^ 3 %% 65521 %% 256):cast("u8"):view { 1000, 64 }
         print(pcall(kerf.save, "a.%s", %s, { %s }))]]
       code = code:format(format, has_names and "{ a = noise }" or "noise", format == "wav" and "rate = 8000" or "")
-      assert.matches("^false\tsave: a%.%a+: File too large\n", (support.run(code, "trap '' XFSZ; ulimit -f 2;")))
+      assert.matches("^false\tsave: a%.%a+: File too large\n", (support.run(code, "ulimit -f 2;")))
       assert.same({ "old", "a." .. format .. " " }, { support.read("a." .. format), support.listing() })
     end)
 

@@ -114,7 +114,7 @@ support.describe("JPEG", "jpeg", function()
   it("names the kinds that it can't read", function()
     refuses_early("12-bit samples", kerf.decode, with_frame("\xC1", "\12"))
     refuses_early("lossless", kerf.decode, with_frame("\xC3", ""))
-    refuses_early("4 channels (CMYK)", kerf.decode, with_frame("\xC0", "\8\0\16\0\24\4"))
+    refuses_early("2 channels", kerf.decode, with_frame("\xC0", "\8\0\16\0\24\2"))
     refuses("with 1 or 3 channels, not u8[8, 8, 4]", kerf.encode, sample({ 8, 8, 4 }, "u8"), "jpg")
   end)
 

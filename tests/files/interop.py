@@ -118,6 +118,20 @@ class Interop(unittest.TestCase):
         with Image.open(write_by_kerf("b.jpg", pixels, "quality = 100")) as image:
             np.testing.assert_allclose(np.asarray(image, int), pixels, atol=4)
 
+    def test_channels_are_pillows(self) -> None:
+        colour = Image.fromarray(noise((9, 11, 4), "u1"))
+        sources = {f"{mode}.png": colour.convert(mode) for mode in ["1", "L", "LA", "P", "RGB", "RGBA"]}
+        sources["CMYK.jpg"] = Image.frombytes("CMYK", colour.size, colour.tobytes())
+        for path, image in sources.items():
+            image.save(path)
+            for channels, mode in [(1, "L"), (3, "RGB"), (4, "RGBA")]:
+                with Image.open(path) as saved:
+                    self.same(read_by_kerf(path, f"channels = {channels}").squeeze(), saved.convert(mode))
+        lua("kerf.save('again.png', kerf.load('P.png', { indices = true }))")
+        with Image.open("again.png") as again, Image.open("P.png") as first:
+            self.same(again, first)
+            self.same(again.convert("RGBA"), first.convert("RGBA"))
+
     def test_wav(self) -> None:
         for dtype in ["u1", "i2", "i4", "f4", "f8"]:
             samples = noise((101, 3), dtype)

@@ -1,7 +1,7 @@
 # A spec builds a locale with decimal commas.
 TEST_PACKAGES += locales
 
-# PYTHON must have NumPy; `check-interop` also needs safetensors, Pillow and SciPy.
+# PYTHON must have NumPy. `bench-files` also needs pandas, and `check-interop` safetensors, Pillow and SciPy.
 
 .PHONY: check-interop bench-files bench
 check-interop: all

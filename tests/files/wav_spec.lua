@@ -37,7 +37,7 @@ support.describe("WAV", "wav", function()
     for _, dtype in ipairs { "u8", "i16", "i32", "f32", "f64" } do
       for _, frames in ipairs { 0, 5, 400001 } do
         local samples = sample({ 3, frames }, dtype):transpose()
-        local loaded, details = kerf.decode(kerf.encode(samples, "wav", { rate = 22050 }))
+        local loaded, details = kerf.decode(kerf.encode(samples, "wav", { rate = 22050, loud = true }))
         support.assert_equal(samples, loaded)
         assert.same({ rate = 22050 }, details)
       end

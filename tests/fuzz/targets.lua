@@ -25,7 +25,7 @@ end
 local function format_target(format, seeds, words)
   local function same(a, b) return a:bytes() == b:bytes() or a:equals(b, { equal_nan = true }) end
   local function run(input)
-    local ok, value = attempt(kerf.decode, input, format)
+    local ok, value = attempt(kerf.decode, input, format, { float8 = format == "safetensors" and "f16" or nil })
     local written, bytes = attempt(kerf.encode, ok and value, format)
     if not written or (format == "csv" and value:count() == 0) then return end
     local again = kerf.decode(bytes, format)
@@ -87,7 +87,7 @@ targets.npy = format_target(
 targets.safetensors = format_target(
   "safetensors",
   { kerf.encode({ a = small, b = kerf.zeros { 0 } }, "safetensors", { metadata = { k = "v" } }) },
-  '"dtype": "shape": "data_offsets": "__metadata__": "BOOL" "BF16" null 1e308 0.5 [] {} \\u0000'
+  '"dtype": "shape": "data_offsets": "__metadata__": "BOOL" "BF16" "F8_E4M3" null 1e308 0.5 [] {} \\u0000'
 )
 
 targets.csv = format_target(
@@ -95,6 +95,45 @@ targets.csv = format_target(
   { "a,b\n1,2.5\n,-3e4\n", '\239\187\191Title\r\n\r\n"x";"y"\r\n1,5;2\r\n', "1\t2\n3\tnan\n" },
   'nan inf NA e+ " "" ; , sep= true # % 1e999'
 )
+
+-- Columns that are read can be written, and read back with the same rows and the same text.
+targets.columns = {
+  seeds = { 'day,sky,n\n2024-02-29T12:00:00.5+01:00,"a ""b""",true\n2024-03,\'=1,\n', '# x y\n1 "a \\" b"\n' },
+  words = '2024-01-01 T00:00 Z UTC " "" \\" \' # ; , | = true NA Total sep=',
+  in_lua = true,
+  run = function(input)
+    local format = ({ "csv", "tsv", "txt" })[#input % 3 + 1]
+    local options = { named = true, missing = { "?" }, empty_rows = #input % 2 == 0 and "keep" or nil }
+    local ok, columns, details = attempt(kerf.decode, input, format, options)
+    local written, bytes = attempt(kerf.encode, ok and details.columns and columns, format, details)
+    if not written then return end
+    for i, column in ipairs(kerf.decode(bytes, format, { named = true, header = 1 })) do
+      assert(#column == #columns[i])
+      assert(kerf.type(column) or table.concat(column, "\0") == table.concat(columns[i], "\0"))
+    end
+  end,
+}
+
+-- Images and sounds: kerf's own walks over their chunks, and what it does round the libraries.
+local pixels, sound = small:cast "u8" % 2, { rate = 8000 }
+targets.media = {
+  seeds = {
+    kerf.encode(pixels, "png", { bits = 1 }),
+    kerf.encode(pixels, "png", { palette = kerf.ones({ 2, 4 }, "u8") }),
+    kerf.encode(pixels, "jpg"),
+    kerf.encode(small, "wav", sound),
+    kerf.encode(small, "flac", sound),
+  },
+  words = "RF64 RIFX ds64 data LIST OggS fLaC eXIf Exif tRNS PLTE",
+  in_lua = true,
+  run = function(input)
+    for _, options in ipairs { {}, { channels = 4 }, { indices = true }, { dtype = "f32" } } do
+      options.max_pixels, options.max_bytes = 2 ^ 16, 2 ^ 20
+      local ok, value = attempt(kerf.decode, input, nil, options)
+      assert(not ok or not options.channels or value:size(3) == 4)
+    end
+  end,
+}
 
 targets.calls = { run = function(input) hostile.run(draw.steered(input), 4 + #input // 8) end, in_lua = true }
 

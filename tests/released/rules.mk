@@ -1,7 +1,7 @@
 # What was written for a release, or saved by it, must work with this build. It needs the repository's history.
 RELEASE_COMMIT := dc94bf1
-# The release reads CSV with this library.
-RELEASE_PACKAGES := libcsv-dev
+# The release reads CSV and JPEG with these.
+RELEASE_PACKAGES := libcsv-dev libturbojpeg0-dev
 RELEASE := $(abspath $(BUILD))/released
 RELEASE_SOURCE := $(RELEASE)/source
 RELEASE_LUA_ENV := LUA_PATH='$(RELEASE_SOURCE)/lua/?.lua;$(RELEASE_SOURCE)/lua/?/init.lua;;' \

@@ -81,4 +81,23 @@ for _, format in ipairs { "npy", "safetensors", "npz", "csv", "png", "jpg", "wav
   scenarios[format] = built and round_trip or nil
 end
 
+local function add_if_built(name, format, scenario) scenarios[name] = kerf.features()[format] and scenario or nil end
+
+add_if_built("named_columns", "csv", function(v)
+  local text = kerf.encode({ at = v.a[1], sky = { "a", "b", "=c", "a", "", "b" } }, "txt", { dates = { "at" } })
+  local columns = kerf.decode(text, "txt", { named = true, missing = { "?" } })
+  return columns.at + kerf.codes(columns.sky)
+end)
+add_if_built("flac", "flac", function(v)
+  return (kerf.decode(kerf.encode(v.a:cast "i16", "flac", { rate = 8000 }), { dtype = "f32" }))
+end)
+add_if_built("palette", "png", function(v)
+  local bytes = kerf.encode(v.a:cast "u8" % 2, "png", { palette = kerf.ones({ 2, 4 }, "u8") })
+  return kerf.decode(bytes, { indices = true }) + kerf.decode(bytes, { channels = 3 })
+end)
+add_if_built("float8", "safetensors", function(v)
+  local bytes = kerf.encode({ t = v.a:cast "u8" }, "safetensors", { metadata = { k = "12345" } })
+  return kerf.decode(bytes:gsub("12345", ""):gsub('"U8"', '"F8_E4M3"'), { float8 = "f32" }).t
+end)
+
 return { inputs = inputs, all = scenarios }

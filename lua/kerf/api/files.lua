@@ -12,6 +12,9 @@ local kerf = {}
 ---@field format? string # in place of the extension
 ---@field mmap? boolean # maps `.npy`, `.npz`, `.safetensors` or `.wav` read-only, whatever its size
 ---@field names? string[] # the tensors to read from `.npz` or `.safetensors`
+---@field float8? kerf.Dtype # `.safetensors`: the float dtype to load E4M3 and E5M2 as
+---@field channels? integer # images: 1, 3 or 4 gives `u8` grey, RGB or RGBA
+---@field indices? boolean # PNG: gives a palette image's indices, then `{ palette = }`
 ---@field columns? (string|integer)[] # CSV: the columns to read, by name or position
 ---@field named? boolean # CSV: gives columns, which may hold text and dates
 ---@field text? true|(string|integer)[] # CSV: named columns to keep as text
@@ -36,8 +39,10 @@ local kerf = {}
 ---@field compress? boolean # `.npz`: deflates the tensors
 ---@field metadata? table<string, string> # `.safetensors`: strings for the header
 ---@field quality? integer # JPEG: 1 to 100, and 90 by default
----@field rate? integer # WAV: frames per second, which it needs
----@field bits? integer # WAV: 24 saves the top of each `i32`
+---@field rate? integer # sound: frames per second, which it needs
+---@field bits? integer # sound: 24 saves the top of each `i32`. Images: 1, 2 or 4, in which the levels are
+---@field loud? boolean # sound: saves floats far outside -1..1 with no warning
+---@field palette? kerf.Tensor # images: `u8[colours, 3 or 4]`, which the values index from 0
 ---@field columns? string[] # CSV: names for a header
 ---@field dates? (string|integer)[] # CSV: the columns to write as ISO 8601 dates
 ---@field guard? boolean # CSV: `false` leaves out the apostrophes that keep text as text in a spreadsheet
@@ -46,7 +51,8 @@ local kerf = {}
 
 --- Gives a tensor, or for `.npz` and `.safetensors` a table from names to tensors. An image is `[height, width,
 --- channels]`, a sound `[frames, channels]` and a CSV file `[rows, columns]`. A second result has the sound's `rate`,
---- the table's `columns` or the metadata of `.safetensors`.
+--- the table's `columns` or the metadata of `.safetensors`; `save` takes it in place of options. A sharded checkpoint
+--- loads by its `.safetensors.index.json`.
 ---
 ---     kerf.save("data.npy", kerf.range(1, 3))
 ---     kerf.load("data.npy", { mmap = true }) --> {1, 2, 3}
@@ -145,7 +151,7 @@ local writer = {}
 function writer:append(batch) end
 
 --- Completes the file and puts it in place. A writer declared `<close>` does that at the end of its block, unless an
---- error ends it.
+--- error, `coroutine.close` or `os.exit` ends it.
 ---
 ---     kerf.writer "log.npy":append(kerf.range(1, 2)):close()
 function writer:close() end

@@ -184,7 +184,12 @@ function arguments.parse(words)
     rest[#rest + 1] = words[i]:gsub("^%-[%d.]", MARK .. "%0")
   end
   local name = subcommand and "kerf " .. subcommand or "kerf"
-  local parser = require("kerf.need").part("argparse", "reading options")(name):help_max_width(80):usage_max_width(80)
+  local argparse, lack = require("kerf.need").try("argparse", "reading options")
+  if not argparse and (words[#words] == "--help" or words[#words] == "-h") then
+    print(USAGE .. "\n\nNote: " .. lack)
+    os.exit(0)
+  end
+  local parser = (argparse or error(lack, 0))(name):help_max_width(80):usage_max_width(80)
   local add_options = arguments.SUBCOMMANDS[subcommand] or add_exploring
   add_options(parser)
   local ok, options = parser:pparse(rest)

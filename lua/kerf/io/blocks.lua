@@ -20,6 +20,7 @@ local function bytes_of(tensor) return tensor:count() * check.WIDTH[tensor:dtype
 ---@param tensors kerf.Tensor[]
 ---@param progress fun(done: integer, total: integer)?
 ---@return kerf.io.Meter
+---@return integer total
 function blocks.meter(tensors, progress)
   local done, total = 0, 0
   for _, tensor in ipairs(tensors) do
@@ -30,7 +31,7 @@ function blocks.meter(tensors, progress)
     if not progress then return end
     local ok, raised = pcall(progress, done, total)
     if not ok then error({ from_callback = true, raised = raised }, 0) end
-  end
+  end, total
 end
 
 ---@class kerf.io.Walk
@@ -152,6 +153,12 @@ local function each(tensor, meter, any_order)
   end,
     walk
 end
+
+--- An iterator over views of the blocks, in order.
+---@param tensor kerf.Tensor
+---@param meter kerf.io.Meter
+---@return fun(): kerf.Tensor?
+function blocks.views(tensor, meter) return (each(tensor, meter, false)) end
 
 --- Writes a contiguous block whose rows may lie apart in the file.
 ---@param sink kerf.io.Stream

@@ -11,15 +11,18 @@ formats.ALL = {
   safetensors = { module = "kerf.io.safetensors", part = "json" },
   png = { module = "kerf.io.png", part = "png" },
   jpeg = { module = "kerf.io.jpeg", part = "jpeg" },
+  shards = { module = "kerf.io.shards", part = "json" },
   wav = { module = "kerf.io.wav", part = "wav" },
+  flac = { module = "kerf.io.sound", part = "wav" },
+  ogg = { module = "kerf.io.sound", part = "wav" },
   csv = { module = "kerf.io.csv", part = "csv" },
   tsv = { module = "kerf.io.csv", part = "csv" },
   txt = { module = "kerf.io.csv", part = "csv" },
   raw = { module = "kerf.io.raw" },
 }
 
-local ALIASES = { jpg = "jpeg", jpe = "jpeg", jfif = "jpeg", wave = "wav", dat = "txt", tab = "tsv" }
-local KNOWN = "npy, npz, safetensors, png, jpg, wav, csv, tsv, txt and raw"
+local ALIASES = { jpg = "jpeg", jpe = "jpeg", jfif = "jpeg", wave = "wav", oga = "ogg", dat = "txt", tab = "tsv" }
+local KNOWN = "npy, npz, safetensors, png, jpg, wav, flac, ogg, csv, tsv, txt and raw"
 
 --- How files start, what to call them, and the format that reads them. NUL bytes are matched as \1, for LuaJIT's sake.
 local SIGNATURES = {
@@ -44,8 +47,8 @@ local SIGNATURES = {
   { "^MM\1%*", "a TIFF image" },
   { "^\1\1..ftyp", "a HEIC, AVIF or MP4 file" },
   { "^ID3[\2-\4]", "MP3 sound" },
-  { "^OggS\1", "Ogg sound" },
-  { "^fLaC[\1\128]", "FLAC sound" },
+  { "^OggS\1", "Ogg sound", "ogg" },
+  { "^fLaC[\1\128]", "FLAC sound", "flac" },
   { "^FORM....AIF", "AIFF sound" },
   { "^%%PDF%-", "a PDF document" },
   { "^%s*<!?[DdHh][OoTt][CcMm][TtLl]", "a web page" },
@@ -64,6 +67,7 @@ end
 ---@param path string?
 ---@return string?
 function formats.expected(stated, path)
+  if stated == nil and path and check.lower(path:sub(-23)) == ".safetensors.index.json" then return "shards" end
   if stated == nil then return named(path and path:sub(-16):match "%.([^./]*)$") end
   return type(stated) == "string" and named(stated)
     or error(("%s is not a format; kerf has %s"):format(check.quote(stated), KNOWN), 0)
@@ -172,13 +176,18 @@ local OPTIONS = {
   metadata = { is_a "table", "a table of strings" },
   quality = { between(1, 100), "a whole number from 1 to 100" },
   rate = { between(1, 2 ^ 31 - 1), "a positive whole number" },
-  bits = { between(8, 64), "a sample's size in bits" },
+  bits = { between(1, 64), "a sample's size in bits" },
   columns = { is_list, "a list" },
   dtype = { is_a "string", "a dtype's name" },
   delimiter = { is_delimiter, 'one of , ; | : " " "\\t"' },
   decimal = { function(value) return value == "." or value == "," end, '"." or ","' },
   header = { function(value) return type(value) == "boolean" or is_line(value) end, "true, false or a line's number" },
   lines = { is_line_range, "{ first } or { first, last }" },
+  channels = { function(value) return value == 1 or value == 3 or value == 4 end, "1, 3 or 4" },
+  indices = BOOLEAN,
+  palette = { require("kerf.core").streams.is_tensor, "a u8 tensor of colours" },
+  float8 = { is_a "string", "a float dtype's name" },
+  loud = BOOLEAN,
   named = BOOLEAN,
   quotes = BOOLEAN,
   comments = BOOLEAN,

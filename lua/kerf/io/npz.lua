@@ -15,26 +15,30 @@ local LONGEST_NAME = 0xFFFF - #".npy"
 ---@field name string
 ---@field inflated integer its size if it is compressed, or else 0
 
---- Archivers add folders and, on macOS, files of attributes; those are passed over.
+--- Other files are passed over, as are the folders and, on macOS, the files of attributes that archivers add.
 ---@param zip table
 ---@param archive kerf.io.Stream
 ---@param count integer
 ---@param archive_bytes integer
 ---@return kerf.io.Member[]
 local function list_members(zip, archive, count, archive_bytes)
-  local members, seen, stored_total = {}, {}, 0.0
+  local members, seen, stored_total, other = {}, {}, 0.0, nil
   for index = 1, count do
     local path, size, stored, compressed = zip.member(archive, index)
     stored_total = stored_total + stored
     if stored_total > archive_bytes or size > stored * (compressed and check.MOST_DEFLATION or 1) then
       check.fail("the archive's index claims %.0f bytes for %s, more than the file can hold", size, check.quote(path))
     end
-    if not (path:find "/$" or path:find "^__MACOSX/.*%f[^/]%._") then
-      local name = path:gsub("%.npy$", "")
-      if name == path then check.fail("it is a zip archive, but %s in it is not a .npy file", check.quote(path)) end
+    local name = path:gsub("%.npy$", "")
+    if name == path then
+      other = other or not path:find "/$" and path or nil
+    elseif not path:find "^__MACOSX/.*%f[^/]%._" then
       if seen[name] then check.fail("it has two tensors named %s", check.quote(name)) end
       members[#members + 1], seen[name] = { index = index, name = name, inflated = compressed and size or 0 }, true
     end
+  end
+  if other and #members == 0 then
+    check.fail("it is a zip archive, but %s in it is not a .npy file", check.quote(other))
   end
   return members
 end
@@ -117,16 +121,18 @@ end
 ---@param options table
 function npz.save(sink, value, options)
   local zip = need.part("zip", "writing .npz")
-  local paths, sizes, parts, tensors = {}, {}, {}, {}
+  local paths, sizes, parts, tensors, total = {}, {}, {}, {}, 0
   for i, entry in ipairs(named.to_save(value)) do
     check_name(entry.name)
     local shape, dtype = entry.tensor:shape(), entry.tensor:dtype()
     local header = named.within(entry.name, npy.header, shape, dtype)
     paths[i], sizes[i], tensors[i] = entry.name .. ".npy", #header + check.bytes(shape, dtype), entry.tensor
     parts[2 * i - 1], parts[2 * i] = header, entry.tensor
+    total = math.min(total + sizes[i], 2 ^ 53)
   end
   -- libzip writes nothing for an archive with no members.
   if #paths == 0 then return sink:write(0, EMPTY_ARCHIVE) end
+  sink:reserve(math.floor(options.compress and total / check.MOST_DEFLATION or total))
   blocks.feed(parts, blocks.meter(tensors, options.progress), function(next_string)
     zip.encode(sink, paths, sizes, options.compress, next_string)
   end)

@@ -2,11 +2,12 @@
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
 local files = require("kerf.core").files
+local float8 = require "kerf.io.float8"
 local named = require "kerf.io.named"
 local need = require "kerf.need"
 local text = require "kerf.text"
 
-local safetensors = { load_options = { "mmap", "names" }, save_options = { "metadata" } }
+local safetensors = { load_options = { "mmap", "names", "float8" }, save_options = { "metadata" } }
 
 local METADATA, LENGTH_BYTES, ALIGNMENT = "__metadata__", 8, 64
 
@@ -22,11 +23,12 @@ local UNSUPPORTED = { F = " (narrow floats)", C = " (complex numbers)" }
 ---@field first integer counted from the end of the header
 ---@field last integer
 ---@field unsupported string?
+---@field float8 string? the code of one that is widened to `dtype`
 
 --- A private instance: the host may have configured the shared one.
 ---@param purpose string
 ---@return table
-local function new_json(purpose)
+function safetensors.new_json(purpose)
   local json = need.part("json", purpose).new()
   json.decode_invalid_numbers(false)
   json.decode_max_depth(8)
@@ -47,8 +49,9 @@ end
 
 ---@param name string
 ---@param fields any
+---@param widened string? the dtype to load float8 as
 ---@return kerf.io.Entry
-local function parse_entry(name, fields)
+local function parse_entry(name, fields, widened)
   if type(fields) ~= "table" then fields = {} end
   local shape, offsets = sizes_in(fields.shape), sizes_in(fields.data_offsets)
   if not (shape and offsets and #offsets == 2 and offsets[1] <= offsets[2] and type(fields.dtype) == "string") then
@@ -56,9 +59,11 @@ local function parse_entry(name, fields)
   end
   local entry = { name = name, dtype = DTYPES[fields.dtype], shape = shape, first = offsets[1], last = offsets[2] }
   local bytes = check.bytes(shape, entry.dtype or "u8")
+  if widened and float8.CODES[fields.dtype] then entry.float8, entry.dtype = fields.dtype, widened end
   if not entry.dtype then
     local kind = UNSUPPORTED[fields.dtype:match "^([FC])[468]"] or ""
     entry.unsupported = ("dtype %s%s is not supported"):format(check.quote(fields.dtype), kind)
+    if float8.CODES[fields.dtype] then entry.unsupported = entry.unsupported .. ' without { float8 = "f32" }' end
   elseif bytes ~= entry.last - entry.first then
     check.fail("its shape needs %.0f bytes, but the header gives it %.0f", bytes, entry.last - entry.first)
   end
@@ -106,15 +111,16 @@ local function read_header(source, options)
   local length = check.unsigned(start, 1, LENGTH_BYTES)
   check.present(source, LENGTH_BYTES + 0.0 + length, "the header")
   check.limit(options, "max_header", length, "the header has %.0f bytes")
-  local json = new_json "reading .safetensors"
+  local json = safetensors.new_json "reading .safetensors"
   local ok, header = pcall(json.decode, source:read(LENGTH_BYTES, length))
   if not ok then check.fail("the header is not valid JSON: %s", check.printable(tostring(header))) end
 
   local metadata, entries = header[METADATA] ~= json.null and header[METADATA] or {}, {}
   if type(metadata) ~= "table" then check.fail "the header's metadata is not a table" end
   check_metadata(metadata)
+  local widened = options.float8 and float8.check_dtype(options.float8)
   for name, fields in pairs(header) do
-    if name ~= METADATA then entries[#entries + 1] = named.within(name, parse_entry, name, fields) end
+    if name ~= METADATA then entries[#entries + 1] = named.within(name, parse_entry, name, fields, widened) end
   end
   local last = LENGTH_BYTES + length + check_packing(entries)
   check.present(source, last, "the data")
@@ -143,7 +149,8 @@ function safetensors.load(source, options)
   end
   local fetch, tensors = options.mmap and files.map or source.read_tensor, {}
   for _, entry in ipairs(entries) do
-    tensors[entry.name] = fetch(source, offset + entry.first, entry.shape, entry.dtype)
+    local read = entry.float8 and float8.read or fetch
+    tensors[entry.name] = read(source, offset + entry.first, entry.shape, entry.dtype, entry.float8)
   end
   return tensors, metadata
 end
@@ -153,7 +160,7 @@ end
 ---@param metadata table<string, string>
 ---@return string
 local function format_header(entries, metadata)
-  local json, fields, position = new_json "writing .safetensors", {}, 0
+  local json, fields, position = safetensors.new_json "writing .safetensors", {}, 0
   for key, value in pairs(metadata) do
     fields[#fields + 1] = json.encode(key) .. ":" .. json.encode(value)
   end
@@ -195,7 +202,8 @@ function safetensors.save(sink, value, options)
     end
   end
   sink:write(0, format_header(entries, options.metadata or {}))
-  local meter = blocks.meter(tensors, options.progress)
+  local meter, total = blocks.meter(tensors, options.progress)
+  sink:reserve(total)
   for _, tensor in ipairs(tensors) do
     blocks.write(sink, tensor, meter)
   end

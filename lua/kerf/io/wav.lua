@@ -1,12 +1,11 @@
 --- WAV sound.
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
-local files = require("kerf.core").files
 local kerf = require "kerf"
 local need = require "kerf.need"
-local streams = require("kerf.core").streams
+local sound = require "kerf.io.sound"
 
-local wav = { load_options = { "mmap" }, save_options = { "rate", "bits" } }
+local wav = { load_options = sound.load_options, save_options = sound.save_options }
 
 local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
 local MOST_CHANNELS, MOST_CHUNKS, LARGEST_SIZE = 1024, 10000, 0xFFFFFFFF
@@ -14,61 +13,62 @@ local MOST_CHANNELS, MOST_CHUNKS, LARGEST_SIZE = 1024, 10000, 0xFFFFFFFF
 --- libsndfile may pass these to a decoder that prints its complaints.
 local MPEG_TAGS = { [0x50] = true, [0x55] = true }
 
---- Programs that write to a pipe can't know the data's size, and give one of these.
-local UNKNOWN_SIZES = { [0xFFFFFFFF] = true, [0x7FFFFFFF] = true, [0x7FFFF000] = true, [0x80000000] = true }
+--- Programs that write to a pipe can't know the data's size. They give 0, or about the most that 31 or 32 bits hold.
+---@param source kerf.io.Stream
+---@param offset integer of the samples
+---@param size number
+---@param big_endian boolean
+---@return boolean
+local function is_placeholder(source, offset, size, big_endian)
+  local left = source:size() - offset
+  if size > 0 then return size > left and (math.abs(size - 2 ^ 31) <= 2 ^ 17 or math.abs(size - 2 ^ 32) <= 2 ^ 17) end
+  -- A sound that is really empty may have other chunks after it.
+  local after = left >= 8 and source:read(offset, 8) or ""
+  return left > 0 and not (after:find "^%w%w%w[%w ]" and check.unsigned(after, 5, 4, big_endian) <= left - 8)
+end
 
 --- libsndfile would open other formats too, and would take a truncated file for a shorter sound.
 ---@param source kerf.io.Stream
 ---@return integer offset of the samples
 ---@return boolean big_endian
+---@return { offset: integer?, bytes: string? } patch that puts the real size in a placeholder's stead
 local function check_chunks(source)
   check.present(source, 12, "the header")
   local start = source:read(0, 12)
   if not (CONTAINERS[start:sub(1, 4)] and start:sub(9) == "WAVE") then check.fail "it does not start as WAV does" end
-  local position, long_size, big_endian = 12, nil, start:sub(4, 4) == "X"
+  local position, long_size_at, big_endian = 12, nil, start:sub(4, 4) == "X"
   for _ = 1, MOST_CHUNKS do
     check.present(source, position + 8, "the header")
     local chunk = source:read(position, 8)
     local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, big_endian)
     if name == "data" then
-      check.present(source, position + 8.0 + (UNKNOWN_SIZES[size] and (long_size or 0) or size), "the data")
-      return position + 8, big_endian
+      local offset, is_long = position + 8, long_size_at and size == LARGEST_SIZE
+      if is_long then size = check.unsigned(source:read(long_size_at, 8), 1, 8) end
+      if not (is_placeholder(source, offset, size, big_endian) or size >= 2 ^ 63) then
+        check.present(source, offset + 0.0 + size, "the data")
+        return offset, big_endian, {}
+      end
+      local left = source:size() - offset
+      local bytes = check.little_endian(is_long and left or math.min(left, LARGEST_SIZE), is_long and 8 or 4)
+      local at = is_long and long_size_at or position + 4
+      return offset, big_endian, { offset = at, bytes = big_endian and bytes:reverse() or bytes }
     end
     if name == "fmt " and MPEG_TAGS[check.unsigned(source:read(position + 8, 2), 1, 2, big_endian)] then
       check.fail "it holds MP3 sound, which kerf can't read"
     end
-    if name == "ds64" then long_size = check.unsigned(source:read(position + 16, 8), 1, 8) end
+    if name == "ds64" then long_size_at = position + 16 end
     position = position + 8 + size + size % 2
   end
   error(("none of its first %d chunks holds the sound"):format(MOST_CHUNKS), 0)
 end
 
----@param source kerf.io.Stream
----@return table
-function wav.inspect(source)
-  local codec = need.part("wav", "reading WAV")
-  local offset, big_endian = check_chunks(source)
-  local header = codec.header(source)
-  local layout = { dtype = header.dtype, shape = { header.frames, header.channels }, offset = offset }
-  return { tensors = { layout }, rate = header.rate, bits = header.bits, mappable = header.plain and not big_endian }
-end
-
----@param source kerf.io.Stream
----@param options table
----@return kerf.Tensor
----@return { rate: integer, bits: integer? }
-function wav.load(source, options)
-  local info = wav.inspect(source)
-  local shape, dtype = info.tensors[1].shape, info.tensors[1].dtype
-  local details = { rate = info.rate, bits = info.bits == 24 and 24 or nil }
-  if options.mmap and info.mappable then return files.map(source, info.tensors[1].offset, shape, dtype), details end
-  if check.bytes(shape, "u8") * info.bits / 8 > source:size() then
-    check.limit(options, "max_bytes", check.bytes(shape, dtype), "it decompresses to %.0f bytes")
-  end
-  local samples = streams.empty(shape, dtype)
-  need.part("wav", "reading WAV").decode(source, samples)
-  return samples, details
-end
+sound.add_reading(wav, function(source, options, _, own)
+  need.part("wav", "reading WAV")
+  local offset, big_endian, patch = check_chunks(source)
+  local found, is_plain = sound.decode(source, options, own, patch)
+  found.offset = is_plain and not big_endian and offset or nil
+  return found
+end)
 
 ---@param name string
 ---@param body string
@@ -103,20 +103,15 @@ end
 ---@param value any
 ---@param options table
 function wav.save(sink, value, options)
-  local tensor = check.tensor(value)
-  check.dtype(tensor, "u8, i16, i32, f32 or f64", "WAV")
+  local tensor, channels = sound.measure(value, options, "WAV", MOST_CHANNELS)
   local shape, dtype = tensor:shape(), tensor:dtype()
-  local channels, bits = shape[2] or 1, options.bits or (8 * check.WIDTH[dtype])
-  if #shape < 1 or #shape > 2 or channels < 1 or channels > MOST_CHANNELS then
-    local hint = #shape == 2 and channels > shape[1] and "; if the channels come first, use transpose()" or ""
-    local wanted = ("[frames] or [frames, channels] with 1 to %d channels"):format(MOST_CHANNELS)
-    check.fail("WAV holds %s, not %s%s", wanted, check.quote(tensor), hint)
-  end
-  if not options.rate then check.fail "WAV needs the frames per second, as in { rate = 44100 }" end
+  local bits = options.bits or (8 * check.WIDTH[dtype])
   if bits ~= 8 * check.WIDTH[dtype] and not (bits == 24 and dtype == "i32") then
     check.fail("%s samples can't be saved in %d bits; only i32 can be cut, to its top 24", dtype, bits)
   end
   sink:write(0, format_header(shape[1], channels, options.rate, bits, dtype:find "^f" ~= nil))
+  sink:reserve(math.floor(check.bytes(shape, dtype) / 4 * 3))
+  sound.warn_if_loud(tensor, options)
   local meter = blocks.meter({ tensor }, options.progress)
   if bits == 24 then
     for bytes in blocks.strings({ tensor }, meter) do

@@ -4,6 +4,7 @@ local call = require "kerf.io.call"
 local check = require "kerf.io.check"
 local formats = require "kerf.io.formats"
 local npy = require "kerf.io.npy"
+local streams = require("kerf.core").streams
 
 ---@class kerf.io.Writer
 ---@field private path string
@@ -96,9 +97,10 @@ function Writer:discard()
   self.sink = nil
 end
 
+--- Only the end of its block completes the file: not an error, `coroutine.close` or `os.exit`.
 ---@param raised any
 function Writer:__close(raised)
-  if raised ~= nil or not self.sink then return self:discard() end
+  if raised ~= nil or not self.sink or not streams.is_called_by_script() then return self:discard() end
   return self:close()
 end
 

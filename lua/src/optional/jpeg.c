@@ -1,87 +1,163 @@
-/* JPEG pixels through TurboJPEG's 2.x interface. The markers are read in lua/kerf/io/jpeg.lua. */
-#include <turbojpeg.h>
+/* JPEG pixels through libjpeg, which unlike TurboJPEG reports every warning and each scan. The markers are read in
+   lua/kerf/io/jpeg.lua. */
+#include <setjmp.h>
 
 #include "codec.h"
 
-#ifndef TJFLAG_LIMITSCANS /* new in 2.1 */
-#define TJFLAG_LIMITSCANS 0
-#endif
+/* These need stdio.h first, and the second needs the first. */
+#include <jpeglib.h>
+/* Keeps the order. */
+#include <jerror.h>
 
-enum { SUBSAMPLED_BELOW_QUALITY = 90 };
+enum { SUBSAMPLED_BELOW_QUALITY = 90, MOST_SCANS = 500 };
 
-typedef struct image {
-  int height, width, channels, format;
-  size_t bytes;
-} image;
+typedef struct job {
+  struct jpeg_error_mgr errors;
+  struct jpeg_progress_mgr progress;
+  struct jpeg_destination_mgr destination;
+  jmp_buf escape;
+  codec_failure failure;
+  codec_cursor output;
+  stream_heap heap;
+  int height, width, channels;
+  uint8_t *pixels;
+  int scans;
+  double blocks_left; /* that the scans may still visit */
+  JOCTET buffer[1 << 12];
+} job;
 
-static image check_image(lua_State *L, int first) {
-  image self = {
-      .height = codec_check_range(L, first, 1, UINT16_MAX),
-      .width = codec_check_range(L, first + 1, 1, UINT16_MAX),
-      .format = codec_check_range(L, first + 2, 1, 3) == 1 ? TJPF_GRAY : TJPF_RGB,
+static job *job_of(const void *codec) { return ((const struct jpeg_common_struct *)codec)->client_data; }
+
+_Noreturn static void give_up(job *self, const char *reason) {
+  codec_note(&self->failure, reason);
+  longjmp(self->escape, 1);
+}
+
+static void on_error(j_common_ptr codec) {
+  char reason[JMSG_LENGTH_MAX + 16] = "libjpeg: ";
+  codec->err->format_message(codec, reason + strlen(reason));
+  give_up(job_of(codec), reason);
+}
+
+/* Cameras and editors cause three warnings in files whose pixels are whole. Any other means damage. */
+static void on_message(j_common_ptr codec, int level) {
+  int code = codec->err->msg_code;
+  if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL)
+    on_error(codec);
+}
+
+/* A scan of a few bytes can visit every block, so the work is bounded by the file's size. */
+static void on_progress(j_common_ptr codec) {
+  job *self = job_of(codec);
+  const struct jpeg_decompress_struct *reader = (j_decompress_ptr)codec;
+  if (reader->input_scan_number == self->scans) return;
+  self->scans = reader->input_scan_number;
+  self->blocks_left -= (double)reader->MCUs_per_row * reader->MCU_rows_in_scan * reader->blocks_in_MCU;
+  if (self->scans > MOST_SCANS) give_up(self, "it has more than the 500 scans that a JPEG can have");
+  if (self->blocks_left < 0)
+    give_up(self, "its scans cover far more than its size warrants; if you trust it, pass { max_pixels = math.huge }");
+}
+
+/* Reads the arguments (height, width, channels, _, tensor) that follow the first. */
+static void open_job(lua_State *L, job *self, stream_purpose purpose) {
+  *self = (job){
+      .height = codec_check_range(L, 2, 1, UINT16_MAX),
+      .width = codec_check_range(L, 3, 1, UINT16_MAX),
+      .channels = codec_check_range(L, 4, 1, 4),
+      .heap = stream_get_heap(L),
   };
-  self.channels = tjPixelSize[self.format];
-  self.bytes = (size_t)self.height * (size_t)self.width * (size_t)self.channels;
-  return self;
+  stream_elements pixels = stream_check_elements(L, 6, purpose);
+  luaL_argcheck(L, pixels.bytes == (uint64_t)self->height * (uint64_t)(self->width * self->channels), 6, "wrong size");
+  self->pixels = pixels.data;
+  jpeg_std_error(&self->errors);
+  self->errors.error_exit = on_error, self->errors.emit_message = on_message;
 }
 
-/* Cameras and editors cause these warnings in files whose pixels are whole. Any other means damage. */
-static bool is_harmless(tjhandle handle) {
-  static const char *const warnings[] = {"extraneous bytes", "unknown JFIF revision", "Invalid SOS parameters"};
-  if (tjGetErrorCode(handle) != TJERR_WARNING) return false;
-  for (size_t i = 0; i < sizeof warnings / sizeof *warnings; i++)
-    if (strstr(tjGetErrorStr2(handle), warnings[i])) return true;
-  return false;
+static JSAMPROW row_at(const job *self, JDIMENSION y) {
+  return self->pixels + (size_t)y * (size_t)self->width * (size_t)self->channels;
 }
 
-/* Given room for more pixels than the file has, TurboJPEG would leave the rest unwritten and call that a success. */
-static const char *decompress(tjhandle handle, const unsigned char *bytes, size_t length, image self, uint8_t *pixels) {
-  int width = 0, height = 0, sampling, colors, flags = TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS;
-  /* Its status is passed over, because it also fails for an unusual subsampling that decodes well. */
-  tjDecompressHeader3(handle, bytes, length, &width, &height, &sampling, &colors);
-  if (!width) return tjGetErrorStr2(handle);
-  if (width != self.width || height != self.height) return "the header gives two sizes";
-  /* A fatal error counts as a warning if a warning came first; its text tells them apart. */
-  int status = tjDecompress2(handle, bytes, length, pixels, width, 0, height, self.format, flags);
-  return status == 0 || is_harmless(handle) ? NULL : tjGetErrorStr2(handle);
+static void decompress(job *self, j_decompress_ptr reader, const char *bytes, size_t length) {
+  if (setjmp(self->escape)) return;
+  jpeg_create_decompress(reader);
+  reader->progress = &self->progress;
+  jpeg_mem_src(reader, (const unsigned char *)bytes, (unsigned long)length);
+  jpeg_read_header(reader, TRUE);
+  reader->out_color_space = self->channels == 1 ? JCS_GRAYSCALE : self->channels == 3 ? JCS_RGB : JCS_CMYK;
+  if ((int)reader->image_width != self->width || (int)reader->image_height != self->height)
+    give_up(self, "the header gives two sizes");
+  /* With several scans, libjpeg holds every coefficient. It takes no allocator. */
+  int64_t coefficient_bytes = (int64_t)self->height * self->width * self->channels * (int64_t)sizeof(JCOEF);
+  if (jpeg_has_multiple_scans(reader) && !self->heap.affords(self->heap.context, coefficient_bytes))
+    give_up(self, STREAM_NO_MEMORY);
+  on_progress((j_common_ptr)reader);
+  jpeg_start_decompress(reader);
+  if (reader->output_components != self->channels) give_up(self, "the header gives two numbers of channels");
+  while (reader->output_scanline < reader->output_height)
+    jpeg_read_scanlines(reader, (JSAMPROW[]){row_at(self, reader->output_scanline)}, 1);
+  jpeg_finish_decompress(reader);
 }
 
-/* decode(bytes, height, width, channels, tensor) */
+/* decode(bytes, height, width, channels, most_blocks, tensor) */
 static int decode(lua_State *L) {
   size_t length;
-  const unsigned char *bytes = (const unsigned char *)luaL_checklstring(L, 1, &length);
-  image self = check_image(L, 2);
-  stream_elements pixels = stream_check_elements(L, 5, STREAM_TO_WRITE);
-  if (pixels.bytes != self.bytes) return stream_raise(L, CODEC_WRONG_SIZE);
-  tjhandle handle = tjInitDecompress();
-  if (!handle) return stream_raise(L, "not enough memory");
-  codec_failure failure = {0};
-  const char *reason = decompress(handle, bytes, length, self, pixels.data);
-  if (reason) snprintf(failure.reason, sizeof failure.reason, "TurboJPEG: %s", reason);
-  tjDestroy(handle);
-  return codec_finish(L, &failure, 0);
+  const char *bytes = luaL_checklstring(L, 1, &length);
+  double most_blocks = luaL_checknumber(L, 5);
+  job self;
+  open_job(L, &self, STREAM_TO_WRITE);
+  self.blocks_left = most_blocks, self.progress.progress_monitor = on_progress;
+  struct jpeg_decompress_struct reader = {.err = &self.errors, .client_data = &self};
+  decompress(&self, &reader, bytes, length);
+  jpeg_destroy_decompress(&reader);
+  return codec_finish(L, &self.failure, 0);
+}
+
+static void start_output(j_compress_ptr writer) {
+  job *self = job_of(writer);
+  self->destination.next_output_byte = self->buffer, self->destination.free_in_buffer = sizeof self->buffer;
+}
+
+static void end_output(j_compress_ptr writer) {
+  job *self = job_of(writer);
+  if (!cursor_write(&self->output, self->buffer, sizeof self->buffer - self->destination.free_in_buffer))
+    give_up(self, NULL);
+}
+
+static boolean drain_output(j_compress_ptr writer) {
+  writer->dest->free_in_buffer = 0;
+  end_output(writer);
+  start_output(writer);
+  return TRUE;
+}
+
+static void compress(job *self, j_compress_ptr writer, int quality) {
+  if (setjmp(self->escape)) return;
+  jpeg_create_compress(writer);
+  self->destination = (struct jpeg_destination_mgr){NULL, 0, start_output, drain_output, end_output};
+  writer->dest = &self->destination;
+  writer->image_width = (JDIMENSION)self->width, writer->image_height = (JDIMENSION)self->height;
+  writer->input_components = self->channels, writer->in_color_space = self->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(writer);
+  jpeg_set_quality(writer, quality, TRUE);
+  if (quality >= SUBSAMPLED_BELOW_QUALITY) writer->comp_info[0].h_samp_factor = writer->comp_info[0].v_samp_factor = 1;
+  jpeg_start_compress(writer, TRUE);
+  while (writer->next_scanline < writer->image_height)
+    jpeg_write_scanlines(writer, (JSAMPROW[]){row_at(self, writer->next_scanline)}, 1);
+  jpeg_finish_compress(writer);
 }
 
 /* encode(sink, height, width, channels, quality, tensor) */
 static int encode(lua_State *L) {
   stream *sink = stream_check(L, 1);
-  image self = check_image(L, 2);
   int quality = codec_check_range(L, 5, 1, 100);
-  stream_elements pixels = stream_check_elements(L, 6, STREAM_TO_READ);
-  luaL_argcheck(L, pixels.bytes == self.bytes, 6, "wrong size");
-  tjhandle handle = tjInitCompress();
-  if (!handle) return stream_raise(L, "not enough memory");
-  int sampling = self.channels == 1 ? TJSAMP_GRAY : quality < SUBSAMPLED_BELOW_QUALITY ? TJSAMP_420 : TJSAMP_444;
-  unsigned char *encoded = NULL;
-  unsigned long size = 0;
-  codec_failure failure = {0};
-  int status = tjCompress2(handle, pixels.data, self.width, 0, self.height, self.format, &encoded, &size, sampling,
-                           quality, TJFLAG_ACCURATEDCT);
-  codec_note(&failure, status == 0 ? stream_write(sink, 0, encoded, size) : tjGetErrorStr2(handle));
-  tjFree(encoded);
-  tjDestroy(handle);
+  job self;
+  open_job(L, &self, STREAM_TO_READ);
+  self.output = (codec_cursor){sink, 0, &self.failure};
+  struct jpeg_compress_struct writer = {.err = &self.errors, .client_data = &self};
+  compress(&self, &writer, quality);
+  jpeg_destroy_compress(&writer);
   stream_check_elements(L, 6, STREAM_TO_READ); /* A mapped file may have been truncated meanwhile. */
-  return codec_finish(L, &failure, 0);
+  return codec_finish(L, &self.failure, 0);
 }
 
 CODEC_API int luaopen_kerf_jpeg(lua_State *L);

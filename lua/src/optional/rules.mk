@@ -7,7 +7,7 @@ OPTIONAL_UNBUILT :=
 
 # $(1) is a header and $(2) the linker's flags.
 links = $(shell echo 'int main(void) { return 0; }' | \
-  $(CC) $(CPPFLAGS) -include $(1) -x c - $(LDFLAGS) $(2) -o /dev/null 2>/dev/null && echo 1)
+  $(CC) $(CPPFLAGS) -include stdio.h -include $(1) -x c - $(LDFLAGS) $(2) -o /dev/null 2>/dev/null && echo 1)
 
 # The arguments are the module, its switch, a header, the linker's flags and the Debian package.
 define OPTIONAL_MODULE
@@ -26,7 +26,7 @@ $(BUILD)/$(LUA)/lib/kerf/$(1).so: \
 endef
 
 $(eval $(call OPTIONAL_MODULE,png,PNG,png.h,-lpng,libpng-dev))
-$(eval $(call OPTIONAL_MODULE,jpeg,JPEG,turbojpeg.h,-lturbojpeg,libturbojpeg0-dev))
+$(eval $(call OPTIONAL_MODULE,jpeg,JPEG,jpeglib.h,-ljpeg,libjpeg-dev))
 $(eval $(call OPTIONAL_MODULE,zip,ZIP,zip.h,-lzip,libzip-dev))
 $(eval $(call OPTIONAL_MODULE,wav,WAV,sndfile.h,-lsndfile,libsndfile1-dev))
 $(eval $(call OPTIONAL_MODULE,csv,CSV,stdio.h,,libc6-dev))

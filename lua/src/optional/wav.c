@@ -1,4 +1,4 @@
-/* Reads WAV through libsndfile. It opens many other formats, so lua/kerf/io/wav.lua checks the chunks first. */
+/* Sound through libsndfile, as streams of samples. It opens many other formats, so the Lua half checks a file first. */
 #include <sndfile.h>
 
 #include "codec.h"
@@ -9,90 +9,199 @@ typedef struct encoding {
   int width, bits;
 } encoding;
 
-/* The last serves for every compressed encoding: mu-law, A-law and ADPCM all decode to 16 bits. */
+/* The last serves for the rest: mu-law, A-law, ADPCM and 8-bit FLAC all decode to 16 bits. */
 static const encoding ENCODINGS[] = {
-    {SF_FORMAT_PCM_U8, "u8", 1, 8},  {SF_FORMAT_PCM_24, "i32", 4, 24}, {SF_FORMAT_PCM_32, "i32", 4, 32},
-    {SF_FORMAT_FLOAT, "f32", 4, 32}, {SF_FORMAT_DOUBLE, "f64", 8, 64}, {SF_FORMAT_PCM_16, "i16", 2, 16},
+    {SF_FORMAT_FLOAT, "f32", 4, 32},  {SF_FORMAT_DOUBLE, "f64", 8, 64}, {SF_FORMAT_PCM_U8, "u8", 1, 8},
+    {SF_FORMAT_PCM_24, "i32", 4, 24}, {SF_FORMAT_PCM_32, "i32", 4, 32}, {SF_FORMAT_PCM_16, "i16", 2, 16},
 };
-enum { ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS };
+enum { AS_F32, AS_F64, ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS, PART_SAMPLES = 1024 };
 
-static sf_count_t on_length(void *cursor) { return ((codec_cursor *)cursor)->stream->size; }
-static sf_count_t on_tell(void *cursor) { return ((codec_cursor *)cursor)->position; }
+typedef struct sound {
+  stream base;
+  codec_cursor cursor;
+  codec_failure failure;
+  SNDFILE *file;
+  SF_INFO info;
+  const encoding *samples; /* as the stream has them */
+  int64_t position;
+  int64_t patch_offset; /* the file reads as if it had these bytes there */
+  size_t patch_bytes;
+  char patch[8];
+} sound;
 
-static sf_count_t on_seek(sf_count_t offset, int whence, void *cursor) {
-  return cursor_seek(cursor, offset, whence) ? on_tell(cursor) : -1;
+static sf_count_t on_length(void *user) { return ((sound *)user)->cursor.stream->size; }
+static sf_count_t on_tell(void *user) { return ((sound *)user)->cursor.position; }
+
+static sf_count_t on_seek(sf_count_t offset, int whence, void *user) {
+  return cursor_seek(&((sound *)user)->cursor, offset, whence) ? on_tell(user) : -1;
 }
 
-static sf_count_t on_read(void *into, sf_count_t bytes, void *cursor) {
-  return bytes < 0 ? 0 : (sf_count_t)cursor_read_some(cursor, into, (size_t)bytes);
+static sf_count_t on_read(void *into, sf_count_t bytes, void *user) {
+  sound *self = user;
+  int64_t start = self->cursor.position;
+  int64_t count = bytes < 0 ? 0 : (int64_t)cursor_read_some(&self->cursor, into, (size_t)bytes);
+  for (size_t i = 0; i < self->patch_bytes; i++) {
+    int64_t at = self->patch_offset + (int64_t)i - start;
+    if (at >= 0 && at < count) ((char *)into)[at] = self->patch[i];
+  }
+  return count;
 }
 
-static SNDFILE *open_sound(lua_State *L, codec_cursor *cursor, SF_INFO *info) {
-  SF_VIRTUAL_IO callbacks = {on_length, on_seek, on_read, NULL, on_tell};
-  SNDFILE *sound = sf_open_virtual(&callbacks, SFM_READ, info, cursor);
-  if (sound) return sound;
-  codec_finish(L, cursor->failure, 0);
-  lua_pushfstring(L, "the header is damaged, or its encoding is not supported (libsndfile: %s)", sf_strerror(NULL));
-  lua_error(L);
-  return NULL;
+static sf_count_t on_write(const void *from, sf_count_t bytes, void *user) {
+  return bytes >= 0 && cursor_write(&((sound *)user)->cursor, from, (size_t)bytes) ? bytes : 0;
 }
 
-static const encoding *encoding_of(const SF_INFO *info) {
+static const encoding *stored_encoding(const SF_INFO *info) {
+  if ((info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG) return &ENCODINGS[AS_F32];
   const encoding *found = ENCODINGS;
   while (found < ENCODINGS + ENCODING_COUNT - 1 && found->subtype != (info->format & SF_FORMAT_SUBMASK)) found++;
   return found;
 }
 
-/* header(source) -> { frames, channels, rate, bits, dtype, plain }. Plain samples are stored as the tensor holds them.
- */
-static int header(lua_State *L) {
-  codec_failure failure = {0};
-  codec_cursor cursor = {stream_check(L, 1), 0, &failure};
-  SF_INFO info = {0};
-  sf_close(open_sound(L, &cursor, &info));
-  const encoding *stored = encoding_of(&info);
-  lua_newtable(L);
-  codec_set_integer(L, "frames", info.frames);
-  codec_set_integer(L, "channels", info.channels);
-  codec_set_integer(L, "rate", info.samplerate);
-  codec_set_integer(L, "bits", stored->bits);
-  lua_pushstring(L, stored->dtype);
-  lua_setfield(L, -2, "dtype");
-  lua_pushboolean(L, stored->subtype == (info.format & SF_FORMAT_SUBMASK) && stored->bits == 8 * stored->width);
-  lua_setfield(L, -2, "plain");
-  return codec_finish(L, &failure, 1);
-}
-
-static sf_count_t read_samples(SNDFILE *sound, int subtype, void *into, sf_count_t count) {
-  switch (subtype) {
-    case SF_FORMAT_PCM_U8: return sf_read_raw(sound, into, count);
-    case SF_FORMAT_PCM_16: return sf_read_short(sound, into, count);
-    case SF_FORMAT_FLOAT: return sf_read_float(sound, into, count);
-    case SF_FORMAT_DOUBLE: return sf_read_double(sound, into, count);
-    default: return sf_read_int(sound, into, count);
+static sf_count_t read_samples(sound *self, void *into, sf_count_t count) {
+  switch (self->samples->subtype) {
+    case SF_FORMAT_PCM_U8: return sf_read_raw(self->file, into, count);
+    case SF_FORMAT_PCM_16: return sf_read_short(self->file, into, count);
+    case SF_FORMAT_FLOAT: return sf_read_float(self->file, into, count);
+    case SF_FORMAT_DOUBLE: return sf_read_double(self->file, into, count);
+    default: return sf_read_int(self->file, into, count);
   }
 }
 
-/* decode(source, tensor) */
-static int decode(lua_State *L) {
-  codec_failure failure = {0};
-  codec_cursor cursor = {stream_check(L, 1), 0, &failure};
-  stream_elements samples = stream_check_elements(L, 2, STREAM_TO_WRITE);
-  SF_INFO info = {0};
-  SNDFILE *sound = open_sound(L, &cursor, &info);
-  const encoding *stored = encoding_of(&info);
-  sf_count_t count = (sf_count_t)samples.bytes / stored->width;
-  if (count / info.channels != info.frames || (uintptr_t)samples.data % (uintptr_t)stored->width)
-    codec_note(&failure, CODEC_WRONG_SIZE);
-  else if (read_samples(sound, stored->subtype, samples.data, count) != count)
-    codec_note(&failure, STREAM_TRUNCATED);
-  sf_close(sound);
-  return codec_finish(L, &failure, 0);
+static const char *outcome(sound *self, bool is_whole, const char *otherwise) {
+  int error = sf_error(self->file);
+  if (error && !self->failure.reason[0])
+    snprintf(self->failure.reason, sizeof self->failure.reason, "libsndfile: %s", sf_strerror(self->file));
+  return codec_note(&self->failure, is_whole ? NULL : otherwise) ? NULL : self->failure.reason;
+}
+
+static const char *sound_read(stream *base, int64_t offset, void *into, size_t bytes) {
+  sound *self = (sound *)base;
+  size_t width = (size_t)self->samples->width;
+  if (offset != self->position || (uintptr_t)into % width) return "sound must be read in order, into a tensor";
+  self->position += (int64_t)bytes;
+  sf_count_t count = (sf_count_t)(bytes / width);
+  return outcome(self, read_samples(self, into, count) == count, STREAM_TRUNCATED);
+}
+
+/* Takes whole frames of i32 or f32. libvorbis copies what it is given to the stack, so the parts are small. */
+static const char *sound_write(stream *base, int64_t offset, const void *from, size_t bytes) {
+  sound *self = (sound *)base;
+  union {
+    int whole[PART_SAMPLES];
+    float real[PART_SAMPLES];
+  } part;
+  size_t channels = (size_t)self->info.channels, most = PART_SAMPLES / channels * channels * sizeof(float);
+  bool is_whole = offset == base->size;
+  for (size_t done = 0, step; done < bytes && is_whole; done += step) {
+    step = bytes - done < most ? bytes - done : most;
+    memcpy(&part, (const char *)from + done, step);
+    sf_count_t count = (sf_count_t)(step / sizeof(float));
+    bool is_real = self->samples == &ENCODINGS[AS_F32];
+    is_whole =
+        count == (is_real ? sf_write_float(self->file, part.real, count) : sf_write_int(self->file, part.whole, count));
+  }
+  return outcome(self, is_whole, "the encoder refused the samples");
+}
+
+static void sound_close(stream *base) {
+  sound *self = (sound *)base;
+  if (self->file && sf_close(self->file) != 0) codec_note(&self->failure, "the encoder could not finish");
+  self->file = NULL;
+}
+
+static const stream_kind DECODER = {.read = sound_read, .close = sound_close};
+static const stream_kind ENCODER = {.write = sound_write, .close = sound_close};
+
+static sound *push_sound(lua_State *L, const stream_kind *kind) {
+  stream *medium = stream_check(L, 1);
+  sound *self = stream_push(L, kind, sizeof *self);
+  self->cursor = (codec_cursor){medium, 0, &self->failure};
+  stream_anchor(L, &self->base, 1);
+  luaL_argcheck(L, self->base.kind, 1, "closed");
+  return self;
+}
+
+static void open_file(lua_State *L, sound *self, int mode, const char *complaint) {
+  SF_VIRTUAL_IO callbacks = {on_length, on_seek, on_read, on_write, on_tell};
+  self->file = sf_open_virtual(&callbacks, mode, &self->info, self);
+  if (self->file) return;
+  codec_finish(L, &self->failure, 0);
+  lua_pushfstring(L, "%s (libsndfile: %s)", complaint, sf_strerror(NULL));
+  lua_error(L);
+}
+
+/* FLAC that was written to a pipe doesn't give its length. */
+static void count_frames(lua_State *L, sound *self) {
+  int part[PART_SAMPLES];
+  sf_count_t frames = 0, most = PART_SAMPLES / self->info.channels;
+  for (sf_count_t count; (count = sf_readf_int(self->file, part, most)) > 0;) frames += count;
+  outcome(self, true, NULL);
+  sound_close(&self->base);
+  codec_finish(L, &self->failure, 0);
+  self->cursor.position = 0, self->info = (SF_INFO){0};
+  open_file(L, self, SFM_READ, CODEC_WRONG_SIZE);
+  self->info.frames = frames;
+}
+
+/* decoder(source, dtype, offset, patch) -> a stream, { frames, channels, rate, bits, dtype, plain }. The dtype is nil,
+   or a float that scales the samples. Plain samples are stored as the tensor holds them. */
+static int decoder(lua_State *L) {
+  const char *dtype = luaL_optstring(L, 2, "");
+  int64_t offset = luaL_optinteger(L, 3, 0);
+  size_t bytes;
+  const char *patch = luaL_optlstring(L, 4, "", &bytes);
+  sound *self = push_sound(L, &DECODER);
+  luaL_argcheck(L, bytes <= sizeof self->patch && offset >= 0 && offset <= self->cursor.stream->size, 4, "misplaced");
+  memcpy(self->patch, patch, bytes);
+  self->patch_offset = offset, self->patch_bytes = bytes;
+  open_file(L, self, SFM_READ, "the header is damaged, or its encoding is not supported");
+  if (self->info.frames == SF_COUNT_MAX) count_frames(L, self);
+  const encoding *stored = stored_encoding(&self->info);
+  self->samples = !strcmp(dtype, "f32") ? &ENCODINGS[AS_F32] : !strcmp(dtype, "f64") ? &ENCODINGS[AS_F64] : stored;
+  int64_t frame_bytes = (int64_t)self->info.channels * self->samples->width;
+  if (self->info.frames < 0 || self->info.frames > (INT64_C(1) << 53) / frame_bytes)
+    return stream_raise(L, "the header gives an impossible length");
+  self->base.size = self->info.frames * frame_bytes;
+  lua_newtable(L);
+  codec_set_integer(L, "frames", self->info.frames);
+  codec_set_integer(L, "channels", self->info.channels);
+  codec_set_integer(L, "rate", self->info.samplerate);
+  codec_set_integer(L, "bits", stored->bits);
+  lua_pushstring(L, self->samples->dtype);
+  lua_setfield(L, -2, "dtype");
+  lua_pushboolean(
+      L, self->samples->subtype == (self->info.format & SF_FORMAT_SUBMASK) && stored->bits == 8 * stored->width);
+  lua_setfield(L, -2, "plain");
+  return codec_finish(L, &self->failure, 2);
+}
+
+/* encoder(sink, channels, rate, bits) -> a stream that takes i32 for FLAC of 16 or 24 bits, or f32 for Vorbis of 0 */
+static int encoder(lua_State *L) {
+  SF_INFO info = {.channels = codec_check_range(L, 2, 1, UINT8_MAX),
+                  .samplerate = codec_check_range(L, 3, 1, INT32_MAX)};
+  int bits = codec_check_range(L, 4, 0, 24);
+  info.format =
+      bits ? SF_FORMAT_FLAC | (bits == 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_PCM_16) : SF_FORMAT_OGG | SF_FORMAT_VORBIS;
+  sound *self = push_sound(L, &ENCODER);
+  self->info = info, self->samples = stored_encoding(&info);
+  open_file(L, self, SFM_WRITE, "the encoder can't start");
+  /* Otherwise FLAC with no frames gets no header. Ogg would get two. */
+  if (bits) sf_command(self->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+  outcome(self, true, NULL);
+  return codec_finish(L, &self->failure, 1);
+}
+
+/* finish(encoder) */
+static int finish(lua_State *L) {
+  sound *self = stream_check_kind(L, 1, &ENCODER);
+  stream_close(L, &self->base);
+  return codec_finish(L, &self->failure, 0);
 }
 
 CODEC_API int luaopen_kerf_wav(lua_State *L);
 int luaopen_kerf_wav(lua_State *L) {
-  static const luaL_Reg functions[] = {{"header", header}, {"decode", decode}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"decoder", decoder}, {"encoder", encoder}, {"finish", finish}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }
