@@ -126,7 +126,8 @@ class Interop(unittest.TestCase):
             image.save(path)
             for channels, mode in [(1, "L"), (3, "RGB"), (4, "RGBA")]:
                 with Image.open(path) as saved:
-                    self.same(read_by_kerf(path, f"channels = {channels}").squeeze(), saved.convert(mode))
+                    expected = saved.convert("RGBA").convert(mode)
+                self.same(read_by_kerf(path, f"channels = {channels}").squeeze(), expected)
         lua("kerf.save('again.png', kerf.load('P.png', { indices = true }))")
         with Image.open("again.png") as again, Image.open("P.png") as first:
             self.same(again, first)
@@ -138,11 +139,11 @@ class Interop(unittest.TestCase):
             wavfile.write("a.wav", 22050, samples)
             self.same(read_by_kerf("a.wav"), samples)
             self.same(read_by_kerf("a.wav", "mmap = true"), samples)
-            rate, loaded = wavfile.read(write_by_kerf("b.wav", samples, "rate = 22050"))
+            rate, loaded = wavfile.read(write_by_kerf("b.wav", samples, "rate = 22050, loud = true"))
             self.assertEqual(rate, 22050)
             self.same(loaded, samples)
         samples = noise((101, 2), "i4")
-        self.same(wavfile.read(write_by_kerf("b.wav", samples, "rate = 8000, bits = 24"))[1], samples & ~0xFF)
+        self.same(wavfile.read(write_by_kerf("b.wav", samples, "rate = 8000, loud = true, bits = 24"))[1], samples & ~0xFF)
 
     def test_csv(self) -> None:
         table = noise((2000, 3), "f8") ** 9

@@ -70,7 +70,7 @@ end
 
 for _, format in ipairs { "npy", "safetensors", "npz", "csv", "png", "jpg", "wav" } do
   local function round_trip(v)
-    local t = (format == "png" or format == "jpg") and v.a:cast "u8" or v.a
+    local t = (format == "png" or format == "jpg" or format == "wav") and v.a:cast "u8" or v.a
     local named = format == "npz" or format == "safetensors"
     local loaded =
       kerf.decode(kerf.encode(named and { t = t } or t, format, { rate = format == "wav" and 8000 or nil }), format)

@@ -11,7 +11,7 @@ local text = require "kerf.text"
 local cut = {}
 
 local MOST_FILES = 100000
-local HOLDS_MANY = { npz = true, safetensors = true }
+local HOLDS_MANY = { npz = true, safetensors = true, shards = true }
 local HOLDS_TEXT = { csv = true, tsv = true, txt = true }
 
 --- Takes the same views of any tensor of one shape.
@@ -102,9 +102,6 @@ local function plan(options, views, format)
   return outputs, info.format
 end
 
---- What of the source's details each format can keep.
-local KEPT = { wav = { "rate", "bits" }, csv = { "columns" }, tsv = { "columns" }, safetensors = { "metadata" } }
-
 ---@param output kerf.command.Output
 ---@param path string where to write it
 ---@param options kerf.command.Options
@@ -112,7 +109,7 @@ local KEPT = { wav = { "rate", "bits" }, csv = { "columns" }, tsv = { "columns" 
 ---@param progress fun(done: integer)?
 local function save(output, path, options, format, progress)
   local chosen, name, value = { format = format, progress = progress }, next(output.tensors)
-  for _, key in ipairs(KEPT[format] or {}) do
+  for _, key in ipairs(formats.open(format, "save", {}).save_options) do
     chosen[key] = output.details[key]
   end
   for key, option in pairs(options.save or {}) do
@@ -217,7 +214,7 @@ end
 ---@return string
 local function format_after(options, own)
   -- Saving JPEG again would lose detail.
-  return formats.to_write(options.to or options.format or own == "jpeg" and "png" or own)
+  return formats.to_write(options.to or options.format or own == "jpeg" and "png" or own == "shards" and "safetensors" or own)
 end
 
 ---@param options kerf.command.Options
