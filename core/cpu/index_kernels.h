@@ -10,7 +10,8 @@
 typedef struct index_row {
   char *plain, *indexed;
   const int64_t *position;
-  int64_t plain_stride, indexed_stride, stride, width;
+  const char *coming; /* the next block's indices, to prefetch */
+  int64_t plain_stride, indexed_stride, coming_stride, stride, width;
   int64_t count, low, high;
 } index_row;
 

@@ -57,20 +57,27 @@ void scan_run(const void *prepared, const kerf_frame *frame) {
   cpu_parallel(job->cpu, job->share.tasks, job->share.cost, scan_task, job, frame);
 }
 
-/* Writes every position and moves on only from true ones, so that nothing branches on the mask. */
+/* One bit for each of 64 bytes, set unless that is 0. */
+static uint64_t true_bits(const char *flags) {
+  const uint64_t low = UINT64_C(0x7f7f7f7f7f7f7f7f);
+  uint64_t bits = 0;
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < 8; i++) {
+    uint64_t eight;
+    memcpy(&eight, flags + 8 * i, sizeof eight);
+    bits |= ((((eight & low) + low) | eight) & ~low) * UINT64_C(0x02040810204081) >> 56 << 8 * i;
+  }
+  return bits;
+}
+
 static void list_true(const cpu_device *cpu, const kerf_line_plan *plan, char *to, const char *from) {
   int64_t length = plan->from_length, stride = plan->from_stride, room = plan->to_length, to_stride = plan->to_stride;
   int64_t found = 0, position = 0;
-  while (stride == 1 && position + 8 <= length && found + 8 <= room && !cpu_cancelled(cpu)) {
-    uint64_t eight;
-    memcpy(&eight, from + position, sizeof eight);
-    if (eight == 0) position += 8;
-    for (int i = 0; i < 8 && eight != 0; i++) {
-      bool is_true = from[position++];
-      memcpy(to + found * to_stride, &position, sizeof position);
-      found += is_true;
-    }
+  for (; stride == 1 && position + 64 <= length && found < room && !cpu_cancelled(cpu); position += 64) {
+    for (uint64_t bits = true_bits(from + position); bits && found < room; bits &= bits - 1)
+      memcpy(to + found++ * to_stride, &(int64_t){position + __builtin_ctzll(bits) + 1}, sizeof position);
   }
+  /* This writes every position and moves on only from true ones, so that nothing branches on the mask. */
   while (position < length && found < room && !cpu_cancelled(cpu)) {
     bool is_true = from[position++ * stride];
     memcpy(to + found * to_stride, &position, sizeof position);

@@ -31,6 +31,8 @@ LOCATE(u32, uint32_t)
 #define ACCUMULATE(name, Type, computed, widen, narrow)                                                         \
   SPECIALISED void accumulate_as_##name(kerf_opcode combine, index_row row, int64_t elements) {                 \
     for (int64_t i = 0; i < row.count; i++, row.plain += row.plain_stride, row.indexed += row.indexed_stride) { \
+      compute_prefetch(row.coming, i *row.coming_stride);                                                       \
+      compute_prefetch(row.plain, 1024);                                                                        \
       if (row.position[i] < row.low || row.position[i] >= row.high) continue;                                   \
       char *to = row.indexed + row.position[i] * row.stride;                                                    \
       INDEPENDENT                                                                                               \
