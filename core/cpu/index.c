@@ -36,7 +36,7 @@ typedef struct index_scratch {
 CPU_FITS_SCRATCH(index_scratch);
 
 /* `unit` is the width, or is the size of moves that cover it by overlapping, or is 0 for a call. */
-static inline __attribute__((always_inline)) void move_point(char *to, const char *from, int64_t width, int unit) {
+static inline ALWAYS_INLINE void move_point(char *to, const char *from, int64_t width, int unit) {
   if (unit == 0) {
     memcpy(to, from, (size_t)width);
     return;
@@ -44,16 +44,15 @@ static inline __attribute__((always_inline)) void move_point(char *to, const cha
   if (width > unit) memcpy(to, from, (size_t)unit);
   for (int64_t i = unit; unit == 32 && i < width - unit; i += unit) {
     memcpy(to + i, from + i, (size_t)unit);
-    __asm__(""); /* or the compiler turns the loop back into a call */
+    KEEP_LOOP();
   }
   memcpy(to + width - unit, from + width - unit, (size_t)unit);
 }
 
 /* For the first `fetched` points, the position AHEAD points on is known. */
-static inline __attribute__((always_inline)) void move_row_as(bool puts, index_row row, int64_t fetched, int64_t width,
-                                                              int unit) {
+static inline ALWAYS_INLINE void move_row_as(bool puts, index_row row, int64_t fetched, int64_t width, int unit) {
   if (!puts && fetched <= 0) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int64_t i = 0; i < row.count; i++, row.plain += row.plain_stride, row.indexed += row.indexed_stride)
       move_point(row.plain, row.indexed + row.position[i] * row.stride, width, unit);
     return;
@@ -93,17 +92,17 @@ static void move_row(bool puts, const index_row *row, int64_t fetched) {
 /* Narrow points from one cached table take so little time that listing their positions first would double it. The
    table's entries are a power of two apart, so a move may spill into the next point. This gives up at
    an index that counts from the end, and returns whether it met none. */
-static inline __attribute__((always_inline)) bool look_up_as(index_row row, const char *table, uint64_t length,
-                                                             const char *indices, int index_width, int pitch) {
+static inline ALWAYS_INLINE bool look_up_as(index_row row, const char *table, uint64_t length, const char *indices,
+                                            int index_width, int pitch) {
   uint64_t index = 0;
   int64_t left = row.count;
   for (; left > TOGETHER; left -= TOGETHER) {
     compute_prefetch(indices, 2048);
     compute_prefetch(row.plain, 1024);
-#pragma GCC unroll 8
+    UNROLL(8)
     for (int i = 0; i < TOGETHER; i++, indices += index_width, row.plain += row.width) {
       memcpy(&index, indices, (size_t)index_width);
-      if (__builtin_expect(index - 1 >= length, false)) return false;
+      if (index - 1 >= length) return false;
       memcpy(row.plain, table + (index - 1) * (size_t)pitch, (size_t)pitch);
     }
   }
@@ -115,8 +114,8 @@ static inline __attribute__((always_inline)) bool look_up_as(index_row row, cons
   return true;
 }
 
-static inline __attribute__((always_inline)) bool look_up_by(const index_job *job, const index_row *row,
-                                                             const char *table, const char *indices, int index_width) {
+static inline ALWAYS_INLINE bool look_up_by(const index_job *job, const index_row *row, const char *table,
+                                            const char *indices, int index_width) {
   uint64_t length = (uint64_t)job->plan->length;
   switch (job->pitch) {
     case 1: return look_up_as(*row, table, length, indices, index_width, 1);
@@ -182,7 +181,8 @@ static void index_task(const void *prepared, const kerf_frame *frame, int64_t ta
                    .stride = plan->stride,
                    .width = plan->width,
                    .low = share_first(ranges, range),
-                   .high = share_first(ranges, range + 1)};
+                   .high = share_first(ranges, range + 1),
+                   .is_whole = job->ranges == 1};
   if (job->pads)
     copy_row(job->cpu, scratch->padded, job->pitch, cpu_origin(frame, &plan->indexed), plan->stride, plan->length,
              plan->width);

@@ -13,6 +13,7 @@ typedef struct index_row {
   const char *coming; /* the next block's indices, to prefetch */
   int64_t plain_stride, indexed_stride, coming_stride, stride, width;
   int64_t count, low, high;
+  bool is_whole; /* no position is outside those */
 } index_row;
 
 typedef struct index_kernels {

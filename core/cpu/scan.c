@@ -61,7 +61,7 @@ void scan_run(const void *prepared, const kerf_frame *frame) {
 static uint64_t true_bits(const char *flags) {
   const uint64_t low = UINT64_C(0x7f7f7f7f7f7f7f7f);
   uint64_t bits = 0;
-#pragma GCC unroll 8
+  UNROLL(8)
   for (int64_t i = 0; i < 8; i++) {
     uint64_t eight;
     memcpy(&eight, flags + 8 * i, sizeof eight);
@@ -75,7 +75,7 @@ static void list_true(const cpu_device *cpu, const kerf_line_plan *plan, char *t
   int64_t found = 0, position = 0;
   for (; stride == 1 && position + 64 <= length && found < room && !cpu_cancelled(cpu); position += 64) {
     for (uint64_t bits = true_bits(from + position); bits && found < room; bits &= bits - 1)
-      memcpy(to + found++ * to_stride, &(int64_t){position + __builtin_ctzll(bits) + 1}, sizeof position);
+      memcpy(to + found++ * to_stride, &(int64_t){position + trailing_zeros(bits) + 1}, sizeof position);
   }
   /* This writes every position and moves on only from true ones, so that nothing branches on the mask. */
   while (position < length && found < room && !cpu_cancelled(cpu)) {

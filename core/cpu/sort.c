@@ -1,17 +1,14 @@
-/* SORT. Values become integer keys, which a quicksort orders; for given ranks it skips the stretches that hold none.
-   To find positions, a key's leading bits and its position are packed in one word, which makes the sort stable. */
+/* SORT. Values become integer keys, which are sorted or selected. To find positions, a key's leading bits and its
+   position are packed in one word, which makes the sort stable. */
 #include <string.h>
 
 #include "cpu/compute.h"
-#include "cpu/sort_kernels.h"
+#include "cpu/quicksort.h"
 
 enum {
-  STRETCH = 1 << 14, /* of a pass over keys, between looks at whether the job is cancelled */
-  LONGEST_PARTITION = 1 << 22, /* likewise */
-  SHARED_FROM = 1 << 14, /* keys in a line, for threads to share it */
-  MOST_PARTS = 64,
   MOST_RANKS = 32, /* with more, selection would skip little */
   MOST_COUNTERS = 1 << 16,
+  TALLIED = 4,
   SIEVED = 1024, /* keys that are held against the best so far at once */
 };
 
@@ -34,13 +31,6 @@ typedef struct line {
   int position_bits;
 } line;
 
-static inline int bit_length(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
-static inline uint64_t extent(key_span span) { return (uint64_t)span.most - (uint64_t)span.least; }
-static inline key_span joined(key_span a, key_span b) {
-  return (key_span){cpu_min(a.least, b.least), cpu_max(a.most, b.most)};
-}
-static const key_span NO_KEYS = {INT64_MAX, INT64_MIN};
-
 static inline int64_t key_at(const char *keys, int width, int64_t i) {
   return width == 4 ? ((const int32_t *)keys)[i] : ((const int64_t *)keys)[i];
 }
@@ -50,115 +40,6 @@ static inline void set_key(char *keys, int width, int64_t i, int64_t key) {
     ((int32_t *)keys)[i] = (int32_t)key;
   else
     ((int64_t *)keys)[i] = key;
-}
-
-/* ---- Quicksort ---- */
-
-/* Once its `guesses` at a pivot are spent, a stretch halves the span of its keys instead, so no input is quadratic. */
-typedef struct stretch {
-  int64_t first, end, guesses;
-} stretch;
-
-typedef struct quicksort {
-  const sort_job *job;
-  const sort_kernels *kernels;
-  char *keys;
-  const int64_t *rank; /* from 0 */
-  int64_t ranks; /* 0 for all */
-  stretch *part;
-  int64_t parts;
-} quicksort;
-
-static void swap_bytes(char *restrict a, char *restrict b, int64_t bytes) {
-  char held[256];
-  for (int64_t done = 0; done < bytes; done += sizeof held) {
-    size_t count = (size_t)cpu_min(sizeof held, bytes - done);
-    memcpy(held, a + done, count);
-    memcpy(a + done, b + done, count);
-    memcpy(b + done, held, count);
-  }
-}
-
-/* A long stretch goes piece by piece, each piece's low keys changing places with earlier high ones. */
-static int64_t partition(const quicksort *q, char *keys, int64_t count, int64_t pivot) {
-  if (count < (int64_t)2 * LONGEST_PARTITION) return q->kernels->partition(keys, count, pivot);
-  int64_t lows = 0, width = q->kernels->width;
-  for (int64_t done = 0, size; done < count && !cpu_cancelled(q->job->cpu); done += size) {
-    size = count - done < (int64_t)2 * LONGEST_PARTITION ? count - done : LONGEST_PARTITION;
-    int64_t more = q->kernels->partition(keys + done * width, size, pivot), moved = cpu_min(more, done - lows);
-    swap_bytes(keys + lows * width, keys + (done + more - moved) * width, moved * width);
-    lows += more;
-  }
-  return lows;
-}
-
-static int64_t middle_key(const quicksort *q, const char *keys, int64_t count) {
-  key_span span = NO_KEYS;
-  for (int64_t done = 0; done < count && !cpu_cancelled(q->job->cpu); done += STRETCH)
-    span = joined(span, q->kernels->span(keys + done * q->kernels->width, cpu_min(STRETCH, count - done)));
-  return (int64_t)((uint64_t)span.least + extent(span) / 2);
-}
-
-/* Leaves the lower keys in `s`, and gives the higher. Keys that are known to be in place are in neither. */
-static stretch split(const quicksort *q, stretch *s) {
-  char *keys = q->keys + s->first * q->kernels->width;
-  int64_t count = s->end - s->first, least = q->kernels->width == 4 ? INT32_MIN : INT64_MIN;
-  int64_t pivot = s->guesses-- > 0 ? q->kernels->choose_pivot(keys, count) : middle_key(q, keys, count);
-  stretch higher = {s->first + partition(q, keys, count, pivot), s->end, s->guesses};
-  s->end = higher.first;
-  /* The pivot is the greatest key, so its equals can be set aside. */
-  if (higher.first == higher.end) s->end = s->first + (pivot == least ? 0 : partition(q, keys, count, pivot - 1));
-  return higher;
-}
-
-static bool is_wanted(const quicksort *q, stretch s) {
-  bool has_rank = q->ranks == 0;
-  for (int64_t i = 0; i < q->ranks; i++) has_rank |= q->rank[i] >= s.first && q->rank[i] < s.end;
-  return has_rank && s.end - s.first > 1;
-}
-
-static void sort_stretch(const quicksort *q, stretch s) {
-  stretch waiting[64]; /* each is at least as long as all that is done before it */
-  for (int count = 0; !cpu_cancelled(q->job->cpu);) {
-    bool wanted = is_wanted(q, s);
-    if (wanted && s.end - s.first > q->kernels->few) {
-      stretch higher = split(q, &s);
-      bool is_longer = higher.end - higher.first > s.end - s.first;
-      waiting[count++] = is_longer ? higher : s;
-      if (!is_longer) s = higher;
-      continue;
-    }
-    if (wanted) q->kernels->sort_few(q->keys + s.first * q->kernels->width, s.end - s.first);
-    if (count == 0) return;
-    s = waiting[--count];
-  }
-}
-
-static void split_task(const void *job, const kerf_frame *frame, int64_t i, void *scratch) {
-  (void)frame, (void)scratch;
-  const quicksort *q = job;
-  stretch *s = &q->part[i];
-  q->part[q->parts + i] = is_wanted(q, *s) && s->end - s->first > q->kernels->few ? split(q, s) : (stretch){0};
-}
-
-static void finish_task(const void *job, const kerf_frame *frame, int64_t i, void *scratch) {
-  (void)frame, (void)scratch;
-  const quicksort *q = job;
-  sort_stretch(q, q->part[i]);
-}
-
-static void sort_keys(quicksort q, int64_t count) {
-  stretch part[MOST_PARTS];
-  part[0] = (stretch){0, count, (int64_t)2 * bit_length((uint64_t)count)};
-  if (!q.job->shares_lines || count < SHARED_FROM) {
-    sort_stretch(&q, part[0]);
-    return;
-  }
-  const cpu_device *cpu = q.job->cpu;
-  q.part = part;
-  for (q.parts = 1; q.parts < cpu_min(MOST_PARTS, (int64_t)4 * cpu_threads(cpu)); q.parts *= 2)
-    cpu_parallel(cpu, q.parts, (double)count * 64, split_task, &q, NULL);
-  cpu_parallel(cpu, q.parts, (double)count * 64, finish_task, &q, NULL);
 }
 
 /* ---- Passes over a line, which threads may share ---- */
@@ -248,11 +129,30 @@ static void write_positions_step(const pass *p, int64_t first, int64_t count, fi
 
 /* ---- Keys that span little are counted instead ---- */
 
+/* Adds each key to its counter, and with `places` puts its position in the word that the counter named. A load may have
+   to wait until the addresses of all earlier stores are known, so each step is taken for a few keys together. */
+static inline ALWAYS_INLINE void tally(const line *l, int64_t first, int keys, int64_t least, bool places) {
+  int64_t *counter[TALLIED], place[TALLIED], *words = l->words;
+  UNROLL(4)
+  for (int i = 0; i < keys; i++) counter[i] = l->counter + (key_at(l->keys, l->job->keys->width, first + i) - least);
+  UNROLL(4)
+  for (int i = 0; i < keys; i++) place[i] = (*counter[i])++;
+  if (!places) return;
+  UNROLL(4)
+  for (int i = 0; i < keys; i++) {
+    compute_prefetch((const char *)(words + place[i]), 64);
+    words[place[i]] = first + i;
+  }
+}
+
+static inline ALWAYS_INLINE void tally_all(line l, int64_t count, int64_t least, bool places) {
+  FOR_UNTIL_CANCELLED (l.job->cpu, i, count / TALLIED) tally(&l, i * TALLIED, TALLIED, least, places);
+  FOR_UNTIL_CANCELLED (l.job->cpu, i, count % TALLIED) tally(&l, count - count % TALLIED + i, 1, least, places);
+}
+
 static void count_keys(const line *l, int64_t count, key_span span) {
-  int64_t *counter = memset(l->counter, 0, (extent(span) + 1) * sizeof *counter);
-  const char *keys = l->keys;
-  int width = l->job->keys->width;
-  FOR_UNTIL_CANCELLED (l->job->cpu, i, count) counter[key_at(keys, width, i) - span.least]++;
+  memset(l->counter, 0, (extent(span) + 1) * sizeof *l->counter);
+  tally_all(*l, count, span.least, false);
 }
 
 static void sort_by_counting(const line *l, int64_t count, key_span span) {
@@ -267,19 +167,13 @@ static void sort_by_counting(const line *l, int64_t count, key_span span) {
 
 static void order_by_counting(const line *l, int64_t count, key_span span) {
   count_keys(l, count, span);
-  int64_t *next = l->counter, *words = l->words;
+  int64_t *next = l->counter;
   for (int64_t k = 0, start = 0; k <= (int64_t)extent(span); k++) {
     int64_t equals = next[k];
     next[k] = start;
     start += equals;
   }
-  const char *keys = l->keys;
-  int width = l->job->keys->width;
-  FOR_UNTIL_CANCELLED (l->job->cpu, i, count) {
-    int64_t *place = words + next[key_at(keys, width, i) - span.least]++;
-    compute_prefetch((const char *)place, 64);
-    *place = i;
-  }
+  tally_all(*l, count, span.least, true);
 }
 
 /* ---- Positions ---- */
@@ -294,7 +188,7 @@ static void sort_words(const line *l, int64_t *words, int64_t count, bool droppe
   const cpu_device *cpu = l->job->cpu;
   int64_t mask = position_mask(l);
   int width = l->job->keys->width;
-  sort_keys((quicksort){l->job, l->job->words, (char *)words}, count);
+  sort_keys(&(quicksort){cpu, l->job->words, l->job->shares_lines, (char *)words, count});
   for (int64_t first = 0, end = 1; dropped && first < count && !cpu_cancelled(cpu); first = end++) {
     while (end < count && (words[end] ^ words[first]) <= mask && !cpu_cancelled(cpu)) end++;
     if (end - first == 1) continue;
@@ -317,7 +211,7 @@ static int64_t keep_least(const line *l, int64_t held, int64_t wanted) {
   int width = job->keys->width;
   char *copy = (char *)l->words;
   FOR_UNTIL_CANCELLED (job->cpu, i, held) set_key(copy, width, i, key_at(l->keys, width, i));
-  sort_keys((quicksort){job, job->keys, copy, &(int64_t){wanted - 1}, 1}, held);
+  sort_keys(&(quicksort){job->cpu, job->keys, job->shares_lines, copy, held, &(int64_t){wanted - 1}, 1});
   int64_t limit = key_at(copy, width, wanted - 1), ties = 0, kept = 0;
   FOR_UNTIL_CANCELLED (job->cpu, i, wanted) ties += key_at(copy, width, i) == limit;
   FOR_UNTIL_CANCELLED (job->cpu, i, held) {
@@ -346,10 +240,7 @@ static key_span sieve(const line *l) {
     limit = keep_least(l, held, wanted);
     held = wanted;
   }
-  key_span span = NO_KEYS;
-  for (int64_t done = 0; done < wanted && !cpu_cancelled(job->cpu); done += STRETCH)
-    span = joined(span, job->keys->span(l->keys + done * width, cpu_min(STRETCH, wanted - done)));
-  return span;
+  return span_of_keys(job->cpu, job->keys, l->keys, wanted);
 }
 
 static void find_positions(line *l) {
@@ -405,7 +296,7 @@ static void find_values(const line *l, const char *ranks) {
   if (job->counters && extent(found.span) < (uint64_t)job->counters)
     sort_by_counting(l, plan->from_length, found.span);
   else
-    sort_keys((quicksort){job, job->keys, l->keys, rank, selected}, plan->from_length);
+    sort_keys(&(quicksort){job->cpu, job->keys, job->shares_lines, l->keys, plan->from_length, rank, selected});
   if (!ranks) {
     run_pass(&(pass){write_values_step, l, 0, plan->to_length});
     if (found.has_negative_zero) restore_zeros(l);

@@ -3,6 +3,7 @@
 
 #include "lower/kernels.h"
 #include "ops/compose.h"
+#include "ops/grid.h"
 #include "ops/reduce.h"
 #include "shape/text.h"
 
@@ -10,7 +11,6 @@ enum { INPUT, INDICES, VALUES };
 enum { PICK_AXIS = 2, BORDER, BORDER_VALUE };
 enum { PUT_AXIS = 3, REDUCE };
 
-static const char *const BORDERS[] = {"constant", "edge", "reflect", "wrap", NULL};
 static const char *const REDUCTIONS[] = {"sum", "min", "max", NULL};
 
 static index_range axis_range(const call *c) {
@@ -58,7 +58,7 @@ static kerf_status check_border(call *c) {
       indices->rank == UNRANKED || !dim_always_less(c->context, 0, spec_product(c->context, indices, 0, indices->rank)))
     return KERF_OK;
   return fail(c->context, "the border %q can't extend the empty axis %d of %S; only \"constant\" can",
-              BORDERS[border->first], c->axis + 1, x);
+              GRID_BORDERS[border->first], c->axis + 1, x);
 }
 
 static kerf_status infer_take(call *c) {
@@ -101,11 +101,11 @@ static lazy *over_result(lowering *l, const call *c, lazy *mask) {
 }
 
 static lazy *lower_pick(lowering *l, const call *c, lazy *const *in) {
-  const attr *border = &c->attr[BORDER], *given = &c->attr[BORDER_VALUE];
+  const attr *border = &c->attr[BORDER];
   index_range range = axis_range(c);
   if (!border->given) return pick(l, c, in[INPUT], indices_checked(l, in[INDICES], &range));
   spec shape = c->out[0].spec;
-  lazy *fill = lower_convert(l, given->given ? in[given->first] : compose_integer(l, 0), shape.dtype, AS_ELEMENT);
+  lazy *fill = grid_fill(l, in, &c->attr[BORDER_VALUE], shape.dtype);
   if (range.length == 0) return lower_broadcast(l, fill, shape);
   lazy *picked = pick(l, c, in[INPUT], indices_bordered(l, in[INDICES], range.length, (padding_mode)border->first));
   if (border->first != PADDING_CONSTANT) return picked;
@@ -223,10 +223,10 @@ static lazy *lower_onehot(lowering *l, const call *c, lazy *const *in) {
 
 #define AXIS \
   { "axis", PARAM_INTEGER, OPTIONAL }
-#define PICKING                                                                        \
-  {                                                                                    \
-    SELF, {"indices", PARAM_OPERAND}, AXIS, {"border", PARAM_CHOICE, OPTION, BORDERS}, \
-        {"value", PARAM_OPERAND, OPTION},                                              \
+#define PICKING                                                                             \
+  {                                                                                         \
+    SELF, {"indices", PARAM_OPERAND}, AXIS, {"border", PARAM_CHOICE, OPTION, GRID_BORDERS}, \
+        {"value", PARAM_OPERAND, OPTION},                                                   \
   }
 #define PUTTING SELF, {"indices", PARAM_OPERAND}, {"values", PARAM_OPERAND}, AXIS
 

@@ -56,7 +56,7 @@ describe("take, put and filter", function()
 
   it("filter by a mask", function()
     draw.property(200, function(d)
-      local tensor, array = d:tensor(d:shape(1))
+      local tensor, array = d:tensor(d:one_in(5) and { d:integer(60, 300) } or d:shape(1))
       local axis, written = d:position(#array.shape)
       local mask, flags = d:tensor({ array.shape[axis] }, "bool")
       local kept = {}
@@ -91,6 +91,21 @@ describe("take, put and filter", function()
       end
     end
     assert.is_false(out:any())
+  end)
+
+  it("look up narrow points in a small table", function()
+    local random = kerf.random(1)
+    for width = 1, 17 do
+      for _, dtype in ipairs { "u8", "u16", "i32", "i64" } do
+        local colours, pixels = random:integers(0, 255, { 50, width }, "u8"), random:integers(1, 50, { 2100 }, dtype)
+        if elements.is_signed(dtype) then pixels[1500] = -1 end
+        for _, palette in ipairs { colours, colours:flip() } do
+          local spaced = kerf.zeros({ 2101, width }, "u8")
+          palette:take(pixels, 1, { out = spaced[":-2"] })
+          assert.is_true(spaced[":-2"]:equals(palette:take(pixels:cast "i16")) and not spaced[-1]:any())
+        end
+      end
+    end
   end)
 
   it("tell masks from indices", function()

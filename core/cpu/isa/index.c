@@ -27,54 +27,59 @@ LOCATE(u8, uint8_t)
 LOCATE(u16, uint16_t)
 LOCATE(u32, uint32_t)
 
-/* `computed` is the dtype whose maths it uses. */
-#define ACCUMULATE(name, Type, computed, widen, narrow)                                                         \
-  SPECIALISED void accumulate_as_##name(kerf_opcode combine, index_row row, int64_t elements) {                 \
-    for (int64_t i = 0; i < row.count; i++, row.plain += row.plain_stride, row.indexed += row.indexed_stride) { \
-      compute_prefetch(row.coming, i *row.coming_stride);                                                       \
-      compute_prefetch(row.plain, 1024);                                                                        \
-      if (row.position[i] < row.low || row.position[i] >= row.high) continue;                                   \
-      char *to = row.indexed + row.position[i] * row.stride;                                                    \
-      INDEPENDENT                                                                                               \
-      for (int64_t k = 0; k < elements; k++) {                                                                  \
-        Type a = LOAD(Type, to, k), b = LOAD(Type, row.plain, k);                                               \
-        STORE(Type, to, k,                                                                                      \
-              narrow(combine == KERF_OP_ADD       ? scalar_add_##computed(widen(a), widen(b))                   \
-                     : combine == KERF_OP_MINIMUM ? scalar_minimum_##computed(widen(a), widen(b))               \
-                                                  : scalar_maximum_##computed(widen(a), widen(b))));            \
-      }                                                                                                         \
-    }                                                                                                           \
-  }                                                                                                             \
-  SPECIALISED void accumulate_by_##name(kerf_opcode combine, const index_row *row) {                            \
-    int64_t elements = row->width / (int64_t)sizeof(Type);                                                      \
-    bool is_common = combine == KERF_OP_ADD && sizeof(Type) >= 4;                                               \
-    if (elements == 1)                                                                                          \
-      accumulate_as_##name(combine, *row, 1);                                                                   \
-    else if (is_common && elements == 2)                                                                        \
-      accumulate_as_##name(combine, *row, 2);                                                                   \
-    else if (is_common && elements == 3)                                                                        \
-      accumulate_as_##name(combine, *row, 3);                                                                   \
-    else                                                                                                        \
-      accumulate_as_##name(combine, *row, elements);                                                            \
-  }                                                                                                             \
-  static void accumulate_##name(kerf_opcode combine, const index_row *row) {                                    \
-    if (combine == KERF_OP_ADD) accumulate_by_##name(KERF_OP_ADD, row);                                         \
-    if (combine == KERF_OP_MINIMUM) accumulate_by_##name(KERF_OP_MINIMUM, row);                                 \
-    if (combine == KERF_OP_MAXIMUM) accumulate_by_##name(KERF_OP_MAXIMUM, row);                                 \
-  }
+enum { POINTS_TOGETHER = 4 };
 
-ACCUMULATE(i8, int8_t, i8, , (int8_t))
-ACCUMULATE(i16, int16_t, i16, , (int16_t))
-ACCUMULATE(i32, int32_t, i32, , )
-ACCUMULATE(i64, int64_t, i64, , )
-ACCUMULATE(u8, uint8_t, u8, , (uint8_t))
-ACCUMULATE(u16, uint16_t, u16, , (uint16_t))
-ACCUMULATE(u32, uint32_t, u32, , )
-ACCUMULATE(u64, uint64_t, u64, , )
-ACCUMULATE(f16, uint16_t, f32, scalar_f16_to_f32, scalar_f32_to_f16)
-ACCUMULATE(bf16, uint16_t, f32, scalar_bf16_to_f32, scalar_f32_to_bf16)
-ACCUMULATE(f32, float, f32, , )
-ACCUMULATE(f64, double, f64, , )
+#define DTYPE i8
+#define TYPE int8_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE i16
+#define TYPE int16_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE i32
+#define TYPE int32_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE i64
+#define TYPE int64_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE u8
+#define TYPE uint8_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE u16
+#define TYPE uint16_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE u32
+#define TYPE uint32_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE u64
+#define TYPE uint64_t
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE f16
+#define TYPE uint16_t
+#define WIDEN scalar_f16_to_f32
+#define NARROW scalar_f32_to_f16
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE bf16
+#define TYPE uint16_t
+#define WIDEN scalar_bf16_to_f32
+#define NARROW scalar_f32_to_bf16
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE f32
+#define TYPE float
+#include "cpu/isa/accumulate.h"
+
+#define DTYPE f64
+#define TYPE double
+#include "cpu/isa/accumulate.h"
 
 const index_kernels ISA(index_kernels) = {
     {[KERF_I8] = locate_i8, locate_i16, locate_i32, locate_i64, locate_u8, locate_u16, locate_u32, locate_i64},

@@ -8,8 +8,6 @@ enum {
   BATCH_VECTORS = 8, /* a partition reads this many at once, so that it seldom has to guess from which end */
 };
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 #if defined(__AVX512F__)
 #define KEY_BYTES 64
 #define INTRINSIC(name) ISA_EXPAND(_mm512_##name, INTEGERS)
@@ -19,7 +17,7 @@ enum {
 
 /* For each mask of 8 lanes, the lanes whose bit is clear and then the others, in order, at 4 bits each. */
 #define PLACE_OF(mask, lane) \
-  ((mask) >> (lane)&1 ? 8 - __builtin_popcount((mask) >> (lane)) : __builtin_popcount(~(mask) & ((1 << (lane)) - 1)))
+  ((mask) >> (lane)&1 ? 8 - count_ones((mask) >> (lane)) : count_ones(~(mask) & ((1 << (lane)) - 1)))
 #define LANE_AT(mask, lane) ((uint32_t)(lane) << 4 * PLACE_OF(mask, lane))
 #define ORDER_1(m) \
   (LANE_AT(m, 1) | LANE_AT(m, 2) | LANE_AT(m, 3) | LANE_AT(m, 4) | LANE_AT(m, 5) | LANE_AT(m, 6) | LANE_AT(m, 7))

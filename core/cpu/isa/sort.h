@@ -1,6 +1,6 @@
 /* Included by sort.c once for each type of KEY. */
 
-typedef KEY TYPED(keys) __attribute__((vector_size(KEY_BYTES)));
+typedef KEY TYPED(keys) VECTOR_OF(KEY_BYTES);
 #define KEYS TYPED(keys)
 #define COUNT (KEY_BYTES / (int)sizeof(KEY))
 #define FEW (NETWORK_VECTORS * COUNT)
@@ -59,7 +59,7 @@ static int64_t TYPED(keep_below)(void *keys, int64_t *position, int64_t first, i
   for (int64_t start = 0; start < count; start += SKIPPED_TOGETHER) {
     KEY any = count - start < SKIPPED_TOGETHER;
     if (!any) {
-      _Pragma("GCC unroll 1") for (int i = 0; i < SKIPPED_TOGETHER; i++) any |= key[start + i] < (KEY)limit ? -1 : 0;
+      UNROLL(1) for (int i = 0; i < SKIPPED_TOGETHER; i++) any |= key[start + i] < (KEY)limit ? -1 : 0;
     }
     for (int64_t i = start, end = any ? cpu_min(start + SKIPPED_TOGETHER, count) : 0; i < end; i++) {
       KEY next = key[i];
@@ -75,7 +75,7 @@ static int64_t TYPED(keep_below)(void *keys, int64_t *position, int64_t first, i
 
 SPECIALISED KEYS TYPED(lane_numbers)(void) {
   KEYS numbers = {0};
-  UNROLLED for (int i = 0; i < COUNT; i++) numbers[i] = i;
+  UNROLL(16) for (int i = 0; i < COUNT; i++) numbers[i] = i;
   return numbers;
 }
 
@@ -83,7 +83,7 @@ SPECIALISED KEYS TYPED(lane_numbers)(void) {
 SPECIALISED KEYS TYPED(shuffle)(KEYS a, KEYS b, KEYS lane) {
 #ifdef __clang__
   KEYS picked = a;
-  UNROLLED for (int i = 0; i < COUNT; i++) picked[i] = (lane[i] < COUNT ? a : b)[lane[i] % COUNT];
+  UNROLL(16) for (int i = 0; i < COUNT; i++) picked[i] = (lane[i] < COUNT ? a : b)[lane[i] % COUNT];
   return picked;
 #else
   return __builtin_shuffle(a, b, lane);
@@ -142,9 +142,9 @@ SPECIALISED void TYPED(store_part)(KEY *keys, int first, int end, KEYS part) {
 
 /* Orders each key i with key i ^ `pairing`. */
 SPECIALISED void TYPED(stage)(KEYS *x, int vectors, int pairing) {
-  int across = pairing / vectors, top = across ? 1 << (31 - __builtin_clz((unsigned)across)) : 0;
+  int across = pairing / vectors, top = across ? 1 << (63 - leading_zeros((uint64_t)across)) : 0;
   KEYS lane = TYPED(lane_numbers)(), partner = lane ^ across, upper = lane + ((KEYS)((lane & top) != 0) & COUNT);
-  UNROLLED for (int v = 0; v < vectors; v++) {
+  UNROLL(16) for (int v = 0; v < vectors; v++) {
     int w = v ^ pairing % vectors;
     if (w < v) continue;
     KEYS low = x[v], high = TYPED(shuffle)(x[w], x[w], partner);
@@ -159,23 +159,23 @@ SPECIALISED void TYPED(stage)(KEYS *x, int vectors, int pairing) {
 SPECIALISED void TYPED(sort_vectors)(KEY *keys, int count, int vectors) {
   KEYS x[NETWORK_VECTORS], zipped[NETWORK_VECTORS], lane = TYPED(lane_numbers)();
   KEYS zip = (lane >> 1) + (lane & 1) * COUNT;
-  int rounds = COUNT == 1 ? 0 : __builtin_ctz((unsigned)vectors), merges = __builtin_ctz((unsigned)(vectors * COUNT));
-  UNROLLED for (int v = 0; v < vectors; v++) {
+  int rounds = COUNT == 1 ? 0 : trailing_zeros((uint64_t)vectors), merges = trailing_zeros((uint64_t)(vectors * COUNT));
+  UNROLL(16) for (int v = 0; v < vectors; v++) {
     x[v] = v < vectors / 2 ? TYPED(load)(keys + (int64_t)v * COUNT) : TYPED(load_part)(keys, v * COUNT, count);
   }
-  UNROLLED for (int merge = 0; merge < merges; merge++) {
+  UNROLL(16) for (int merge = 0; merge < merges; merge++) {
     TYPED(stage)(x, vectors, (2 << merge) - 1);
-    UNROLLED for (int bit = 1; bit < merges; bit++) {
+    UNROLL(16) for (int bit = 1; bit < merges; bit++) {
       if (bit <= merge) TYPED(stage)(x, vectors, 1 << (merge - bit));
     }
   }
-  UNROLLED for (int round = 0; round < rounds; round++) {
-    UNROLLED for (int v = 0; v < vectors; v++) {
+  UNROLL(16) for (int round = 0; round < rounds; round++) {
+    UNROLL(16) for (int v = 0; v < vectors; v++) {
       zipped[v] = TYPED(shuffle)(x[v / 2], x[v / 2 + vectors / 2], zip + v % 2 * COUNT / 2);
     }
-    UNROLLED for (int v = 0; v < vectors; v++) x[v] = zipped[v];
+    UNROLL(16) for (int v = 0; v < vectors; v++) x[v] = zipped[v];
   }
-  UNROLLED for (int v = 0; v < vectors; v++) {
+  UNROLL(16) for (int v = 0; v < vectors; v++) {
     if (v < vectors / 2)
       STORE(KEYS, keys, v, x[v]);
     else
@@ -208,7 +208,7 @@ SPECIALISED void TYPED(deal)(KEY **low, KEY **high, KEYS keys, int count, KEY pi
 #if defined(__AVX512F__)
   __m512i pivots = INTRINSIC(set1)(pivot);
   unsigned above = ISA_EXPAND(INTRINSIC(cmpgt), mask)((__m512i)keys, pivots) & ((1U << count) - 1);
-  int highs = __builtin_popcount(above);
+  int highs = count_ones(above);
   STORE(KEYS, *low, 0, (KEYS)INTRINSIC(maskz_compress)(~above, (__m512i)keys));
   INTRINSIC(mask_storeu)(*high - highs, (1U << highs) - 1, INTRINSIC(maskz_compress)(above, (__m512i)keys));
   *low += count - highs;
@@ -221,7 +221,7 @@ SPECIALISED void TYPED(deal)(KEY **low, KEY **high, KEYS keys, int count, KEY pi
   keys = (KEYS)_mm256_permutevar8x32_epi32((__m256i)keys, order);
   STORE(KEYS, *low, 0, keys);
   STORE(KEYS, *high, -1, keys);
-  size_t high_bytes = (size_t)__builtin_popcountll(above) * 4;
+  size_t high_bytes = (size_t)count_ones(above) * 4;
   *low = (KEY *)((char *)(*low + count) - high_bytes);
   *high = (KEY *)((char *)*high - high_bytes);
 #else
@@ -240,7 +240,7 @@ static int64_t TYPED(partition)(void *keys, int64_t count, int64_t pivot) {
   const int64_t batch = (int64_t)BATCH_VECTORS * COUNT;
   KEY *low = keys, *high = low + count, *next = low + batch, *end = high - batch;
   KEYS held[2 * BATCH_VECTORS], x[BATCH_VECTORS];
-  UNROLLED for (int64_t v = 0; v < BATCH_VECTORS; v++) {
+  UNROLL(16) for (int64_t v = 0; v < BATCH_VECTORS; v++) {
     held[v] = TYPED(load)(low + v * COUNT);
     held[BATCH_VECTORS + v] = TYPED(load)(end + v * COUNT);
   }
@@ -253,10 +253,10 @@ static int64_t TYPED(partition)(void *keys, int64_t count, int64_t pivot) {
       next += batch;
     else
       from = end -= batch;
-    UNROLLED for (int64_t v = 0; v < BATCH_VECTORS; v++) x[v] = TYPED(load)(from + v * COUNT);
-    UNROLLED for (int v = 0; v < BATCH_VECTORS; v++) TYPED(deal)(&low, &high, x[v], COUNT, (KEY)pivot);
+    UNROLL(16) for (int64_t v = 0; v < BATCH_VECTORS; v++) x[v] = TYPED(load)(from + v * COUNT);
+    UNROLL(16) for (int v = 0; v < BATCH_VECTORS; v++) TYPED(deal)(&low, &high, x[v], COUNT, (KEY)pivot);
   }
-  UNROLLED for (int v = 0; v < 2 * BATCH_VECTORS; v++) TYPED(deal)(&low, &high, held[v], COUNT, (KEY)pivot);
+  UNROLL(16) for (int v = 0; v < 2 * BATCH_VECTORS; v++) TYPED(deal)(&low, &high, held[v], COUNT, (KEY)pivot);
   return low - (KEY *)keys;
 }
 
