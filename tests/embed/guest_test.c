@@ -89,6 +89,8 @@ static const char *const ENDLESS[] = {
     "kerf.ones({ 2000 }, 'f32'):broadcast({ 2 ^ 40, 2000 }):mean(1)",
     "kerf.ones({ 2 ^ 21 }, 'f32'):windows(2 ^ 20):std(1)",
     "huge({ 64, 2 ^ 40 }):matmul(huge { 2 ^ 40, 64 })",
+    "huge(2 ^ 50):prod()",
+    "huge(2 ^ 50):topk(3)",
     "huge(2 ^ 50):equals(huge(2 ^ 50))",
     "huge(2 ^ 50):filter(huge(2 ^ 50, 'bool'))",
     "kerf.pipeline({ 'f32[N]' }, function(x) return (x:exp() * 2):sum() end)(huge(2 ^ 50))",

@@ -45,6 +45,19 @@ static void pieces_are_counted_and_stored_as_room_allows(void **state) {
   kerf_release(x);
 }
 
+static void several_results_come_as_pieces_do(void **state) {
+  (void)state;
+  kerf_tensor *x = COUNTING(5), *result[2];
+  assert_int_equal(kerf_call(context, "topk", KERF_ARGS(MOVE(OP("flip", T(x))), I(2)), result, 2), 2);
+  assert_shows(result[0], "i32[2] 5 4");
+  assert_shows(result[1], "i64[2] 1 2");
+  kerf_arg range = NAMED("range", KERF_REALS(0, 4));
+  assert_int_equal(kerf_call(context, "histogram", KERF_ARGS(T(x), I(2), range), result, 1), 2);
+  assert_shows(result[0], "i64[2] 1 3");
+  assert_refused(!OP("unique", T(x)), "use kerf_call");
+  kerf_release(x);
+}
+
 static void writing_in_place_allocates_nothing(void **state) {
   (void)state;
   kerf_tensor *x = COUNTING(4), *half[] = {COUNTING(2), COUNTING(2)};
@@ -249,6 +262,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ENGINE_TEST(ops_take_every_kind_of_parameter),
       ENGINE_TEST(pieces_are_counted_and_stored_as_room_allows),
+      ENGINE_TEST(several_results_come_as_pieces_do),
       ENGINE_TEST(writing_in_place_allocates_nothing),
       ENGINE_TEST(bad_calls_say_why),
       ENGINE_TEST(specs_give_specs),
