@@ -143,7 +143,9 @@ class Interop(unittest.TestCase):
             self.assertEqual(rate, 22050)
             self.same(loaded, samples)
         samples = noise((101, 2), "i4")
-        self.same(wavfile.read(write_by_kerf("b.wav", samples, "rate = 8000, loud = true, bits = 24"))[1], samples & ~0xFF)
+        self.same(
+            wavfile.read(write_by_kerf("b.wav", samples, "rate = 8000, loud = true, bits = 24"))[1], samples & ~0xFF
+        )
 
     def test_csv(self) -> None:
         table = noise((2000, 3), "f8") ** 9

@@ -107,6 +107,20 @@ support.describe("a table's values", "csv", function()
     refuses('pass { missing = { "?" } }', "1,2\n3,?\n")
   end)
 
+  it("are the same bits on the short road for plain numbers, which any `missing` closes", function()
+    math.randomseed(5)
+    local lines = {}
+    for i = 1, 12000 do
+      local number = ("%." .. math.random(0, 9) .. "f"):format((math.random() - 0.5) * 10 ^ math.random(-2, 9))
+      lines[i] = number .. (i % 3 > 0 and "," or i % 2 == 0 and "\r\n" or "\n")
+    end
+    for _, dtype in ipairs { "f64", "f32" } do
+      local text = table.concat(lines)
+      local plain_road = kerf.decode(text, "csv", { dtype = dtype })
+      support.assert_equal(kerf.decode(text, "csv", { dtype = dtype, missing = { "?" } }), plain_road)
+    end
+  end)
+
   it("count the empty rows, or keep them", function()
     local text = "a,b\n1,2\n,\n\n5,6\n"
     assert.equal(2, select(2, kerf.decode(text, "csv")).empty_rows)

@@ -2,4 +2,6 @@
 -- result, a refusal of what is accepted since, or something that no user's program can depend on.
 --
 -- rules.mk leaves out whole folders: those of C internals, the CUDA emulator, installing, and how things are printed.
-return {}
+return {
+  ["a call on a file refuses bad arguments"] = "it expects no file from saving as .txt, or a table of one tensor",
+}

@@ -214,7 +214,7 @@ end
 ---@return string
 local function format_after(options, own)
   -- Saving JPEG again would lose detail.
-  return formats.to_write(options.to or options.format or own == "jpeg" and "png" or own == "shards" and "safetensors" or own)
+  return formats.to_write(options.to or options.format or ({ jpeg = "png", shards = "safetensors" })[own] or own)
 end
 
 ---@param options kerf.command.Options

@@ -1,6 +1,5 @@
 /* The fast half of the CSV reader. What a file means is decided in lua/kerf/io/csv*.lua. */
-#include <errno.h>
-#include <iconv.h>
+#include <float.h>
 
 #include "csv_guard.h"
 #include "csv_plan.h"
@@ -175,7 +174,7 @@ static int estimate(lua_State *L) {
 typedef struct target {
   number_type type;
   uint8_t *data;
-  bool is_chosen;
+  bool is_chosen, may_be_plain;
   uint8_t kinds, kinds_before; /* a bit for each kind of cell so far, and without the current row */
 } target;
 
@@ -202,7 +201,7 @@ static void remember(place *where, const rows *at, const cell *c) {
 }
 
 static void store_text(reader *self, cell c) {
-  if (guard_is_present(c.text, c.length)) c.text++, c.length--;
+  if (*c.text == '\'' && guard_is_present(c.text, c.length)) c.text++, c.length--;
   cursor_write(&self->strings, &c.length, sizeof c.length);
   cursor_write(&self->strings, c.text, c.length);
 }
@@ -227,6 +226,35 @@ static inline void store_cell(reader *self, target *to, cell c) {
   if (!problem || self->problem) return;
   self->problem = problem;
   remember(&self->culprit, &self->rows, &c);
+}
+
+/* Most cells are a short decimal number, bound for a float. This takes one straight from the window, in one pass,
+   unless it would be the first to give its clue. Two exact doubles divide with one rounding, as in number_store. */
+static inline bool take_plain_number(reader *self, target *to, bool *ends_row) {
+  static const double POWERS[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  rows *from = &self->rows;
+  char *first = from->at + (*from->at == '-'), *at = first;
+  uint64_t mantissa = 0;
+  for (; (unsigned)(*at - '0') < 10; at++) mantissa = mantissa * 10 + (unsigned)(*at - '0');
+  ptrdiff_t whole = at - first, fraction = 0;
+  if (*at == '.') {
+    for (at++; (unsigned)(*at - '0') < 10; at++, fraction++) mantissa = mantissa * 10 + (unsigned)(*at - '0');
+    bool is_doubtful = fraction == 3 && whole <= 3 && *first != '0';
+    if (!self->clues[CLUE_POINT].line && !(is_doubtful && self->clues[CLUE_DOUBTFUL_POINT].line)) return false;
+  }
+  if (!whole || whole + fraction > DBL_DIG || from->end - at < 2) return false;
+  at += at[0] == '\r' && at[1] == '\n';
+  if (*at != from->delimiter && *at != '\n') return false;
+  double value = (double)(int64_t)mantissa / POWERS[fraction] * (first == from->at ? 1 : -1);
+  uint8_t *element = to->data + (size_t)self->count * (self->row_bytes ? self->row_bytes : (size_t)to->type.width);
+  if (to->type.width == sizeof value)
+    memcpy(element, &value, sizeof value);
+  else
+    memcpy(element, &(float){(float)value}, sizeof(float));
+  to->kinds_before = to->kinds, to->kinds |= 1 << CELL_NUMBER;
+  *ends_row = *at == '\n';
+  from->at = at + 1, from->column++;
+  return true;
 }
 
 static void undo_row(reader *self, int64_t strings_start) {
@@ -256,7 +284,13 @@ static bool read_row(reader *self) {
   int64_t filled = 0, strings_start = self->strings.position;
   verdict hash = NO_HASH;
   cell c = {0};
+  int64_t plain_columns = self->count < self->room ? self->columns : 0;
   while (!c.ends_row) {
+    target *next = from->column < plain_columns ? &self->targets[from->column] : NULL;
+    if (next && next->may_be_plain && take_plain_number(self, next, &c.ends_row)) {
+      filled = from->column;
+      continue;
+    }
     if (!rows_cell(from, &c)) return false;
     if (from->column == 1) hash = judge_hash(self, &c);
     if (from->column <= self->columns && self->targets[from->column - 1].is_chosen)
@@ -320,6 +354,8 @@ static void check_targets(lua_State *L, reader *self, size_t chosen) {
     target *to = chosen_target(L, self, i);
     lua_rawgeti(L, TYPES, (int)i + 1);
     *to = (target){is_matrix ? type : check_type(L, lua_gettop(L)), .is_chosen = true};
+    to->may_be_plain = to->type.family == 'f' && !to->type.overflow && !self->notation.spellings &&
+                       self->notation.decimal != ',' && self->rows.delimiter != ' ';
     lua_pop(L, 1);
   }
   stream_elements matrix = {0};
@@ -436,25 +472,6 @@ static int unpack_strings(lua_State *L) {
   return 2;
 }
 
-/* from_utf16(source, sink): the source starts with a byte order mark. */
-static int from_utf16(lua_State *L) {
-  codec_failure failure = {0};
-  codec_cursor input = {stream_check(L, 1), 0, &failure}, output = {stream_check(L, 2), 0, &failure};
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if ((intptr_t)converter == -1) return stream_raise(L, strerror(errno));
-  char wide[1 << 11], narrow[2 * sizeof wide];
-  for (size_t bytes; (bytes = cursor_read_some(&input, wide, sizeof wide));) {
-    char *from = wide, *to = narrow;
-    size_t left = bytes, room = sizeof narrow;
-    iconv(converter, &from, &left, &to, &room);
-    cursor_write(&output, narrow, sizeof narrow - room);
-    if (left == bytes) codec_note(&failure, "it starts as UTF-16 text, but is damaged or truncated");
-    input.position -= (int64_t)left;
-  }
-  iconv_close(converter);
-  return codec_finish(L, &failure, 0);
-}
-
 CODEC_API int luaopen_kerf_csv(lua_State *L);
 int luaopen_kerf_csv(lua_State *L) {
   static const luaL_Reg functions[] = {
@@ -462,7 +479,7 @@ int luaopen_kerf_csv(lua_State *L) {
       {"estimate", estimate},
       {"read", read_table},
       {"unpack", unpack_strings},
-      {"from_utf16", from_utf16},
+      {"from_utf16", csv_from_utf16},
       {"write_matrix", csv_write_matrix},
       {"write_columns", csv_write_columns},
       {NULL, NULL},

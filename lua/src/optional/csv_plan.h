@@ -44,6 +44,9 @@ static inline number_type check_type(lua_State *L, int table) {
   return type;
 }
 
+/* csv_utf16.c */
+int csv_from_utf16(lua_State *L);
+
 /* csv_write.c */
 int csv_write_matrix(lua_State *L);
 int csv_write_columns(lua_State *L);
