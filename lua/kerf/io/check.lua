@@ -178,7 +178,7 @@ function check.tensor(value, what)
   if streams.is_tensor(value) then return value end
   -- An archive of one tensor can go where a tensor can.
   local key, only = next(type(value) == "table" and not what and value or {})
-  if streams.is_tensor(only) and next(value, key) == nil then return only end
+  if only and streams.is_tensor(only) and next(value, key) == nil then return only end
   local hint = type(value) == "table" and not what and "; a table of tensors goes in .npz or .safetensors" or ""
   error(("%s must be a tensor, not %s%s"):format(what or "the value", check.quote(value), hint), 0)
 end

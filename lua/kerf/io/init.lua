@@ -138,7 +138,8 @@ end
 --- An iterator over a file's rows, a batch at a time. On Lua 5.4, leaving its loop closes the file.
 ---@param path string
 ---@param options table? `rows`, and those of `load`
----@return fun(): any, table?
+---@return function iterator
+---@return any ...
 function io.reader(path, options) return require("kerf.io.reader")(path, options) end
 
 --- Opens a .npy file to append batches to.

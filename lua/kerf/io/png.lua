@@ -70,7 +70,7 @@ function png.save(sink, value, options)
   check.dtype(tensor, "u8 or u16", "PNG")
   local height, width, channels = image.measure(tensor, "PNG", "1, 2, 3 or 4", 0x7FFFFFFF)
   image.check_levels(tensor, options)
-  local bits = options.bits or 8 * check.WIDTH[tensor:dtype()]
+  local bits = options.bits or (8 * check.WIDTH[tensor:dtype()])
   -- Beside alpha, PNG has no levels of fewer than 8 bits.
   if bits < 8 and channels == 2 then tensor, bits = image.expand(tensor, options), 8 end
   sink:reserve(math.floor(height * 1.0 * width * channels * bits / 8 / check.MOST_DEFLATION))

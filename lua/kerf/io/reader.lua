@@ -28,7 +28,7 @@ end
 ---@param options any
 ---@return function, nil, nil, table
 return function(path, options)
-  local held, next_batch, format = {}, nil, nil
+  local held, next_batch, format = {}, nil, ""
   local function close()
     next_batch = nil
     call.close(held)

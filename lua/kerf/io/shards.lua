@@ -17,7 +17,7 @@ local function read_index(source, options)
   local ok, index = pcall(safetensors.new_json("reading a checkpoint's index").decode, source:read(0, source:size()))
   if not ok then check.fail("the index is not valid JSON: %s", check.printable(tostring(index))) end
   local map, entries, files, names = type(index) == "table" and index.weight_map, {}, {}, {}
-  if type(map) ~= "table" then check.fail 'the index has no "weight_map"' end
+  if type(map) ~= "table" then error('the index has no "weight_map"', 0) end
   for name, file in pairs(map) do
     -- The index comes with a download, and must not reach outside its folder.
     local is_inside = type(file) == "string" and not (("/" .. file):find "[/\\]%.?%.?[/\\]" or file:find "[:%c]")

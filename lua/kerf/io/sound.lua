@@ -124,7 +124,7 @@ end
 local function peak_of(tensor)
   local peak = 0.0
   for block in tensor:dtype():find "^f" and blocks.views(tensor, blocks.meter {}) or function() end do
-    local low, high = block:min(), block:max()
+    local low, high = block:min() --[[@as number]], block:max() --[[@as number]]
     if high ~= high then return high end
     peak = math.max(peak, -low, high)
   end
@@ -155,7 +155,7 @@ local function flac_bits(tensor, options)
   if peak > 1 or peak ~= peak then
     check.fail("FLAC holds -1..1, but this reaches %g; scale it, or use clamp(-1, 1)", peak)
   end
-  return bits
+  return bits --[[@as integer]]
 end
 
 ---@param sink kerf.io.Stream

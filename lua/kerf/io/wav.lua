@@ -43,7 +43,7 @@ local function check_chunks(source)
     local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, big_endian)
     if name == "data" then
       local offset, is_long = position + 8, long_size_at and size == LARGEST_SIZE
-      if is_long then size = check.unsigned(source:read(long_size_at, 8), 1, 8) end
+      if long_size_at and is_long then size = check.unsigned(source:read(long_size_at, 8), 1, 8) end
       if not (is_placeholder(source, offset, size, big_endian) or size >= 2 ^ 63) then
         check.present(source, offset + 0.0 + size, "the data")
         return offset, big_endian, {}
