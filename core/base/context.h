@@ -29,7 +29,7 @@ struct kerf_context {
   struct symbol_table *symbols;
   struct graph *tracing; /* the pipeline that is being described, or NULL */
   int64_t traces; /* begun so far */
-  bool starved; /* a size became `?` for want of memory */
+  int64_t lost_sizes; /* so far: formulas that became `?` because they could not be stored */
   kerf_device *device[MAX_DEVICES];
   /* Storages keep their context alive, and may be dropped on any thread. */
   _Atomic int64_t references, used, overhead;

@@ -1,6 +1,16 @@
 /* Part of scalar.h, included once for f32 and once for f64. */
+
+#define SCALAR_BY_WIDTH(f32, f64) (SCALAR_WIDTH == 4 ? (SCALAR_TYPE)(f32) : (SCALAR_TYPE)(f64))
+#define SCALAR_FRACTION_BITS (SCALAR_WIDTH == 4 ? 23 : 52)
+#define SCALAR_BIAS (SCALAR_WIDTH == 4 ? 127 : 1023)
+#define SCALAR_TO_BITS SCALAR_EXPAND(SCALAR_DTYPE, bits)
+#define SCALAR_FROM_BITS SCALAR_EXPAND(SCALAR_DTYPE, from_bits)
+/* Adding 1.5 * 2^fraction bits rounds to an integer, and leaves it in the low bits. */
+#define SCALAR_ROUNDER SCALAR_BY_WIDTH(12582912.0, 6755399441055744.0)
+
 #include "scalar_compare.h"
 #include "scalar_exponential.h"
+#include "scalar_inverse.h"
 
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(add)(SCALAR_TYPE a, SCALAR_TYPE b) { return a + b; }
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sub)(SCALAR_TYPE a, SCALAR_TYPE b) { return a - b; }
@@ -13,6 +23,12 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(floor)(SCALAR_TYPE a) { return SCALAR_LI
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(ceil)(SCALAR_TYPE a) { return SCALAR_LIBM(ceil)(a); }
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(round)(SCALAR_TYPE a) { return SCALAR_LIBM(rint)(a); }
 SCALAR_FUNCTION uint8_t SCALAR_NAME(isnan)(SCALAR_TYPE a) { return a != a; }
+SCALAR_FUNCTION uint8_t SCALAR_NAME(isfinite)(SCALAR_TYPE a) { return SCALAR_LIBM(fabs)(a) < (SCALAR_TYPE)INFINITY; }
+
+/* NaN stays, and either zero gives +0, as in NumPy. */
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sign)(SCALAR_TYPE a) {
+  return SCALAR_LIBM(fabs)(a) > 0 ? SCALAR_LIBM(copysign)((SCALAR_TYPE)1, a) : SCALAR_LIBM(fabs)(a);
+}
 
 /* A NaN on either side wins, so bad data stays visible. */
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(minimum)(SCALAR_TYPE a, SCALAR_TYPE b) {
@@ -23,23 +39,6 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(minimum)(SCALAR_TYPE a, SCALAR_TYPE b) {
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(maximum)(SCALAR_TYPE a, SCALAR_TYPE b) {
   SCALAR_TYPE greatest = a > b ? a : b;
   return a != a ? a : greatest;
-}
-
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_sin)(SCALAR_TYPE a) {
-  SCALAR_TYPE sine = SCALAR_NAME(try_turned_sin)(a, 0);
-  return a == 0 ? a : sine;
-}
-
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(try_cos)(SCALAR_TYPE a) { return SCALAR_NAME(try_turned_sin)(a, 1); }
-
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sin)(SCALAR_TYPE a) {
-  SCALAR_TYPE tried = SCALAR_NAME(try_sin)(a);
-  return tried == tried ? tried : SCALAR_LIBM(sin)(a);
-}
-
-SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(cos)(SCALAR_TYPE a) {
-  SCALAR_TYPE tried = SCALAR_NAME(try_cos)(a);
-  return tried == tried ? tried : SCALAR_LIBM(cos)(a);
 }
 
 /* From fmod's remainder, the one that has the divisor's sign. */
@@ -81,3 +80,10 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(f64_to)(double a) { return (SCALAR_TYPE)
 #undef SCALAR_TYPE
 #undef SCALAR_BITS
 #undef SCALAR_LIBM
+#undef SCALAR_WIDTH
+#undef SCALAR_BY_WIDTH
+#undef SCALAR_FRACTION_BITS
+#undef SCALAR_BIAS
+#undef SCALAR_TO_BITS
+#undef SCALAR_FROM_BITS
+#undef SCALAR_ROUNDER

@@ -26,6 +26,18 @@ SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(band)(SCALAR_TYPE a, SCALAR_TYPE b) { re
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(bor)(SCALAR_TYPE a, SCALAR_TYPE b) { return (SCALAR_TYPE)(a | b); }
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(bxor)(SCALAR_TYPE a, SCALAR_TYPE b) { return (SCALAR_TYPE)(a ^ b); }
 SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(bnot)(SCALAR_TYPE a) { return (SCALAR_TYPE)~a; }
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(sign)(SCALAR_TYPE a) { return (SCALAR_TYPE)(a > 0 ? 1 : -(a != 0)); }
+
+/* A count that is negative or beyond the width shifts every bit out. */
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(shl)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  return (SCALAR_WRAPPING)b < 8 * sizeof a ? (SCALAR_TYPE)((SCALAR_WRAPPING)a << b) : 0;
+}
+
+SCALAR_FUNCTION SCALAR_TYPE SCALAR_NAME(shr)(SCALAR_TYPE a, SCALAR_TYPE b) {
+  int fits = (SCALAR_WRAPPING)b < 8 * sizeof a;
+  SCALAR_TYPE shifted = (SCALAR_TYPE)(a >> (fits ? (int)b : 8 * (int)sizeof a - 1));
+  return fits || SCALAR_MIN < 0 ? shifted : 0;
+}
 
 /* Toward zero, for a divisor that is neither 0 nor -1. Floats divide in vectors, which integers do not. With more
    significant bits than the operands, a float quotient cannot round up to the next integer. */

@@ -72,15 +72,10 @@ static int extra_cost(kerf_opcode opcode) {
   switch (opcode) {
     case KERF_OP_DIV:
     case KERF_OP_SQRT: return 2;
-    case KERF_OP_EXP:
-    case KERF_OP_LOG:
-    case KERF_OP_TANH: return 16;
-    case KERF_OP_SIN:
-    case KERF_OP_COS:
     case KERF_OP_IDIV:
     case KERF_OP_MOD:
     case KERF_OP_POW: return 64;
-    default: return 0;
+    default: return opcode >= KERF_OP_EXP && opcode <= KERF_OP_TANH ? 24 : 0;
   }
 }
 

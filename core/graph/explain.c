@@ -54,9 +54,7 @@ static kerf_status make_sample(kerf_context *context, const value *given, dim_va
 
 static kerf_status bind_sample(explainer *x, const value *argument, int device) {
   graph *g = x->graph;
-  dim_values names;
-  TRY(dim_values_open(g->context, &names));
-  dim_values_set_names(g->context, &names, x->sample);
+  dim_values names = {.otherwise = x->sample};
   value *sample = arena_take(&g->context->work, (size_t)g->inputs * sizeof *sample);
   if (!sample) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->inputs; i++)

@@ -21,6 +21,7 @@ typedef struct node {
   const attr *attr;
   const int64_t *in;
   int64_t inputs, first, outputs;
+  arena_list quotients; /* the call's */
   int64_t step; /* its number among the calls, from 1 */
   const char *location; /* of the script that described it */
   node_key key;

@@ -48,7 +48,7 @@ static void give_names(replay *r, const value *argument, bool formulas) {
         dim_values_solve(context, &r->names, d, given.size[a]);
       } else if (dim_is_name(context, d)) {
         dim earlier = dim_substitute(context, &r->names, d);
-        dim_values_set(&r->names, d, dim_better(context, earlier, given.size[a]));
+        dim_values_set(context, &r->names, d, dim_better(context, earlier, given.size[a]));
       }
     }
   }
@@ -77,13 +77,13 @@ kerf_status replay_open(replay *r, graph *g, const value *argument) {
   r->graph = g;
   r->value = arena_take(&g->context->work, (size_t)g->values.count * sizeof *r->value);
   if (!r->value) return KERF_NO_MEMORY;
-  TRY(dim_values_open(g->context, &r->names));
-  g->context->starved = false;
+  r->names = (dim_values){.otherwise = DIM_UNKNOWN};
+  r->lost_sizes = g->context->lost_sizes;
   for (int64_t i = 0; i < g->inputs; i++) TRY(check_kind(g, i, &argument[i]));
   give_names(r, argument, false);
   give_names(r, argument, true);
   for (int64_t i = 0; i < g->inputs; i++) TRY(check_sizes(r, i, &argument[i]));
-  return g->context->starved ? KERF_NO_MEMORY : KERF_OK;
+  return dim_check_lost(g->context, r->lost_sizes);
 }
 
 kerf_status replay_check_inputs(graph *g) {
@@ -94,10 +94,12 @@ kerf_status replay_check_inputs(graph *g) {
   TRY(replay_open(&r, g, declared));
   for (int64_t i = 0; i < g->inputs; i++) {
     const spec *s = graph_input(g, i);
-    for (int a = 0; a < s->rank; a++)
-      if (s->size[a] != DIM_UNKNOWN && dim_substitute(g->context, &r.names, s->size[a]) == DIM_UNKNOWN)
-        return fail(g->context, "the names in %D can't be told from the size of %S; let each stand alone in some input",
-                    s->size[a], s);
+    for (int a = 0; a < s->rank; a++) {
+      if (s->size[a] == DIM_UNKNOWN || dim_substitute(g->context, &r.names, s->size[a]) != DIM_UNKNOWN) continue;
+      TRY(dim_check_lost(g->context, r.lost_sizes));
+      return fail(g->context, "the names in %D can't be told from the size of %S; let each stand alone in some input",
+                  s->size[a], s);
+    }
   }
   return KERF_OK;
 }
@@ -106,7 +108,8 @@ kerf_status replay_constant(replay *r, const node *n) {
   kerf_context *context = r->graph->context;
   value *v = &r->value[n->first];
   *v = graph_at(r->graph, n->first)->value;
-  return v->kind == VALUE_SIZE ? value_of_size(context, dim_substitute(context, &r->names, v->size), v) : KERF_OK;
+  if (v->kind == VALUE_SIZE) TRY(value_of_size(context, dim_substitute(context, &r->names, v->size), v));
+  return dim_check_lost(context, r->lost_sizes);
 }
 
 static kerf_status substitute_attr(replay *r, attr *a) {
@@ -114,9 +117,16 @@ static kerf_status substitute_attr(replay *r, attr *a) {
   dim *item = &a->first;
   if (a->is_list) a->item = item = arena_copy(&context->work, a->item, (size_t)a->count * sizeof *item);
   if (!item) return KERF_NO_MEMORY;
-  context->starved = false;
   for (int64_t k = 0; k < a->count; k++) item[k] = dim_substitute(context, &r->names, item[k]);
-  return context->starved ? KERF_NO_MEMORY : KERF_OK;
+  return dim_check_lost(context, r->lost_sizes);
+}
+
+/* An empty batch leaves a -1 open, but the formula that it was described with still has a value. */
+static kerf_status substitute_quotients(replay *r, const node *n, call *c) {
+  attr now = {true, true, n->quotients.count, .item = n->quotients.item};
+  TRY(substitute_attr(r, &now));
+  c->described = arena_copy(&c->context->work, &(arena_list){(void *)now.item, now.count}, sizeof *c->described);
+  return c->described ? KERF_OK : KERF_NO_MEMORY;
 }
 
 kerf_status replay_call(replay *r, const node *n, dim measured, call *c) {
@@ -130,6 +140,7 @@ kerf_status replay_call(replay *r, const node *n, dim measured, call *c) {
     c->attr[i] = n->attr[i];
     if (c->attr[i].given && attr_holds_dims(&n->op->params[i], &c->attr[i])) TRY(substitute_attr(r, &c->attr[i]));
   }
+  if (n->quotients.count) TRY(substitute_quotients(r, n, c));
   return call_infer(c);
 }
 
@@ -138,13 +149,13 @@ static kerf_status accept_sizes(replay *r, const node *n, const spec *traced, co
   kerf_context *context = r->graph->context;
   for (int a = 0; a < traced->rank && a < now->rank; a++) {
     dim d = traced->size[a];
-    if (dim_is_name(context, d) && !dim_values_has(&r->names, d)) dim_values_set(&r->names, d, now->size[a]);
+    if (dim_is_name(context, d) && !dim_values_has(&r->names, d)) dim_values_set(context, &r->names, d, now->size[a]);
     dim expected = dim_substitute(context, &r->names, d);
     if (dim_never_equal(context, expected, now->size[a]))
       return fail(context, "%s: it was described as giving %S, where %D is now %D, but it gives %S", n->op->name,
                   traced, d, expected, now);
   }
-  return KERF_OK;
+  return dim_check_lost(context, r->lost_sizes);
 }
 
 kerf_status replay_accept(replay *r, const node *n, const call *c) {
@@ -230,6 +241,7 @@ static kerf_status pass_argument(replay *r, graph *into, int64_t i, value *v) {
     return fail(context, "argument %I has an unknown rank, but must be %S; reshape it first", i + 1, wanted);
   dim size[KERF_MAX_RANK];
   for (int a = 0; a < wanted->rank; a++) size[a] = dim_substitute(context, &r->names, wanted->size[a]);
+  TRY(dim_check_lost(context, r->lost_sizes));
   if (v->kind == VALUE_STAND_IN && memcmp(size, v->spec.size, (size_t)wanted->rank * sizeof *size) == 0) return KERF_OK;
   return record_on(into, &op_expect, v, NULL, (attr){true, true, wanted->rank, .item = size});
 }

@@ -8,6 +8,7 @@
 typedef struct replay {
   graph *graph;
   dim_values names;
+  int64_t lost_sizes; /* the context's, when it began */
   value *value; /* by id, as far as the replay has come */
 } replay;
 

@@ -13,11 +13,11 @@ static kerf_status keep_spec(graph *g, spec *s, bool is_input) {
   dim *size = keep(g, s->size, (size_t)spec_axes(s) * sizeof *size);
   if (!size) return KERF_NO_MEMORY;
   s->size = size;
-  g->context->starved = false;
+  int64_t lost = g->context->lost_sizes;
   for (int a = 0; a < s->rank; a++)
     if (size[a] == DIM_UNKNOWN || (is_input && dim_is_anonymous(g->context, size[a])))
       size[a] = dim_placeholder(g->context, g->placeholders++);
-  return g->context->starved ? KERF_NO_MEMORY : KERF_OK;
+  return dim_check_lost(g->context, lost);
 }
 
 static int32_t *find_bucket(const graph *g, const node_key *key) {
@@ -166,7 +166,9 @@ kerf_status graph_record(graph *g, call *c, const char *location) {
   TRY(make_room(g));
   arena_mark mark = arena_now(&g->memory);
   node n = {c->op, .inputs = c->inputs, .outputs = c->outputs, .location = keep(g, location, strlen(location) + 1)};
-  if (!n.location) return KERF_NO_MEMORY;
+  n.quotients = c->quotients;
+  if (n.quotients.count) n.quotients.item = keep(g, n.quotients.item, (size_t)n.quotients.count * sizeof(dim));
+  if (!n.location || (n.quotients.count && !n.quotients.item)) return KERF_NO_MEMORY;
   TRY(describe_call(g, c, id, &n));
   TRY(intern(g, n, c->out, mark, &first));
   for (int64_t i = 0; i < c->outputs; i++) c->out[i] = graph_at(g, first + i)->value;

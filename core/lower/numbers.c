@@ -81,12 +81,21 @@ typedef struct arithmetic {
 #define EVALUATE_INTEGERS(...) TO_NUMBER(ON_INTEGERS(__VA_ARGS__))
 #define EVALUATE_NUMBERS(...) (a.dtype == KERF_F64 ? EVALUATE_FLOATS(__VA_ARGS__) : EVALUATE_INTEGERS(__VA_ARGS__))
 
+/* Lua fills with zeros, and a negative count turns round. */
+static number shift_left(uint64_t bits, int64_t count) {
+  return number_of_integer(
+      (int64_t)(count < 0 ? scalar_shr_u64(bits, 0 - (uint64_t)count) : scalar_shl_u64(bits, (uint64_t)count)));
+}
+
 static number evaluate(kerf_opcode opcode, number a, number b) {
   /* Lua floors the rounded quotient, and NumPy the exact one: 1 // 0.1 is 10 here and 9 in a tensor. */
   if (opcode == KERF_OP_IDIV && a.dtype == KERF_F64) return number_of_real(floor(a.real / b.real));
   /* A remainder of zero has the dividend's sign in Lua, and the divisor's in NumPy. */
   if (opcode == KERF_OP_MOD && a.dtype == KERF_F64 && fmod(a.real, b.real) == 0)
     return number_of_real(copysign(0, a.real));
+  if (opcode == KERF_OP_POW && a.dtype == KERF_F64 && b.real != 2) return number_of_real(pow(a.real, b.real));
+  if (opcode == KERF_OP_SHL || opcode == KERF_OP_SHR)
+    return shift_left((uint64_t)a.integer, opcode == KERF_OP_SHL ? b.integer : scalar_neg_i64(b.integer));
 #define KERF_ELEMENTWISE(code, name, operands, domain, typing) \
   if (opcode == KERF_OP_##code) return EVALUATE_##domain(name, operands);
 #include "base/elementwise.def"
@@ -99,6 +108,8 @@ static kerf_status run_arithmetic(execution *e, const void *job) {
     e->scalar[a->to] = e->scalar[a->in[e->scalar[a->in[0]] ? 1 : 2]];
   } else {
     number left = number_load(&e->scalar[a->in[0]], a->dtype), right = number_load(&e->scalar[a->in[1]], a->dtype);
+    if (a->dtype == KERF_I64 && right.integer == 0 && (a->opcode == KERF_OP_IDIV || a->opcode == KERF_OP_MOD))
+      return fail(e->context, "attempt to perform 'n%s0'", a->opcode == KERF_OP_IDIV ? "//" : "%%");
     e->scalar[a->to] = (uint64_t)evaluate(a->opcode, left, right).integer;
   }
   return KERF_OK;

@@ -9,6 +9,7 @@ void call_open(call *c, kerf_context *context, const op *o) {
   c->in = NULL;
   c->destination = NULL;
   c->measured = DIM_UNKNOWN;
+  c->described = NULL;
   c->owns = false;
   for (int i = 0; i < MAX_PARAMS && o->params[i].name; i++) c->attr[i] = (attr){0};
 }
@@ -86,15 +87,43 @@ spec spec_with_rank(const spec *s, int rank) {
   return s->rank == UNRANKED ? (spec){UNKNOWN, s->dtype, (int16_t)rank, false} : *s;
 }
 
+static kerf_status check_position(kerf_context *context, number given, const char *what, dim *position) {
+  if (!number_integer(given, position)) return fail(context, "%s must be a whole number, not %N", what, given);
+  return dim_known(*position) ? KERF_OK : fail(context, "%s %I is out of range", what, *position);
+}
+
 kerf_status call_position(call *c, int64_t input, const char *what, dim *position) {
   const value *v = &c->in[input];
   *position = v->kind == VALUE_SIZE ? v->size : DIM_UNKNOWN;
   if (!spec_is_number(&v->spec) || v->spec.dtype == KERF_BOOL)
     return fail(c->context, "%s must be a whole number, not %s%S", what, v->spec.weak ? "" : "the tensor ", &v->spec);
-  if (v->kind != VALUE_LITERAL) return KERF_OK;
-  if (!number_integer(value_number(v), position))
-    return fail(c->context, "%s must be a whole number, not %N", what, value_number(v));
-  return dim_known(*position) ? KERF_OK : fail(c->context, "%s %I is out of range", what, *position);
+  return v->kind == VALUE_LITERAL ? check_position(c->context, value_number(v), what, position) : KERF_OK;
+}
+
+typedef struct position_check {
+  const char *what;
+  kerf_dtype dtype;
+  int32_t given, whole;
+} position_check;
+
+static kerf_status run_position_check(execution *e, const void *job) {
+  const position_check *p = job;
+  return check_position(e->context, number_load(&e->scalar[p->given], p->dtype), p->what, (dim *)&e->scalar[p->whole]);
+}
+
+int32_t lower_position(lowering *l, const lazy *x, const char *what) {
+  position_check job = {what, x->spec.dtype, x->scalar, lower_scalar(l, 0)};
+  lower_action(l, run_position_check, &job, sizeof job);
+  return job.whole;
+}
+
+kerf_status call_quotient(call *c, dim count, dim divisor, dim *quotient) {
+  int64_t k = c->quotients.count;
+  bool is_open = divisor == 0 && count == 0 && c->described && k < c->described->count;
+  *quotient = is_open ? ((const dim *)c->described->item)[k] : dim_divide_exactly(c->context, count, divisor);
+  dim *kept = arena_append(&c->context->work, &c->quotients, sizeof *kept);
+  if (kept) *kept = *quotient;
+  return kept ? KERF_OK : KERF_NO_MEMORY;
 }
 
 kerf_status call_check_shape(call *c, const attr *a, const char *what) {
@@ -170,11 +199,11 @@ static kerf_status check_signs(const call *c) {
 kerf_status call_rule(call *c) {
   c->sharing = c->op->sharing;
   c->cut = NULL;
-  c->context->starved = false;
+  c->quotients = (arena_list){0};
+  int64_t lost = c->context->lost_sizes;
   kerf_status status = c->op->infer(c);
   if (status == KERF_OK) status = check_signs(c);
-  if (c->context->starved) status = context_fail(c->context, KERF_NO_MEMORY, "out of memory");
-  return status;
+  return c->context->lost_sizes == lost ? status : formula_refuse_lost(c->context);
 }
 
 kerf_status call_infer(call *c) { return blame(c->context, call_rule(c), c->op->name); }

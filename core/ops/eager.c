@@ -60,7 +60,7 @@ static kerf_status try_views(call *c, bool *is_done) {
 /* Squares are common, and much quicker than other powers. */
 static bool is_literal(const call *c, const value *v) {
   return v->spec.rank > 0 || c->op->traits & OP_READS_NUMBERS ||
-         (c->op == &op_pow && (number_real(value_number(v)) == 2 || number_real(value_number(v)) < 0));
+         (c->op == &op_pow && number_real(value_number(v)) == 2);
 }
 
 /* A comparison with an integer that fits the tensor's dtype need not widen the tensor. */
@@ -106,13 +106,15 @@ static bool share_if_able(const call *c, const lowering *l, executable *e, const
 
 static kerf_status check_destination_count(const call *c) {
   if (c->destinations == c->outputs) return KERF_OK;
-  return fail(c->context, "out holds %I tensors, but there are %I %s", c->destinations, c->outputs, c->op->traits & OP_PIECES ? "pieces" : "results");
+  return fail(c->context, "out holds %I tensors, but there are %I %s", c->destinations, c->outputs,
+              c->op->traits & OP_PIECES ? "pieces" : "results");
 }
 
 kerf_status call_check_destinations(call *c) {
   TRY(check_destination_count(c));
   for (int64_t i = 0; i < c->outputs; i++)
-    TRY(launch_check_fit(c->context, &c->destination[i], &c->out[i].spec, c->op->traits & (OP_PIECES | OP_SEVERAL) ? i + 1 : 0));
+    TRY(launch_check_fit(c->context, &c->destination[i], &c->out[i].spec,
+                         c->op->traits & (OP_PIECES | OP_SEVERAL) ? i + 1 : 0));
   return KERF_OK;
 }
 

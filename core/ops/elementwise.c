@@ -3,7 +3,7 @@
 #include "ops/promote.h"
 #include "shape/text.h"
 
-typedef enum typing { COMMON, NOT_BOOL, QUOTIENT, BOOL_AS_I8, REAL, ROUNDING, TEST, COMPARE, BITWISE } typing;
+typedef enum typing { COMMON, NOT_BOOL, QUOTIENT, BOOL_AS_I8, REAL, ROUNDING, TEST, COMPARE, BITWISE, SHIFT } typing;
 
 static typing typing_of(kerf_opcode opcode) {
   static const uint8_t TYPINGS[KERF_OPCODES] = {
@@ -21,7 +21,7 @@ static kerf_status infer_shape(call *c, kerf_dtype dtype) {
   for (int i = 1; i < c->inputs; i++) TRY(spec_broadcast(c->context, &result, call_input(c, i), &result, size[i % 2]));
   result.dtype = dtype;
   /* A direct call gives a tensor for tables, so a pipeline's must promote as one. */
-  if (c->op == &op_where && result.rank != 0) result.weak = false;
+  if ((c->op == &op_where || c->op == &op_lerp) && result.rank != 0) result.weak = false;
   return call_output(c, result);
 }
 
@@ -45,13 +45,32 @@ static kerf_status check_literals(call *c, int first) {
 }
 
 /* `t ^ -1` would be nearly all zeros. A tensor of exponents is not searched for such. */
+static kerf_status check_exponent(kerf_context *context, const spec *base, int64_t exponent) {
+  return exponent < 0 ? fail(context, "integers have no negative powers; cast %S to a float first", base) : KERF_OK;
+}
+
 static kerf_status check_exponents(call *c) {
   const value *v = &c->in[1];
   if (v->kind != VALUE_LITERAL || !v->spec.weak || v->spec.dtype != KERF_I64) return KERF_OK;
   for (int64_t k = 0, count = spec_count(&v->spec); k < count; k++)
-    if (((const int64_t *)v->data)[k] < 0)
-      return fail(c->context, "integers have no negative powers; cast %S to a float first", call_input(c, 0));
+    TRY(check_exponent(c->context, call_input(c, 0), ((const int64_t *)v->data)[k]));
   return KERF_OK;
+}
+
+typedef struct exponent_check {
+  spec base;
+  int32_t exponent;
+} exponent_check;
+
+static kerf_status run_exponent_check(execution *e, const void *job) {
+  const exponent_check *p = job;
+  return check_exponent(e->context, &p->base, (int64_t)e->scalar[p->exponent]);
+}
+
+static void lower_exponent_check(lowering *l, spec base, const lazy *exponent) {
+  if (exponent->literal || !spec_is_number(&exponent->spec) || exponent->spec.dtype != KERF_I64) return;
+  base.size = lower_keep(l, base.size, (size_t)base.rank * sizeof(dim));
+  lower_action(l, run_exponent_check, &(exponent_check){base, exponent->scalar}, sizeof(exponent_check));
 }
 
 static kerf_status infer_elementwise(call *c) {
@@ -60,12 +79,14 @@ static kerf_status infer_elementwise(call *c) {
   typing rule = typing_of(opcode);
   if (rule == NOT_BOOL && dtype == KERF_BOOL)
     return fail(c->context, "it is not defined for bool; use %s, or cast to an integer dtype",
-                opcode == KERF_OP_NEG ? "~mask" : "a ~ b");
-  if (rule == BITWISE && dtype_is_float(dtype))
+                opcode == KERF_OP_NEG    ? "~mask"
+                : opcode == KERF_OP_SIGN ? "the mask itself"
+                                         : "a ~ b");
+  if ((rule == BITWISE || rule == SHIFT) && dtype_is_float(dtype))
     return fail(c->context, "it takes bool and integers, but %S and %S meet as %T", call_input(c, 0),
                 call_input(c, c->inputs - 1), dtype);
   if (!dtype_is_float(dtype)) {
-    if (rule == BOOL_AS_I8 && dtype == KERF_BOOL) dtype = KERF_I8;
+    if ((rule == BOOL_AS_I8 || rule == SHIFT) && dtype == KERF_BOOL) dtype = KERF_I8;
     if (rule == QUOTIENT || (opcode == KERF_OP_POW && all_numbers(c))) dtype = KERF_F64;
     if (rule == REAL || rule == TEST) dtype = promote(dtype, KERF_F16);
   }
@@ -98,9 +119,41 @@ static bool literal_fits(const lazy *x, kerf_dtype dtype) {
   return x->spec.rank == 0 && number_round(number_load(x->literal, x->spec.dtype), dtype, &(uint64_t){0});
 }
 
+static lazy *on_numbers(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
+  lazy *operand[3] = {lower_convert(l, a, dtype, AS_OPERAND), b ? lower_convert(l, b, dtype, AS_OPERAND) : NULL, NULL};
+  if (dtype == KERF_BOOL) spell_for_bool(l, &opcode, operand);
+  return lower_arithmetic(l, opcode, gives_bool(opcode) ? KERF_BOOL : dtype, operand);
+}
+
+/* A number that is known only when the schedule runs, stopped at one end of a narrow dtype's range. */
+static lazy *limit_bound(lowering *l, lazy *bound, kerf_dtype dtype, bool upper) {
+  if (bound->literal || !spec_is_number(&bound->spec) || !dtype_is_integer(dtype) || dtype_width(dtype) == 8)
+    return bound;
+  bool is_signed = dtype_family_of(dtype) == FAMILY_SIGNED;
+  int64_t end = INT64_C(1) << (8 * dtype_width(dtype) - is_signed);
+  lazy *limit = lower_number(l, number_of_integer(upper ? end - 1 : is_signed ? -end : 0));
+  return on_numbers(l, upper ? KERF_OP_MINIMUM : KERF_OP_MAXIMUM, KERF_I64, bound, limit);
+}
+
+/* Keeps the tensor narrow. Beside a number beyond the range, every element compares as the end of the range does. */
+static lazy *compare_with_variable(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
+  lazy *given = a->spec.weak ? a : b, *near = limit_bound(l, limit_bound(l, given, dtype, false), dtype, true);
+  bool first = given == a;
+  lazy *choice[3] = {on_numbers(l, KERF_OP_EQ, KERF_I64, given, near),
+                     elementwise(l, opcode, dtype, first ? near : a, first ? b : near),
+                     on_numbers(l, opcode, KERF_I64, first ? given : near, first ? near : given)};
+  return lower_map(l, KERF_OP_WHERE, KERF_BOOL, choice);
+}
+
+static bool may_not_fit(const lazy *x, kerf_dtype dtype) {
+  return spec_is_number(&x->spec) && x->spec.dtype == KERF_I64 && !x->literal && !literal_fits(x, dtype);
+}
+
 /* Integers compare by value, even where promotion would overflow (u8 and 300) or round (i64 and u64). */
 static lazy *lower_comparison(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
   if (dtype_is_float(a->spec.dtype) || dtype_is_float(b->spec.dtype)) return elementwise(l, opcode, dtype, a, b);
+  if (dtype_width(dtype) < 8 && (may_not_fit(a, dtype) || may_not_fit(b, dtype)))
+    return compare_with_variable(l, opcode, dtype, a, b);
   if (dtype != KERF_F64) {
     bool may_overflow = (a->spec.weak && !literal_fits(a, dtype)) || (b->spec.weak && !literal_fits(b, dtype));
     return elementwise(l, opcode, may_overflow && dtype != KERF_U64 ? KERF_I64 : dtype, a, b);
@@ -111,18 +164,13 @@ static lazy *lower_comparison(lowering *l, kerf_opcode opcode, kerf_dtype dtype,
   return lower_map(l, KERF_OP_WHERE, KERF_BOOL, choice);
 }
 
-static lazy *on_numbers(lowering *l, kerf_opcode opcode, kerf_dtype dtype, lazy *a, lazy *b) {
-  lazy *operand[3] = {lower_convert(l, a, dtype, AS_OPERAND), b ? lower_convert(l, b, dtype, AS_OPERAND) : NULL, NULL};
-  if (dtype == KERF_BOOL) spell_for_bool(l, &opcode, operand);
-  return lower_arithmetic(l, opcode, gives_bool(opcode) ? KERF_BOOL : dtype, operand);
-}
-
 static lazy *lower_elementwise(lowering *l, const call *c, lazy *const *in) {
   kerf_opcode opcode = (kerf_opcode)c->op->variant;
   lazy *a = in[0], *b = c->inputs > 1 ? in[1] : NULL;
   if (typing_of(opcode) == ROUNDING && !dtype_is_float(c->dtype)) return a;
   if (all_numbers(c)) return on_numbers(l, opcode, c->dtype, a, b);
   if (b && typing_of(opcode) == COMPARE) return lower_comparison(l, opcode, c->dtype, a, b);
+  if (b && opcode == KERF_OP_POW && !dtype_is_float(c->dtype)) lower_exponent_check(l, a->spec, b);
   if (b && opcode == KERF_OP_POW && b->literal && literal_fits(b, KERF_I64) &&
       number_real(number_load(b->literal, b->spec.dtype)) == 2)
     return elementwise(l, KERF_OP_MUL, c->dtype, a, a);
@@ -155,16 +203,6 @@ static bool is_idle_bound(const lazy *bound, kerf_dtype dtype, bool upper) {
   return (number_load(bound->literal, bound->spec.dtype).integer > 0) == upper;
 }
 
-/* The same for a number that is known only when a pipeline runs: it stops at the end of the range. */
-static lazy *limit_bound(lowering *l, lazy *bound, kerf_dtype dtype, bool upper) {
-  if (bound->literal || !spec_is_number(&bound->spec) || !dtype_is_integer(dtype) || dtype_width(dtype) == 8)
-    return bound;
-  bool is_signed = dtype_family_of(dtype) == FAMILY_SIGNED;
-  int64_t end = INT64_C(1) << (8 * dtype_width(dtype) - is_signed);
-  lazy *limit = lower_number(l, number_of_integer(upper ? end - 1 : is_signed ? -end : 0));
-  return on_numbers(l, upper ? KERF_OP_MINIMUM : KERF_OP_MAXIMUM, KERF_I64, bound, limit);
-}
-
 static lazy *lower_clamp(lowering *l, const call *c, lazy *const *in) {
   lazy *x = in[0];
   for (int upper = 0; upper < 2; upper++) {
@@ -188,6 +226,24 @@ static lazy *lower_where(lowering *l, const call *c, lazy *const *in) {
   lazy *operand[3] = {in[0], lower_convert(l, in[1], c->dtype, AS_OPERAND),
                       lower_convert(l, in[2], c->dtype, AS_OPERAND)};
   return (all_numbers(c) ? lower_arithmetic : lower_map)(l, KERF_OP_WHERE, c->dtype, operand);
+}
+
+static kerf_status infer_lerp(call *c) {
+  c->dtype = promote_all(c->in, c->inputs);
+  if (!dtype_is_float(c->dtype)) c->dtype = KERF_F64;
+  return infer_shape(c, c->dtype);
+}
+
+/* Starts from the nearer end, so that weights of 0 and 1 give the ends exactly. */
+static lazy *lower_lerp(lowering *l, const call *c, lazy *const *in) {
+  kerf_dtype dtype = promote_half(c->dtype);
+  lazy *a = lower_convert(l, in[0], dtype, AS_OPERAND), *b = lower_convert(l, in[1], dtype, AS_OPERAND);
+  lazy *weight = lower_convert(l, in[2], dtype, AS_OPERAND);
+  lazy *is_far = elementwise(l, KERF_OP_GE, dtype, weight, lower_number(l, number_of_real(0.5)));
+  lazy *step = elementwise(l, KERF_OP_MUL, dtype, elementwise(l, KERF_OP_SUB, dtype, b, a),
+                           elementwise(l, KERF_OP_SUB, dtype, weight, is_far));
+  lazy *start = lower_map(l, KERF_OP_WHERE, dtype, (lazy *[]){is_far, b, a});
+  return lower_cast(l, elementwise(l, KERF_OP_ADD, dtype, step, start), c->dtype);
 }
 
 #define OPERANDS_1 \
@@ -216,6 +272,11 @@ const op op_clamp = {"clamp",
                      infer_clamp,
                      lower_clamp,
                      .traits = OP_ELEMENTWISE};
+const op op_lerp = {"lerp",
+                    {{"start", PARAM_OPERAND}, {"end", PARAM_OPERAND}, {"weight", PARAM_OPERAND}},
+                    infer_lerp,
+                    lower_lerp,
+                    .traits = OP_ELEMENTWISE};
 const op op_where = {"where",
                      {{"mask", PARAM_OPERAND}, {"value if true", PARAM_OPERAND}, {"value if false", PARAM_OPERAND}},
                      infer_where,

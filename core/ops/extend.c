@@ -88,7 +88,7 @@ static lazy *lower_crop(lowering *l, const call *c, lazy *const *in) {
   for (int a = 0; a < count; a++) moves |= !origin[a]->literal;
   if (!moves) return lower_padding(l, in[0], &w, c->out[0].spec);
   int32_t scalar[KERF_MAX_RANK];
-  for (int a = 0; a < count; a++) scalar[a] = lower_convert(l, origin[a], KERF_I64, AS_ELEMENT)->scalar;
+  for (int a = 0; a < count; a++) scalar[a] = lower_position(l, origin[a], "the origin");
   return lower_moving_padding(l, in[0], &w, scalar, count, c->out[0].spec);
 }
 

@@ -10,7 +10,10 @@ static spec batch_of(const spec *x) {
 
 static kerf_status infer_matmul(call *c) {
   const spec *a = call_input(c, 0), *b = call_input(c, 1);
-  kerf_dtype dtype = promote_all(c->in, 2);
+  kerf_dtype common = promote_all(c->in, 2), dtype = (kerf_dtype)attr_or(&c->attr[2], common);
+  if (dtype != common && (dtype == KERF_BOOL || (dtype_is_float(common) && !dtype_is_float(dtype))))
+    return fail(c->context, "can't multiply %S by %S in %T, which would lose their values; cast them first", a, b,
+                dtype);
   if (a->rank == 0 || b->rank == 0) return fail(c->context, "%S has no axes; use * to scale", a->rank ? b : a);
   if (a->rank == UNRANKED || b->rank == UNRANKED) return call_unranked(c, dtype);
   dim columns = a->size[a->rank - 1], rows = b->size[b->rank > 1 ? b->rank - 2 : 0], size[KERF_MAX_RANK];
@@ -38,6 +41,12 @@ static lazy *as_matrices(lowering *l, lazy *x, dim *size, int batch, int64_t row
   return lower_broadcast(l, x, shape);
 }
 
+/* Integer products wrap, so factors that are too wide for the dtype may as well. */
+static lazy *as_factor(lowering *l, lazy *x, kerf_dtype dtype) {
+  bool wraps = !x->spec.weak && dtype_is_integer(dtype) && promote(x->spec.dtype, dtype) != dtype;
+  return wraps ? lower_map(l, KERF_OP_WRAP, dtype, &x) : lower_convert(l, x, dtype, AS_OPERAND);
+}
+
 static lazy *lower_matmul(lowering *l, const call *c, lazy *const *in) {
   const spec *a = &in[0]->spec, *b = &in[1]->spec, *y = &c->out[0].spec;
   int64_t rows = a->rank > 1 ? a->size[a->rank - 2] : 1, inner = a->size[a->rank - 1],
@@ -50,7 +59,7 @@ static lazy *lower_matmul(lowering *l, const call *c, lazy *const *in) {
   for (int k = 0; k < batch; k++) size[k] = y->size[k];
   lazy *operand[2];
   for (int i = 0; i < 2; i++) {
-    operand[i] = lower_cast(l, lower_convert(l, in[i], y->dtype, AS_OPERAND), dtype);
+    operand[i] = lower_cast(l, as_factor(l, in[i], y->dtype), dtype);
     operand[i] = as_matrices(l, operand[i], size, batch, i ? inner : rows, i ? columns : inner);
   }
   size[batch] = rows;
@@ -58,4 +67,5 @@ static lazy *lower_matmul(lowering *l, const call *c, lazy *const *in) {
   return lower_cast(l, lower_reshape(l, product, *y), y->dtype);
 }
 
-const op op_matmul = {"matmul", {SELF, {"other", PARAM_OPERAND}}, infer_matmul, lower_matmul};
+const op op_matmul = {
+    "matmul", {SELF, {"other", PARAM_OPERAND}, {"dtype", PARAM_DTYPE, OPTION}}, infer_matmul, lower_matmul};

@@ -126,6 +126,7 @@ struct call {
   value *in;
   attr attr[MAX_PARAMS];
   dim measured;
+  const arena_list *described; /* in a pipeline, the values that its `quotients` from then have now; or NULL */
   const value *destination; /* the caller's `out`, or NULL */
   int64_t destinations;
 
@@ -137,6 +138,7 @@ struct call {
   const int64_t *cut; /* if set, output i starts at cut[i] on `axis` */
   int axis;
   kerf_dtype dtype; /* to compute in */
+  arena_list quotients; /* the sizes that it found by division */
   const void *findings; /* anything else that its lowering needs */
   lazy **lowered; /* by output: a lowering leaves here its results after the first */
 
@@ -172,6 +174,10 @@ kerf_status call_axes(call *c, const attr *a, uint32_t *mask);
 spec spec_with_rank(const spec *s, int rank);
 /* The value of an input that is a position; `?` if it is only known when a pipeline runs. */
 kerf_status call_position(call *c, int64_t input, const char *what, dim *position);
+/* The same checks when the schedule runs. Gives the scalar that holds the position as an i64. */
+int32_t lower_position(lowering *l, const lazy *x, const char *what);
+/* The size that a -1 stands for. For 0 / 0 it is the one that a pipeline was described with, or else `?`. */
+kerf_status call_quotient(call *c, dim count, dim divisor, dim *quotient);
 /* Refuses a negative size, and more than KERF_MAX_RANK. */
 kerf_status call_check_shape(call *c, const attr *a, const char *what);
 

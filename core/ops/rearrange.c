@@ -130,11 +130,12 @@ static kerf_status split_axis(call *c, const spec *x, int axis, const word *firs
     overflows |= product > 0 && part > INT64_MAX / product;
     product = dim_multiply(context, product, part);
   }
+  if (open) TRY(call_quotient(c, size, product, &r->size[open->part]));
   if (overflows ||
-      (open ? product == 0 || dim_never_divisible(context, size, product) : dim_never_equal(context, size, product)))
+      (open ? (product == 0 && r->size[open->part] == DIM_UNKNOWN) || dim_never_divisible(context, size, product)
+            : dim_never_equal(context, size, product)))
     return fail(context, "in %q, axis %d of %S has size %D, which %s %D", c->attr[1].text, axis + 1, x, size,
                 open ? "does not divide by" : "is not", product);
-  if (open) r->size[open->part] = dim_divide_exactly(context, size, product);
   return KERF_OK;
 }
 

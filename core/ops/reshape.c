@@ -37,9 +37,10 @@ static kerf_status infer_reshape(call *c) {
     for (int i = 0; i < shape->count; i++) never |= dim_never_divisible(context, count, shape->item[i]);
     return never ? refuse(c, "it has %D elements, not %D", count, rest) : KERF_OK;
   }
-  if (rest == 0) return refuse(c, "beside a size of 0, -1 could be anything", 0, 0);
+  dim *size = &call_sizes(c, 0)[open];
+  TRY(call_quotient(c, count, rest, size));
+  if (rest == 0 && *size == DIM_UNKNOWN) return refuse(c, "beside a size of 0, -1 could be anything", 0, 0);
   if (dim_never_divisible(context, count, rest)) return refuse(c, "its %D elements do not divide by %D", count, rest);
-  call_sizes(c, 0)[open] = dim_divide_exactly(context, count, rest);
   return KERF_OK;
 }
 

@@ -48,10 +48,11 @@ kerf_status slice_infer(call *c, const slice_item *item, int count, slice_resolv
   return KERF_OK;
 }
 
-/* A bound that is a formula is taken to have the sign that it seems to; a pipeline decides again once it has numbers.
- */
+/* A bound that is a formula is taken to have the sign of its trend. A pipeline decides again once it has numbers. */
 static dim from_end(kerf_context *context, dim bound, dim size) {
-  return dim_looks_negative(context, bound) ? dim_add(context, size, dim_add(context, bound, 1)) : bound;
+  dim_trend trend = dim_trend_on(context, bound, size);
+  if (trend == TREND_UNDECIDED) return DIM_UNKNOWN;
+  return trend == TREND_NEGATIVE ? dim_add(context, size, dim_add(context, bound, 1)) : bound;
 }
 
 static kerf_status resolve_index(kerf_context *context, const spec *x, int axis, dim index, dim *start) {
@@ -76,8 +77,11 @@ static kerf_status resolve_item(call *c, const slice_item *item, int axis, slice
   kerf_context *context = c->context;
   const spec *x = call_input(c, 0);
   if (item->form == SLICE_INDEX) return resolve_index(context, x, axis, item->first, &range->start);
-  bool backwards = dim_looks_negative(context, item->step);
   dim size = x->size[axis];
+  dim_trend direction = dim_trend_on(context, item->step, size);
+  bool backwards = direction == TREND_NEGATIVE;
+  *range = (slice_range){DIM_UNKNOWN, DIM_UNKNOWN, item->step};
+  if (direction == TREND_UNDECIDED) return KERF_OK;
   dim first = item->form & SLICE_HAS_FIRST ? from_end(context, item->first, size) : backwards ? size : 1;
   dim last = item->form & SLICE_HAS_LAST ? from_end(context, item->last, size) : backwards ? 1 : size;
   dim low = backwards ? last : first, high = backwards ? first : last;
@@ -139,16 +143,15 @@ static kerf_status run_position(execution *e, const void *job) {
   spec x = p->x;
   x.size = p->size;
   dim first = (int64_t)e->scalar[p->given], start = 0;
-  if (!dim_known(first)) return fail(e->context, "the index %I is out of range", first);
   TRY(resolve_position(e->context, &x, p->axis, first, p->length, &start));
   e->scalar[p->start] = (uint64_t)start;
   return KERF_OK;
 }
 
-static lazy *lower_position(lowering *l, const call *c, lazy *const *in) {
+static lazy *lower_at_position(lowering *l, const call *c, lazy *const *in) {
   if (in[1]->literal) return lower_view(l, in[0], &c->view, c->out[0].spec);
   position job = {in[0]->spec, .length = c->op == &op_select ? -1 : c->attr[3].first, .axis = c->axis,
-                  .given = lower_convert(l, in[1], KERF_I64, AS_ELEMENT)->scalar, .start = lower_scalar(l, 0)};
+                  .given = lower_position(l, in[1], "the index"), .start = lower_scalar(l, 0)};
   memcpy(job.size, job.x.size, (size_t)job.x.rank * sizeof(dim));
   lower_action(l, run_position, &job, sizeof job);
   view v = c->view;
@@ -160,10 +163,10 @@ const op op_slice = {"slice", {SELF, {"items", PARAM_SLICE}}, infer_slice, .shar
 const op op_narrow = {"narrow",
                       {SELF, {"axis", PARAM_INTEGER}, {"first", PARAM_POSITION}, {"length", PARAM_SIZE}},
                       infer_position,
-                      lower_position,
+                      lower_at_position,
                       .sharing = SHARES_ALWAYS};
 const op op_select = {"select",
                       {SELF, {"axis", PARAM_INTEGER}, {"index", PARAM_POSITION}},
                       infer_position,
-                      lower_position,
+                      lower_at_position,
                       .sharing = SHARES_ALWAYS};

@@ -18,23 +18,25 @@ dim formula_multiply(kerf_context *context, dim a, dim b) {
 }
 
 /* Names are never negative, but a floor may be. */
-bool formula_is_negative(const kerf_context *context, dim d) {
-  polynomial p;
-  if (!polynomial_of(context, d, &p) || p.count == 0 || p.term[p.count - 1].factor[0]) return false;
-  for (int i = 0; i < p.count; i++) {
-    if (p.term[i].coefficient > 0) return false;
-    for (int k = 0; k < MAX_FACTORS && p.term[i].factor[k]; k++)
-      if (symbol_get(context, p.term[i].factor[k])->kind != SYMBOL_NAME) return false;
+static bool is_negative(const kerf_context *context, const polynomial *p) {
+  if (p->count == 0 || p->term[p->count - 1].factor[0]) return false;
+  for (int i = 0; i < p->count; i++) {
+    if (p->term[i].coefficient > 0) return false;
+    for (int k = 0; k < MAX_FACTORS && p->term[i].factor[k]; k++)
+      if (symbol_get(context, p->term[i].factor[k])->kind != SYMBOL_NAME) return false;
   }
   return true;
 }
 
-bool formula_looks_negative(const kerf_context *context, dim d) {
+bool formula_is_negative(const kerf_context *context, dim d) {
   polynomial p;
-  if (!polynomial_of(context, d, &p)) return false;
-  for (int i = 0; i < p.count; i++)
-    if (p.term[i].coefficient > (p.term[i].factor[0] ? 0 : p.denominator)) return false;
-  return true;
+  return polynomial_of(context, d, &p) && is_negative(context, &p);
+}
+
+bool formula_is_less(const kerf_context *context, dim a, dim b) {
+  polynomial p, q;
+  return polynomial_of(context, a, &p) && polynomial_of(context, b, &q) && polynomial_add(context, &p, -1, &q) &&
+         is_negative(context, &p);
 }
 
 static bool divide(const kerf_context *context, dim a, dim b, polynomial *quotient) {
@@ -108,30 +110,43 @@ dim dim_better(const kerf_context *context, dim a, dim b) {
   return dim_known(b) || dim_is_anonymous(context, a) ? b : a;
 }
 
-kerf_status dim_values_open(kerf_context *context, dim_values *values) {
-  size_t count = (size_t)symbol_count(context);
-  *values =
-      (dim_values){(int64_t)count, arena_take(&context->work, count * sizeof(dim)), arena_take(&context->work, count)};
-  if (!values->value || !values->given) return KERF_NO_MEMORY;
-  memset(values->given, 0, count);
-  return KERF_OK;
+typedef struct dim_binding {
+  dim key, value; /* a key of 0 is an empty bucket */
+} dim_binding;
+
+static dim_binding *find_binding(const dim_values *values, dim d) {
+  for (size_t i = (size_t)(symbol_of(d) * UINT64_C(0x9e3779b97f4a7c15) >> 32);; i++) {
+    dim_binding *bucket = &values->bucket[i & (values->buckets - 1)];
+    if (!bucket->key || bucket->key == d) return bucket;
+  }
 }
 
-static bool has_room(const dim_values *values, dim d) {
-  return !dim_known(d) && d != DIM_UNKNOWN && symbol_of(d) < values->count;
+static bool make_room(kerf_context *context, dim_values *values) {
+  if (values->count < values->buckets / 2) return true;
+  dim_values grown = *values;
+  grown.buckets = values->buckets ? 2 * values->buckets : 16;
+  grown.bucket = arena_take(&context->work, grown.buckets * sizeof *grown.bucket);
+  if (!grown.bucket) return false;
+  memset(grown.bucket, 0, grown.buckets * sizeof *grown.bucket);
+  for (size_t i = 0; i < values->buckets; i++)
+    if (values->bucket[i].key) *find_binding(&grown, values->bucket[i].key) = values->bucket[i];
+  *values = grown;
+  return true;
 }
 
-void dim_values_set(dim_values *values, dim d, dim value) {
-  if (!has_room(values, d)) return;
-  values->value[symbol_of(d)] = value;
-  values->given[symbol_of(d)] = true;
+void dim_values_set(kerf_context *context, dim_values *values, dim d, dim value) {
+  if (dim_known(d) || d == DIM_UNKNOWN) return;
+  if (!make_room(context, values)) {
+    symbol_lose(context);
+    return;
+  }
+  dim_binding *bucket = find_binding(values, d);
+  values->count += !bucket->key;
+  *bucket = (dim_binding){d, value};
 }
 
-bool dim_values_has(const dim_values *values, dim d) { return has_room(values, d) && values->given[symbol_of(d)]; }
-
-void dim_values_set_names(const kerf_context *context, dim_values *values, dim value) {
-  for (int64_t id = 1; id < values->count; id++)
-    if (dim_is_name(context, symbol_dim((symbol_id)id))) dim_values_set(values, symbol_dim((symbol_id)id), value);
+bool dim_values_has(const dim_values *values, dim d) {
+  return values->count && !dim_known(d) && find_binding(values, d)->key;
 }
 
 void dim_values_solve(kerf_context *context, dim_values *values, dim d, dim value) {
@@ -143,7 +158,7 @@ void dim_values_solve(kerf_context *context, dim_values *values, dim d, dim valu
   if (!dim_is_name(context, name) || dim_values_has(values, name) || !dim_known(times) || !dim_known(constant)) return;
   dim multiple = dim_subtract(context, dim_multiply(context, value, p.denominator), constant);
   dim solution = dim_divide_exactly(context, multiple, times);
-  dim_values_set(values, name, dim_always_negative(context, solution) ? 0 : solution);
+  dim_values_set(context, values, name, dim_always_negative(context, solution) ? 0 : solution);
 }
 
 static dim substitute_polynomial(kerf_context *context, dim_values *values, const polynomial *p) {
@@ -159,9 +174,10 @@ static dim substitute_polynomial(kerf_context *context, dim_values *values, cons
 
 dim dim_substitute(kerf_context *context, dim_values *values, dim d) {
   if (dim_known(d) || d == DIM_UNKNOWN) return d;
-  if (dim_values_has(values, d)) return values->value[symbol_of(d)];
+  if (dim_values_has(values, d)) return find_binding(values, d)->value;
   symbol s = *symbol_get(context, symbol_of(d));
-  if (s.kind == SYMBOL_NAME) return DIM_UNKNOWN;
+  if (s.kind == SYMBOL_NAME) return values->otherwise;
+  if (!make_room(context, values)) return symbol_lose(context);
   dim result;
   if (s.kind == SYMBOL_FLOOR) {
     const dim *operand = s.data;
@@ -172,6 +188,6 @@ dim dim_substitute(kerf_context *context, dim_values *values, dim d) {
     polynomial_of(context, d, &p);
     result = substitute_polynomial(context, values, &p);
   }
-  dim_values_set(values, d, result); /* or nested floors would take exponential time */
+  dim_values_set(context, values, d, result); /* or nested floors would take exponential time */
   return result;
 }

@@ -9,7 +9,7 @@ static int compare_factors(const kerf_context *context, symbol_id a, symbol_id b
   if (!a || !b) return a ? -1 : 1;
   const symbol *x = symbol_get(context, a), *y = symbol_get(context, b);
   if (x->kind != y->kind) return x->kind == SYMBOL_NAME ? -1 : 1;
-  return x->kind == SYMBOL_NAME ? strcmp(x->data, y->data) : a - b;
+  return x->kind == SYMBOL_NAME ? strcmp(x->data, y->data) : a < b ? -1 : 1;
 }
 
 static int compare_terms(const kerf_context *context, const term *a, const term *b) {

@@ -28,6 +28,7 @@ typedef struct parser {
   kerf_context *context;
   const char *source, *at;
   int nesting;
+  int64_t lost_sizes;
 } parser;
 
 static kerf_status expected(parser *p, const char *what) {
@@ -78,12 +79,11 @@ static kerf_status parse_sum(parser *p, dim *d) {
     *d = formula_add(p->context, *d, minus ? -1 : 1, part);
     minus = scan_token(&p->at, "-");
   } while (minus || scan_token(&p->at, "+"));
-  return p->context->starved ? KERF_NO_MEMORY : KERF_OK;
+  return dim_check_lost(p->context, p->lost_sizes);
 }
 
 kerf_status dim_parse(kerf_context *context, const char *source, dim *d) {
-  parser p = {context, source, source, 0};
-  context->starved = false;
+  parser p = {context, source, source, 0, context->lost_sizes};
   TRY(parse_sum(&p, d));
   return scan_peek(&p.at) ? expected(&p, "the end") : KERF_OK;
 }
@@ -107,9 +107,8 @@ static kerf_status parse_sizes(parser *p, spec *s, dim *size) {
 }
 
 kerf_status spec_parse(kerf_context *context, const char *source, spec *s, dim *size) {
-  parser p = {context, source, source, 0};
+  parser p = {context, source, source, 0, context->lost_sizes};
   *s = (spec){.size = size};
-  context->starved = false;
   scan_peek(&p.at);
   size_t length = scan_name_length(p.at);
   if (!length) return expected(&p, "a dtype, as in \"f32[B, 3]\",");

@@ -5,8 +5,7 @@
 
 #include "base/hash.h"
 
-/* Formulas stop early, so that a script which makes endless ones can still name sizes. */
-enum { MAX_SYMBOLS = UINT16_MAX, MAX_FORMULAS = 56000 };
+enum { MAX_SYMBOLS = 1 << 20 };
 
 struct symbol_table {
   arena_list symbols;
@@ -16,10 +15,6 @@ struct symbol_table {
 
 const symbol *symbol_get(const kerf_context *context, symbol_id id) {
   return (const symbol *)context->symbols->symbols.item + (id - 1);
-}
-
-int64_t symbol_count(const kerf_context *context) {
-  return 1 + (context->symbols ? context->symbols->symbols.count : 0);
 }
 
 static symbol_id *find_bucket(const kerf_context *context, const symbol *entry) {
@@ -38,7 +33,7 @@ static bool make_room(kerf_context *context) {
     context->symbols = arena_copy(&context->lasting, &(struct symbol_table){0}, sizeof *context->symbols);
   struct symbol_table *table = context->symbols;
   if (!table) return false;
-  if ((size_t)table->symbols.count < table->buckets / 2) return true;
+  if ((size_t)table->symbols.count < table->buckets / 2 || table->symbols.count == MAX_SYMBOLS) return true;
   size_t buckets = table->buckets ? 2 * table->buckets : 64;
   symbol_id *bucket = arena_take(&context->lasting, buckets * sizeof *bucket);
   if (!bucket) return false;
@@ -49,21 +44,26 @@ static bool make_room(kerf_context *context) {
   return true;
 }
 
-static dim starve(kerf_context *context) {
-  context->starved = true;
+dim symbol_lose(kerf_context *context) {
+  context->lost_sizes++;
   return DIM_UNKNOWN;
 }
 
+kerf_status formula_refuse_lost(kerf_context *context) {
+  if (!context->symbols || context->symbols->symbols.count < MAX_SYMBOLS)
+    return context_fail(context, KERF_NO_MEMORY, "out of memory");
+  return context_fail(context, KERF_INVALID, "the limit of %d names and formulas for sizes is reached", MAX_SYMBOLS);
+}
+
 dim symbol_intern(kerf_context *context, symbol entry) {
-  if (!make_room(context)) return starve(context);
+  if (!make_room(context)) return symbol_lose(context);
   symbol_id *bucket = find_bucket(context, &entry);
   if (*bucket) return symbol_dim(*bucket);
   arena_list *symbols = &context->symbols->symbols;
-  if (symbols->count >= (entry.kind == SYMBOL_NAME && !entry.anonymous ? MAX_SYMBOLS : MAX_FORMULAS))
-    return DIM_UNKNOWN;
+  if (symbols->count == MAX_SYMBOLS) return symbol_lose(context);
   entry.data = arena_copy(&context->lasting, entry.data, entry.bytes);
   symbol *slot = entry.data ? arena_append(&context->lasting, symbols, sizeof entry) : NULL;
-  if (!slot) return starve(context);
+  if (!slot) return symbol_lose(context);
   *slot = entry;
   *bucket = (symbol_id)symbols->count;
   return symbol_dim(*bucket);
@@ -74,11 +74,8 @@ kerf_status dim_name(kerf_context *context, const char *name, size_t length, dim
   if (length > DIM_MAX_NAME)
     return context_fail(context, KERF_INVALID, "a size's name has at most %d letters", DIM_MAX_NAME);
   memcpy(text, name, length);
-  context->starved = false;
   *d = symbol_intern(context, (symbol){SYMBOL_NAME, .bytes = length + 1, .data = text});
-  if (*d != DIM_UNKNOWN) return KERF_OK;
-  if (context->starved) return KERF_NO_MEMORY;
-  return context_fail(context, KERF_INVALID, "the limit of %d names and formulas for sizes is reached", MAX_SYMBOLS);
+  return *d == DIM_UNKNOWN ? formula_refuse_lost(context) : KERF_OK;
 }
 
 dim dim_placeholder(kerf_context *context, int64_t n) {

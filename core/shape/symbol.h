@@ -6,7 +6,7 @@
 
 enum { MAX_TERMS = 8, MAX_FACTORS = 8, MAX_FLOOR_DEPTH = 8 };
 
-typedef uint16_t symbol_id; /* 0 is none */
+typedef uint32_t symbol_id; /* 0 is none */
 
 /* Factors are names and floors, in printing order and padded with 0. */
 typedef struct term {
@@ -34,10 +34,10 @@ static inline dim symbol_dim(symbol_id id) { return DIM_UNKNOWN + id; }
 static inline symbol_id symbol_of(dim d) { return (symbol_id)(d - DIM_UNKNOWN); }
 
 const symbol *symbol_get(const kerf_context *context, symbol_id id);
-/* Gives `?` when the table is full. */
+/* Counts a lost size, and gives `?`. */
+dim symbol_lose(kerf_context *context);
+/* The size is lost when the table is full or there is no memory. */
 dim symbol_intern(kerf_context *context, symbol entry);
-/* One more than the largest id. */
-int64_t symbol_count(const kerf_context *context);
 
 /* False for `?`. */
 bool polynomial_of(const kerf_context *context, dim d, polynomial *p);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define DEVICE static __device__ __forceinline__
+#define DEVICE_CALLED static __device__ __noinline__
 #define DEVICE_METHOD __device__ __forceinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")

@@ -32,9 +32,14 @@ struct elementwise_op {
 
 /* The code of these is long, so it is not repeated for each lane. */
 template <kerf_opcode Opcode>
-constexpr bool IS_LONG =
-    Opcode == KERF_OP_IDIV || Opcode == KERF_OP_MOD || Opcode == KERF_OP_POW || Opcode == KERF_OP_EXP ||
-    Opcode == KERF_OP_LOG || Opcode == KERF_OP_SIN || Opcode == KERF_OP_COS || Opcode == KERF_OP_TANH;
+constexpr bool IS_LONG = Opcode == KERF_OP_IDIV || Opcode == KERF_OP_MOD || Opcode == KERF_OP_POW ||
+                         (Opcode >= KERF_OP_EXP && Opcode <= KERF_OP_TANH);
+
+/* Nor is it repeated for each kernel: nvcc would take many minutes over that. */
+template <class Op, class T>
+DEVICE_CALLED auto apply_called(T a, T b) {
+  return Op::apply(a, b);
+}
 
 template <class Lane>
 struct interpreter {
@@ -70,7 +75,10 @@ struct interpreter {
 
   template <class Op, bool IsLong>
   DEVICE_METHOD void elementwise(uint32_t family) {
-    auto function = [](auto a, auto b) { return Op::apply(a, b); };
+    auto function = [](auto a, auto b) {
+      if constexpr (IsLong) return apply_called<Op>(a, b);
+      if constexpr (!IsLong) return Op::apply(a, b);
+    };
     if constexpr (Op::ON_FLOATS) {
       if (family == LANE_F32) return for_lanes<float, IsLong>(function);
     }

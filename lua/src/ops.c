@@ -129,7 +129,8 @@ static void add_operators(lua_State *L, const state *s, reference metatable) {
     const op *op;
   } OPERATORS[] = {{"__add", &op_add},   {"__sub", &op_sub}, {"__mul", &op_mul},   {"__div", &op_div},
                    {"__idiv", &op_idiv}, {"__mod", &op_mod}, {"__pow", &op_pow},   {"__unm", &op_neg},
-                   {"__band", &op_band}, {"__bor", &op_bor}, {"__bxor", &op_bxor}, {"__bnot", &op_bnot}};
+                   {"__band", &op_band}, {"__bor", &op_bor}, {"__bxor", &op_bxor}, {"__bnot", &op_bnot},
+                   {"__shl", &op_shl},   {"__shr", &op_shr}};
   binding_push(L, s, metatable);
   for (size_t i = 0; i < sizeof OPERATORS / sizeof *OPERATORS; i++)
     set_op(L, OPERATORS[i].op, call_operator, OPERATORS[i].event);

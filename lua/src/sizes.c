@@ -20,9 +20,9 @@ static int compute(lua_State *L, const op *o, dim (*formula)(kerf_context *conte
   bool has_size = size_at(L, s, 1) || size_at(L, s, 2);
   if (!has_size || !read_size(L, s, 1, &a) || !read_size(L, s, 2, &b)) return binding_call_op(L, s, o);
   if (b == 0 && (o == &op_idiv || o == &op_mod)) BINDING_ERROR(L, s, o->name, "can't divide the size %D by zero", a);
-  s->context->starved = false;
+  int64_t lost = s->context->lost_sizes;
   dim result = formula(s->context, a, b);
-  if (s->context->starved) binding_raise(L, s, o->name);
+  BINDING_CHECK(L, s, o->name, dim_check_lost(s->context, lost));
   binding_push_size(L, s, result);
   return 1;
 }

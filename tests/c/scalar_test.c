@@ -131,23 +131,98 @@ static double draw_argument(kerf_dtype dtype) {
   return (double)element_value(dtype, element_cast(dtype, ldexpl((int64_t)draw_bits(), (int)draw(-68, -45))));
 }
 
+static long double sigmoidl(long double a) { return 1 / (1 + expl(-a)); }
+
+/* X(name, bound in f32, bound in f64, arguments) */
+#define FOR_FUNCTIONS(X)                                                                                        \
+  X(exp, 1, 1, a)                                                                                               \
+  X(log, 1, 1, a)                                                                                               \
+  X(log1p, 1, 1, a)                                                                                             \
+  X(log10, 1, 1, a) X(pow, 0.51, 1, a, b) X(log2, 1.5, 1.5, a) X(expm1, 1.5, 1.5, a) X(acos, 1.5, 1.5, a)       \
+      X(hypot, 1.5, 1.5, a, b) X(sin, 2, 1, a) X(cos, 2, 1, a) X(erf, 2, 2, a) X(tan, 3, 3, a) X(asin, 3, 3, a) \
+          X(atan, 3, 3, a) X(atan2, 3, 3, a, b) X(tanh, 3, 3, a) X(sigmoid, 3, 3, a)
+
+static void check_functions_f32(float a, float b) {
+#define CHECK_F32(name, f32, f64, ...) \
+  assert_within(#name, KERF_F32, a, scalar_##name##_f32(__VA_ARGS__), name##l(__VA_ARGS__), f32);
+  FOR_FUNCTIONS(CHECK_F32)
+}
+
+static void check_functions_f64(double a, double b) {
+#define CHECK_F64(name, f32, f64, ...) \
+  assert_within(#name, KERF_F64, a, scalar_##name##_f64(__VA_ARGS__), name##l(__VA_ARGS__), f64);
+  FOR_FUNCTIONS(CHECK_F64)
+}
+
+static void functions_follow_c_at_the_edges(void **state) {
+  (void)state;
+  /* The last is the double that is nearest to a multiple of pi / 2. */
+  static const double sizes[] = {0,
+                                 0.5,
+                                 1,
+                                 2,
+                                 3,
+                                 88.7,
+                                 103,
+                                 709.7,
+                                 745,
+                                 1e-45,
+                                 5e-324,
+                                 1e22,
+                                 FLT_MAX,
+                                 DBL_MAX,
+                                 INFINITY,
+                                 NAN,
+                                 0x1.6ac5b262ca1ffp+849};
+  enum { EDGES = 2 * sizeof sizes / sizeof *sizes };
+  for (int i = 0; i < EDGES; i++) {
+    for (int k = 0; k < EDGES; k++) {
+      double a = i % 2 ? -sizes[i / 2] : sizes[i / 2], b = k % 2 ? -sizes[k / 2] : sizes[k / 2];
+      check_functions_f32((float)a, (float)b);
+      check_functions_f64(a, b);
+    }
+  }
+  double power = 1;
+  for (int exponent = 0; exponent <= 22; exponent++, power *= 10) {
+    assert_same_double(scalar_pow_f64(10, exponent), power);
+    assert_same_double(scalar_log10_f64(power), exponent);
+    if (exponent <= 10) assert_same_double(scalar_log10_f32((float)power), exponent);
+  }
+  for (int exponent = -1074; exponent < 1024; exponent++)
+    assert_same_double(scalar_log2_f64(ldexp(1, exponent)), exponent);
+  for (uint32_t bits = scalar_f32_bits(1.56f); bits < scalar_f32_bits(1.58f); bits++)
+    assert_true(scalar_sin_near_f32(scalar_f32_from_bits(bits)) <= 1);
+  assert_same_double(scalar_cos_f32(0), 1);
+}
+
+/* This file is built without the instruction, where there is a choice. Ties are where two roundings would show. */
+static void multiply_add_rounds_once(void **state) {
+  (void)state;
+  draw_seed(4);
+  for (int i = 0; i < 200000; i++) {
+    float a = 1 + ldexpf((float)draw(1, 9), -23), b = ldexpf(2 - a, (int)draw(-26, -23)) * (draw(0, 1) ? 1.0f : -1.0f);
+    float c = 1 + ldexpf((float)draw(0, 999), -23);
+    if (i % 2)
+      a = (float)draw_argument(KERF_F32), b = (float)draw_argument(KERF_F32), c = (float)draw_argument(KERF_F32);
+    assert_same_double(scalar_muladd_f32(a, b, c), fmaf(a, b, c));
+    double x = ldexp((double)(int64_t)draw_bits(), -60), y = ldexp((double)(int64_t)draw_bits(), -70);
+    assert_true(scalar_product_error_f64(x, y, x * y) == fma(x, y, -(x * y)));
+  }
+}
+
 static void functions_keep_their_stated_accuracy(void **state) {
   (void)state;
   draw_seed(3);
-  for (int i = 0; i < 200000; i++) {
+  for (int i = 0; i < 60000; i++) {
+    double x = draw_argument(KERF_F64), y = draw(0, 1) ? draw_argument(KERF_F64) : (double)draw(-5, 5);
     float a = (float)draw_argument(KERF_F32), b = (float)(draw(0, 1) ? draw_argument(KERF_F32) : (double)draw(-5, 5));
-    assert_within("exp", KERF_F32, a, scalar_exp_f32(a), exp((double)a), 1);
-    assert_within("log", KERF_F32, a, scalar_log_f32(a), log((double)a), 1);
-    assert_within("tanh", KERF_F32, a, scalar_tanh_f32(a), tanh((double)a), 3);
-    assert_within("sin", KERF_F32, a, scalar_sin_f32(a), sin((double)a), 2);
-    assert_within("cos", KERF_F32, a, scalar_cos_f32(a), cos((double)a), 2);
-    if (a == a && b == b) assert_within("pow", KERF_F32, a, scalar_pow_f32(a, b), pow((double)a, (double)b), 0.51);
-    double x = draw_argument(KERF_F64);
-    assert_within("exp", KERF_F64, x, scalar_exp_f64(x), expl(x), 1);
-    assert_within("log", KERF_F64, x, scalar_log_f64(x), logl(x), 1);
-    assert_within("tanh", KERF_F64, x, scalar_tanh_f64(x), tanhl(x), 3);
-    assert_within("sin", KERF_F64, x, scalar_sin_f64(x), sinl(x), 1);
-    assert_within("cos", KERF_F64, x, scalar_cos_f64(x), cosl(x), 1);
+    if (i % 4 == 0) { /* powers that span the whole range */
+      y = (double)draw(-700, 700) / log(fabs(x));
+      b = (float)draw(-88, 88) / logf(fabsf(a));
+    }
+    /* C's pow and hypot treat signalling NaNs apart. */
+    check_functions_f32(a == a ? a : NAN, b == b ? b : NAN);
+    check_functions_f64(x == x ? x : NAN, y == y ? y : NAN);
   }
   /* Next to a zero, nearly all of the argument cancels. */
   for (int turns = 1; turns < 340000; turns++) {
@@ -179,6 +254,8 @@ int main(void) {
       cmocka_unit_test(integer_powers_wrap_and_truncate),
       cmocka_unit_test(float_division_floors_as_python_does),
       cmocka_unit_test(the_branch_free_remainder_is_exact_or_gives_up),
+      cmocka_unit_test(multiply_add_rounds_once),
+      cmocka_unit_test(functions_follow_c_at_the_edges),
       cmocka_unit_test(functions_keep_their_stated_accuracy),
       cmocka_unit_test(nan_wins_extremes_and_halves_round_to_even),
   };

@@ -4,28 +4,13 @@
 #include "../c/programs.h"
 #include "twins.h"
 
-enum { LIBRARY_ULPS = 4 };
-
-static bool calls_maths_library(int opcode, kerf_dtype source) {
-  return dtype_is_float(source) && (opcode == KERF_OP_SIN || opcode == KERF_OP_COS || opcode == KERF_OP_POW);
-}
-
-/* A last place or the sign of a NaN could grow into any difference further down a program. */
-static int grow_exactly(test_program *p, int steps) {
-  int result = test_program_grow(p, steps);
-  for (kerf_instruction *i = p->instruction; i < p->instruction + p->length; i++) {
-    if (calls_maths_library(i->opcode, i->source)) i->opcode = i->opcode == KERF_OP_POW ? KERF_OP_SUB : KERF_OP_NEG;
-  }
-  return result;
-}
-
 static kerf_access add_output(test_program *p, const kerf_nest *nest, kerf_dtype dtype) {
   return operands_add(&p->all, nest, dtype, dtype_width(dtype), draw(0, 1) ? LAYOUT_DENSE : LAYOUT_WRITABLE);
 }
 
-static void check_map(test_program *p, uint64_t ulps) {
+static void check_map(test_program *p) {
   operands on_gpu = twins_run(&p->all, &(kerf_plan){KERF_PLAN_MAP, .map = {p->nest, test_program_finish(p)}});
-  for (int i = p->loads; i < p->operands; i++) twins_forgive(&on_gpu, &p->all, &p->nest, &p->operand[i], ulps);
+  for (int i = p->loads; i < p->operands; i++) twins_forgive(&on_gpu, &p->all, &p->nest, &p->operand[i]);
   twins_assert_equal(&on_gpu, &p->all);
 }
 
@@ -36,7 +21,7 @@ static void check_op(kerf_opcode opcode, kerf_dtype source, kerf_dtype result, b
   int a = test_program_load(&p, source, LAYOUT_DENSE, true), b = test_program_load(&p, source, LAYOUT_DENSE, true);
   int first = opcode == KERF_OP_WHERE ? test_program_load(&p, KERF_BOOL, LAYOUT_DENSE, true) : a;
   test_program_store(&p, test_program_apply(&p, opcode, result, first, b, a), add_output(&p, &p.nest, result));
-  check_map(&p, calls_maths_library(opcode, source) ? LIBRARY_ULPS : 0);
+  check_map(&p);
 }
 
 static void every_op_and_cast_in_every_dtype(void **state) {
@@ -65,7 +50,7 @@ static void numbers_cast_as_elements_do(void **state) {
     test_program p = {.nest = {1, {5}}};
     int number = test_program_scalar(&p, source, draw_element(source, false));
     test_program_store(&p, test_program_apply(&p, KERF_OP_CAST, to, number, 0, 0), add_output(&p, &p.nest, to));
-    check_map(&p, 0);
+    check_map(&p);
   }
 }
 
@@ -82,14 +67,14 @@ static void random_maps(void **state) {
   for (int trial = twins_trials(1200); trial > 0; trial--) {
     test_program p = {.nest = trial % 50 ? draw_nest((int)draw(0, 4), 1 << draw(2, 12)) : draw_nest(12, 2)};
     test_program_load(&p, (kerf_dtype)draw(KERF_BOOL, KERF_F64), LAYOUT_ANY, true);
-    int value = grow_exactly(&p, (int)(trial % 5 ? draw(0, 6) : draw(15, 50)));
+    int value = test_program_grow(&p, (int)(trial % 5 ? draw(0, 6) : draw(15, 50)));
     bool in_place = p.operand[0].dtype == p.holds[value] && !is_broadcast(&p, 0) && draw(0, 1);
     test_program_store(&p, value, in_place ? p.operand[0] : add_output(&p, &p.nest, p.holds[value]));
     for (int64_t more = draw(0, 2) ? 0 : draw(1, 6); more > 0; more--) {
       value = (int)draw(0, p.registers - 1);
       test_program_store(&p, value, add_output(&p, &p.nest, p.holds[value]));
     }
-    check_map(&p, 0);
+    check_map(&p);
   }
 }
 
@@ -118,7 +103,8 @@ static void random_reductions(void **state) {
     kerf_reduce_plan plan = {p.nest, .kept = (int)draw(0, p.nest.rank),
                              .reduction = (kerf_reduction)draw(0, KERF_REDUCE_ARGMAX)};
     test_program_load(&p, (kerf_dtype)draw(KERF_BOOL, KERF_F64), LAYOUT_ANY, trial % 25 && draw(0, 1));
-    plan.result = ready_to_reduce(&p, grow_exactly(&p, trial % 25 && draw(0, 1) ? (int)draw(1, 8) : 0), plan.reduction);
+    plan.result =
+        ready_to_reduce(&p, test_program_grow(&p, trial % 25 && draw(0, 1) ? (int)draw(1, 8) : 0), plan.reduction);
     kerf_nest rows = p.nest;
     rows.rank = plan.kept;
     plan.dtype = p.holds[plan.result];
@@ -126,7 +112,7 @@ static void random_reductions(void **state) {
     plan.program = test_program_finish(&p);
     plan.to = add_output(&p, &rows, draw_reduction_dtype(plan.reduction, plan.dtype));
     operands on_gpu = twins_run(&p.all, &(kerf_plan){KERF_PLAN_REDUCE, .reduce = plan});
-    twins_forgive(&on_gpu, &p.all, &rows, &plan.to, 0);
+    twins_forgive(&on_gpu, &p.all, &rows, &plan.to);
     twins_assert_equal(&on_gpu, &p.all);
   }
 }

@@ -44,12 +44,10 @@ void twins_assert_equal(operands *on_gpu, operands *on_cpu) {
   operands_free(on_cpu);
 }
 
-void twins_forgive(operands *on_gpu, const operands *on_cpu, const kerf_nest *nest, const kerf_access *written,
-                   uint64_t ulps) {
+void twins_forgive(operands *on_gpu, const operands *on_cpu, const kerf_nest *nest, const kerf_access *written) {
   for (int64_t point = 0, points = nest_count(nest); point < points; point++) {
     uint64_t actual = element_read(on_gpu, nest, written, point), wanted = element_read(on_cpu, nest, written, point);
-    bool is_near = dtype_is_float(written->dtype) && (actual - wanted <= ulps || wanted - actual <= ulps);
-    if (!is_near && !element_same(written->dtype, actual, wanted))
+    if (!element_same(written->dtype, actual, wanted))
       fail_msg("point %lld is %llx, not %llx", (long long)point, (unsigned long long)actual,
                (unsigned long long)wanted);
     element_write(on_gpu, nest, written, point, wanted);

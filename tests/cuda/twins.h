@@ -20,9 +20,8 @@ operands twins_run(operands *all, const kerf_plan *plan);
 /* Every byte must agree. Frees both. */
 void twins_assert_equal(operands *on_gpu, operands *on_cpu);
 
-/* Written floats may differ by `ulps` in the last place, or in their kind of NaN. They then take the CPU's bits. */
-void twins_forgive(operands *on_gpu, const operands *on_cpu, const kerf_nest *nest, const kerf_access *written,
-                   uint64_t ulps);
+/* Written floats may differ in their kind of NaN. They then take the CPU's bits. */
+void twins_forgive(operands *on_gpu, const operands *on_cpu, const kerf_nest *nest, const kerf_access *written);
 
 /* A count of trials, scaled by KERF_TEST_PERCENT. */
 int twins_trials(int usual);

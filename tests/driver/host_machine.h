@@ -8,6 +8,7 @@
 #include "executor.h"
 
 #define DEVICE static inline
+#define DEVICE_CALLED static
 #define DEVICE_METHOD inline
 #define UNROLLED
 #define ROLLED

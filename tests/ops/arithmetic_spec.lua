@@ -34,6 +34,11 @@ local ON_INTEGERS = {
   band = function(a, b) return a & b end,
   bor = function(a, b) return a | b end,
   bxor = function(a, b) return a ~ b end,
+  shl = function(a, b) return b < 0 and 0 or a << b end,
+  shr = function(a, b, dtype)
+    local fill = a < 0 and dtype ~= "u64" and -1 or 0
+    return b < 0 and fill or (a ~ fill) >> b ~ fill
+  end,
 }
 
 local COMPARISONS = {
@@ -72,7 +77,7 @@ end
 local function check_unary(name, dtypes, operate, units)
   draw.property(60, function(d)
     local tensor, array = d:tensor(nil, d:pick(dtypes), draw.wild)
-    local dtype = name == "isnan" and "bool" or array.dtype
+    local dtype = name:find "^is" and "bool" or array.dtype
     local want = reference.build(array.shape, dtype, function(_, i) return settle(operate(array[i], dtype), dtype) end)
     local tolerance = units and units * elements.epsilon(dtype)
     check.new(d, want, { tensor }, function(options, x) return x[name](x, options) end, tolerance)
@@ -127,11 +132,77 @@ describe("arithmetic", function()
     check_unary("isnan", elements.DTYPES, function(x) return x ~= x end)
   end)
 
-  for _, name in ipairs { "sqrt", "exp", "log", "sin", "cos" } do
+  for _, name in ipairs { "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan" } do
     it(name .. " agrees with Lua's", function()
       check_unary(name, elements.FLOATS, function(x) return math[name](x) end, 3)
     end)
   end
+
+  it("has signs, finiteness and the other logarithms", function()
+    check_unary("sign", elements.NUMBERS, function(x, dtype)
+      if x ~= x or x == 0 then return math.abs(x) end
+      return (elements.is_float(dtype) and 1.0 or 1) * (less(x, 0, dtype) and -1 or 1)
+    end)
+    check_unary("isfinite", elements.DTYPES, function(x) return type(x) == "boolean" or x - x == 0 end)
+    check_unary("log2", elements.FLOATS, function(x) return math.log(x, 2) end, 3)
+    check_unary("log10", elements.FLOATS, function(x) return math.log(x, 10) end, 3)
+    check_unary("log1p", elements.FLOATS, function(x) return math.log(1 + x) end, 3)
+    check_unary("expm1", elements.FLOATS, function(x) return math.exp(x) - 1 end, 3)
+    check_unary("sigmoid", elements.FLOATS, function(x) return 1 / (1 + math.exp(-x)) end, 3)
+    assert.near(0.5204998778130465, kerf.tensor { 0.5 }:erf()[1], 1e-15)
+  end)
+
+  it("gives angles, lengths and points between", function()
+    draw.property(100, function(d)
+      local shape, dtype = d:shape(0, 3), d:pick(elements.FLOATS)
+      local a, left = d:tensor(shape, dtype)
+      local b, right = d:tensor(d:narrower(shape), dtype)
+      local weight = d:integer(-4, 12) / 8
+      for name, operate in pairs {
+        atan2 = math.atan,
+        hypot = function(x, y) return math.sqrt(x * x + y * y) end,
+        lerp = function(x, y) return x + weight * (y - x) end,
+      } do
+        local want = reference.build(shape, dtype, function(index, i)
+          return elements.round(operate(left[i], reference.at(right, index)), dtype)
+        end)
+        check.new(d, want, { a, b }, function(options, x, y)
+          if name == "lerp" then return x:lerp(y, weight, options) end
+          return x[name](x, y, options)
+        end, 3 * elements.epsilon(dtype))
+      end
+    end)
+    expect.values({ 1e16, 0.1 }, kerf.tensor { 1e16, 1e16 }:lerp(0.1, { 0, 1 }))
+    expect.values({ 150 }, kerf.tensor({ 200 }, "u8"):lerp(kerf.tensor({ 100 }, "u8"), 0.5):cast "u8")
+  end)
+
+  it("gives an element the same bits whatever its neighbours are", function()
+    for _, dtype in ipairs { "f32", "f64" } do
+      local x = kerf.random(1):uniform({ 1000 }, dtype) * 20
+      local mixed = kerf.stack({ x, -x * 1e30 }, 2):flatten()
+      for name in ("exp log sin cos tan pow"):gmatch "%S+" do
+        local function apply(t) return t[name](t, name == "pow" and 2.2 or nil) end
+        expect.identical({ apply(x) }, { apply(mixed)["::2"] })
+      end
+    end
+  end)
+
+  it("shifts tensors as NumPy does, and a pipeline's numbers as Lua does", function()
+    expect.values({ { -64, 0 }, { -2, -1 } }, { kerf.tensor({ 3, 4 }, "i8") << 6, -4 >> kerf.tensor { 1, 70 } })
+    local p = kerf.pipeline({ "integer", "integer" }, function(a, b) return a << b, a >> b end)
+    for _, count in ipairs { 3, -3, 64, math.mininteger } do
+      expect.values({ -9 << count, -9 >> count }, { p(-9, count) })
+    end
+    expect.refusal("takes bool and integers", function() return kerf.ones { 2 } << 1 end)
+  end)
+
+  it("multiplies matrices in the dtype asked for", function()
+    local a = kerf.tensor({ { 100, -100 }, { 127, 127 } }, "i8")
+    expect.values({ { -2700, -22700 }, { 28829, 3429 } }, a:matmul(a, { dtype = "i32" }))
+    expect.identical({ a:matmul(a) }, { (a:cast "i32" + 256):matmul(a, { dtype = "i8" }) })
+    expect.shaped("f32[N, 2]", kerf.spec("f16[N, 2]"):matmul(a, { dtype = "f32" }))
+    expect.refusal("would lose their values", function() a:cast("f32"):matmul(a, { dtype = "i32" }) end)
+  end)
 
   it("tanh agrees with its definition", function()
     check_unary("tanh", elements.FLOATS, function(x) return 1 - 2 / (math.exp(2 * x) + 1) end, 4)

@@ -12,7 +12,7 @@ end
 
 local DTYPES = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64" }
 
--- Sizes from 2^-12 to about 2^13, which kerf's own sin and cos cover.
+-- Sizes from 2^-12 to about 2^13.
 local function operand(dtype) return (g:normal { 67, 131 } * 2.0 ^ g:integers(-12, 11, { 67, 131 })):cast(dtype) end
 
 for _, dtype in ipairs(DTYPES) do
@@ -20,6 +20,10 @@ for _, dtype in ipairs(DTYPES) do
   for op in ("neg abs sqrt exp log sin cos tanh floor ceil round"):gmatch "%S+" do
     show(op .. " " .. dtype, x[op](x))
   end
+  for op in ("sign expm1 log2 log10 log1p tan asin acos atan erf sigmoid isfinite"):gmatch "%S+" do
+    show(op .. " " .. dtype, x[op](x))
+  end
+  for op in (dtype:find "f" and "atan2 hypot pow" or "shl shr"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
   for op in ("add sub mul div idiv mod minimum maximum lt"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
   for op in ("sum mean var min max argmin argmax cumsum argsort sort prod norm median softmax"):gmatch "%S+" do
     show(op .. " " .. dtype, kerf.concat { x[op](x, 1):flatten(), x[op](x, 2):flatten() })
@@ -44,6 +48,11 @@ for _, dtype in ipairs(DTYPES) do
   show("warp " .. dtype, x:warp({ { 0.9, -0.3, 7.1 }, { 0.3, 0.9, -4.6 } }, { 70, 99 }, { border = "reflect" }))
   show("rfft " .. dtype, kerf.concat { x:rfft(2):flatten(), x[":, 1:120"]:rfft(2):irfft(120, 2):flatten() })
   show("long fft " .. dtype, x[":, 1:130"]:reshape({ -1, 2 }):fft())
+end
+for _, dtype in ipairs { "f32", "f64" } do
+  local x = g:uniform({ 5000 }, dtype) * 9
+  show("usual " .. dtype, kerf.concat { x:exp(), x:log(), x ^ 2.2, x:lerp(x:flip(), 0.3) })
+  show("far " .. dtype, kerf.concat { (x * 1e20):sin(), (x * 1e9):cos(), (x * 1e6):tan() })
 end
 show("pow f32", operand "f32" ^ g:normal({ 131 }, "f32"):round())
 show("root f32", operand("f32"):abs() ^ g:normal({ 131 }, "f32"))

@@ -155,10 +155,13 @@ expect.refusal("at most 262144 steps", function()
   end)
 end)
 expect.refusal("more than 262144 results", function() kerf.pipeline({}, function() return nested(10, 100) end) end)
-expect.refusal("the limit of 65535 names", function()
+local rest = kerf.pipeline({ "f64[?]" }, function(x) return x["2:"]:sum() end)
+expect.refusal("the limit of 1048576 names", function()
   for i = 1, math.huge do
     kerf.spec("f32[N" .. i .. "]")
   end
 end)
-assert(kerf.pipeline({ "f64[?]" }, function(x) return x["2:"]:sum() end)(kerf.ones { 3 }) == 2)
+expect.refusal("the limit of 1048576 names", function() return kerf.spec("f32[N1]")["77:"] end)
+expect.refusal("the limit of 1048576 names", function() return #kerf.spec "f32[N1]" + 77 end)
+assert(rest(kerf.ones { 3 }) == 2)
 print "done"

@@ -1,5 +1,11 @@
 /* A row kernel for each line of elementwise.def in each dtype of its domain that has no link, and for WHERE in each
  * width. */
+
+/* These kernels are long chains of dependent operations. On x86, GCC interleaves neighbouring vectors only if asked. */
+#if defined(__x86_64__) && !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off", "no-math-errno", "no-trapping-math")
+#endif
+
 #include "cpu/chains.h"
 #include "cpu/isa/row_loop.h"
 
@@ -8,11 +14,8 @@
 
 #define ATTEMPT(constant, dtype, Type, name, call) \
   ROW_ELEMENT(try_##name##_##dtype, Type, Type, Type, call(scalar_try_##name##_##dtype, x, y))
-FOR_FLOATS(ATTEMPT, sin, CALL_1)
-FOR_FLOATS(ATTEMPT, cos, CALL_1)
 FOR_FLOATS(ATTEMPT, mod, CALL_2)
 FOR_FLOATS(ATTEMPT, idiv, CALL_2)
-ATTEMPT(F32, f32, float, pow, CALL_2)
 
 /* Integers under 2^50 in magnitude pass to f64 and back by an addition, and divide there exactly, in vectors. */
 SPECIALISED bool divide_block_in_floats(bool wants_remainder, char *to, const char *a, const char *b) {
@@ -46,11 +49,8 @@ SPECIALISED row_element attempt_at(kerf_opcode opcode, kerf_dtype dtype) {
   if (dtype != KERF_F32 && dtype != KERF_F64) return NULL;
   bool is_f32 = dtype == KERF_F32;
   switch (opcode) {
-    case KERF_OP_SIN: return is_f32 ? try_sin_f32 : try_sin_f64;
-    case KERF_OP_COS: return is_f32 ? try_cos_f32 : try_cos_f64;
     case KERF_OP_MOD: return is_f32 ? try_mod_f32 : try_mod_f64;
     case KERF_OP_IDIV: return is_f32 ? try_idiv_f32 : try_idiv_f64;
-    case KERF_OP_POW: return is_f32 ? try_pow_f32 : NULL;
     default: return NULL;
   }
 }
@@ -59,11 +59,12 @@ SPECIALISED row_element attempt_at(kerf_opcode opcode, kerf_dtype dtype) {
 SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element element, row_widths width, int64_t count,
                            char *to, row_input a, row_input b) {
   bool divides = opcode == KERF_OP_IDIV || opcode == KERF_OP_MOD;
+  bool has_branches = (opcode >= KERF_OP_SIN && opcode <= KERF_OP_TAN) || (opcode == KERF_OP_POW && dtype < KERF_F32);
   if (attempt_at(opcode, dtype))
     row_by_attempts(attempt_at(opcode, dtype), element, width.a, count, to, a, b);
   else if (divides && dtype == KERF_I64 && VECTOR_BYTES > 16)
     divide_i64(opcode == KERF_OP_MOD, element, count, to, a, b);
-  else if (opcode == KERF_OP_POW || (divides && width.a == 8))
+  else if (has_branches || (divides && width.a == 8))
     row_one_by_one(element, width, count, to, a, b, b);
   else
     row_in_blocks(element, width, count, to, a, b, b);
@@ -81,11 +82,33 @@ SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element ele
   FOR_##domain(DEFINE, KERF_OP_##opcode, name, CALL_##operands)
 #include "base/elementwise.def"
 
+/* X(constant, dtype, C type, integer as wide, opcode, name, test, call) for each op with a shortcut. */
+#define IN_FLOATS(X, ...) X(F32, f32, float, int32_t, __VA_ARGS__) X(F64, f64, double, int64_t, __VA_ARGS__)
+#define FOR_SHORTCUTS(X)                    \
+  IN_FLOATS(X, EXP, exp, exponent, CALL_1)  \
+  IN_FLOATS(X, LOG, log, logarithm, CALL_1) \
+  IN_FLOATS(X, SIN, sin, angle, CALL_1)     \
+  IN_FLOATS(X, COS, cos, angle, CALL_1)     \
+  IN_FLOATS(X, TAN, tan, angle, CALL_1)     \
+  X(F32, f32, float, int32_t, POW, pow, power, CALL_2)
+
+#define SHORTCUT(constant, dtype, Type, Mask, opcode, name, test, call)                                          \
+  ROW_ELEMENT(test_##name##_##dtype, Mask, Type, Type, call(scalar_is_usual_##test##_##dtype, x, y) ? 0 : -1)    \
+  ROW_ELEMENT(usual_##name##_##dtype, Type, Type, Type, call(scalar_usual_##name##_##dtype, x, y))               \
+  static void quick_##name##_##dtype(int64_t count, char *to, const row_input *a, const row_input *b,            \
+                                     const row_input *c) {                                                       \
+    (void)c;                                                                                                     \
+    row_by_shortcut((row_shortcut){test_##name##_##dtype, usual_##name##_##dtype}, name##_##dtype, sizeof(Type), \
+                    count, to, *a, *b);                                                                          \
+  }
+FOR_SHORTCUTS(SHORTCUT)
+
 ROW_KERNEL(where_1, row_in_blocks, uint8_t, uint8_t, uint8_t, x ? y : z)
 ROW_KERNEL(where_2, row_in_blocks, uint16_t, uint8_t, uint16_t, x ? y : z)
 ROW_KERNEL(where_4, row_in_blocks, uint32_t, uint8_t, uint32_t, x ? y : z)
 ROW_KERNEL(where_8, row_in_blocks, uint64_t, uint8_t, uint64_t, x ? y : z)
 
+#pragma GCC diagnostic ignored "-Woverride-init" /* a shortcut takes the place of its general kernel */
 const row_elementwise ISA(elementwise_rows) = {{
 #define ENTRY(constant, dtype, Type, opcode, name) \
   [opcode][KERF_##constant] = KERF_##constant >= KERF_F32 && LINK_OF(opcode) != LINK_NONE ? NULL : name##_##dtype,
@@ -97,4 +120,6 @@ const row_elementwise ISA(elementwise_rows) = {{
                                      : sizeof(Type) == 4 ? where_4 \
                                                          : where_8,
 #include "base/dtypes.def"
-}};
+#define SHORTCUT_ENTRY(constant, dtype, Type, Mask, opcode, name, ...) \
+  [KERF_OP_##opcode][KERF_##constant] = quick_##name##_##dtype,
+    FOR_SHORTCUTS(SHORTCUT_ENTRY)}};

@@ -54,6 +54,43 @@ SPECIALISED void row_by_attempts(row_element attempt, row_element element, int w
   }
 }
 
+/* A form of an op that is shorter, and right for the inputs that pass its test. */
+typedef struct row_shortcut {
+  row_element test; /* gives an integer as wide as the inputs, which is 0 if they pass */
+  row_element element;
+} row_shortcut;
+
+/* Tests a span at a time, as a verdict on each block would cost what the shortcut saves. `general` takes the spans that
+   fail. The test can't overlap its reads with arithmetic, so the span before it fetches them. */
+SPECIALISED void row_by_shortcut(row_shortcut shortcut, row_kernel general, int width, int64_t count, char *to,
+                                 row_input a, row_input b) {
+  enum { SPAN = 8 * ROW_BLOCK, AHEAD_BYTES = 2048 };
+  for (int64_t next = 0, span; next < count; next += span) {
+    int64_t first = cpu_min(next, cpu_max(count - ROW_BLOCK, 0));
+    span = cpu_max(cpu_min(count - first, SPAN) & -ROW_BLOCK, ROW_BLOCK);
+    row_input x = {a.at + (first & a.mask) * width, a.mask}, y = {b.at + (first & b.mask) * width, b.mask};
+    uint32_t failed[ROW_BLOCK_BYTES / 4] = {0}, verdict[ROW_BLOCK_BYTES / 4], failures = 0;
+    for (int64_t block = 0; block < span; block += ROW_BLOCK) {
+      const char *left = x.at + (block & x.mask) * width, *right = y.at + (block & y.mask) * width;
+      for (int i = 0; i < ROW_BLOCK; i++)
+        shortcut.test((char *)verdict + i * width, left + i * width, right + i * width, right);
+      for (int i = 0; i < ROW_BLOCK * width / 4; i++) failed[i] |= verdict[i];
+    }
+    for (int i = 0; i < ROW_BLOCK * width / 4; i++) failures |= failed[i];
+    if (failures) general(cpu_min(span, count), to + first * width, &x, &y, &y);
+    for (int64_t block = 0; block < span && !failures; block += ROW_BLOCK) {
+      const char *left = x.at + (block & x.mask) * width, *right = y.at + (block & y.mask) * width;
+      char *out = to + (first + block) * width;
+      for (int byte = 0; byte < ROW_BLOCK * width; byte += 64) {
+        compute_prefetch(left, AHEAD_BYTES + byte);
+        compute_prefetch(out, AHEAD_BYTES + byte);
+      }
+      INDEPENDENT
+      for (int i = 0; i < ROW_BLOCK; i++) shortcut.element(out + i * width, left + i * width, right + i * width, right);
+    }
+  }
+}
+
 /* Defines the row_element `name`, which is `expression` of x (an A) and of y and z (each a B). */
 #define ROW_ELEMENT(name, To, A, B, expression)                                                             \
   static inline __attribute__((flatten)) void name(char *to, const char *a, const char *b, const char *c) { \

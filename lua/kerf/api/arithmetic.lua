@@ -101,12 +101,36 @@ function t:neg(options) end
 ---@return kerf.Tensor
 function t:abs(options) end
 
+--- -1, 0 or 1, in the same dtype. NaN stays.
+---
+---     kerf.tensor { -2, 0, 3 }:sign() --> {-1, 0, 1}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:sign(options) end
+
 --- The square root.
 ---
 ---     kerf.tensor { 4, 9 }:sqrt() --> {2, 3}
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function t:sqrt(options) end
+
+--- The length of the vector `(t, other)`, without overflow on the way.
+---
+---     kerf.tensor { 3, 5 }:hypot { 4, 12 } --> {5, 13}
+---@param other kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:hypot(other, options) end
+
+--- The point `weight` of the way from `t` to `other`. Integers give `f64`.
+---
+---     kerf.tensor { 0, 10 }:lerp(20, 0.25) --> {5, 12.5}
+---@param other kerf.Operand
+---@param weight kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:lerp(other, weight, options) end
 
 --- The exponential.
 ---
@@ -115,12 +139,40 @@ function t:sqrt(options) end
 ---@return kerf.Tensor
 function t:exp(options) end
 
+--- `exp(t) - 1`, accurate near 0.
+---
+---     kerf.tensor { 0, 1 }:expm1() --> {0, 1.718}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:expm1(options) end
+
 --- The natural logarithm.
 ---
 ---     kerf.tensor { 1, 10 }:log() --> {0, 2.303}
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function t:log(options) end
+
+--- The logarithm to base 2.
+---
+---     kerf.tensor { 1, 8 }:log2() --> {0, 3}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:log2(options) end
+
+--- The logarithm to base 10.
+---
+---     kerf.tensor { 1, 1000 }:log10() --> {0, 3}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:log10(options) end
+
+--- `log(1 + t)`, accurate near 0.
+---
+---     kerf.tensor { 0, 1 }:log1p() --> {0, 0.6931}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:log1p(options) end
 
 --- The sine of radians.
 ---
@@ -136,12 +188,62 @@ function t:sin(options) end
 ---@return kerf.Tensor
 function t:cos(options) end
 
+--- The tangent of radians.
+---
+---     kerf.tensor { 0, 1 }:tan() --> {0, 1.557}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:tan(options) end
+
+--- The inverse sine, from -pi/2 to pi/2.
+---
+---     kerf.tensor { 0, 1 }:asin() --> {0, 1.571}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:asin(options) end
+
+--- The inverse cosine, from 0 to pi.
+---
+---     kerf.tensor { 1, -1 }:acos() --> {0, 3.142}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:acos(options) end
+
+--- The inverse tangent, from -pi/2 to pi/2.
+---
+---     kerf.tensor { 0, 1 }:atan() --> {0, 0.7854}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:atan(options) end
+
+--- The angle of the point `(x, t)`, from -pi to pi.
+---
+---     kerf.tensor { 1, 0 }:atan2 { 0, -1 } --> {1.571, 3.142}
+---@param x kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:atan2(x, options) end
+
 --- The hyperbolic tangent.
 ---
 ---     kerf.tensor { 0, 100 }:tanh() --> {0, 1}
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function t:tanh(options) end
+
+--- The logistic function, `1 / (1 + exp(-t))`.
+---
+---     kerf.tensor { 0, 100 }:sigmoid() --> {0.5, 1}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:sigmoid(options) end
+
+--- The error function.
+---
+---     kerf.tensor { 0, 1 }:erf() --> {0, 0.8427}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:erf(options) end
 
 --- Rounds down.
 ---
@@ -170,6 +272,13 @@ function t:round(options) end
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function t:isnan(options) end
+
+--- Whether each element is neither NaN nor infinite.
+---
+---     kerf.tensor { 1, 1 / 0, 0 / 0 }:isfinite() --> {true, false, false}
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:isfinite(options) end
 
 --- Limits the values to a range. Either bound may be `nil`.
 ---
@@ -259,6 +368,22 @@ function t:bxor(other, options) end
 ---@return kerf.Tensor
 function t:bnot(options) end
 
+--- Shifts integers left, `t << count`. A count that is negative or beyond the width gives 0.
+---
+---     kerf.tensor { 1, 3 }:shl(2) --> {4, 12}
+---@param count kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:shl(count, options) end
+
+--- Shifts integers right, `t >> count`. Unlike Lua's, it keeps the sign.
+---
+---     kerf.tensor { 12, -12 }:shr(2) --> {3, -3}
+---@param count kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor
+function t:shr(count, options) end
+
 --- Takes from `a` where `mask` is true, and from `b` elsewhere.
 ---
 ---     t = kerf.range(1, 4)
@@ -282,10 +407,13 @@ function kerf.where(mask, a, b, options) end
 ---@return kerf.Tensor
 function t:cast(dtype, options) end
 
+---@class kerf.MatmulOptions: kerf.OutOptions
+---@field dtype? kerf.Dtype # the dtype to multiply and add in, such as `"i32"` for `i8` matrices
+
 --- The matrix product. Leading axes broadcast, as in NumPy.
 ---
 ---     kerf.tensor { { 1, 2 }, { 3, 4 } }:matmul(kerf.tensor { 1, 1 }) --> {3, 7}
 ---@param other kerf.Operand
----@param options? kerf.OutOptions
+---@param options? kerf.MatmulOptions
 ---@return kerf.Tensor
 function t:matmul(other, options) end

@@ -21,6 +21,8 @@ local kerf = {}
 ---@operator band(kerf.Operand): kerf.Tensor
 ---@operator bor(kerf.Operand): kerf.Tensor
 ---@operator bxor(kerf.Operand): kerf.Tensor
+---@operator shl(kerf.Operand): kerf.Tensor
+---@operator shr(kerf.Operand): kerf.Tensor
 ---@operator unm: kerf.Tensor
 ---@operator bnot: kerf.Tensor
 ---@operator len: integer
