@@ -164,6 +164,14 @@ static kerf_status read_text(kerf_context *context, const param *p, const kerf_a
   return KERF_OK;
 }
 
+static kerf_status read_generator(kerf_context *context, const kerf_arg *arg, attr *to) {
+  value v = {VALUE_SPEC};
+  TRY(read_tensor(context, arg, &v));
+  TRY(generator_check(context, &v));
+  to->generator = v.storage;
+  return KERF_OK;
+}
+
 static kerf_status read_as(reader *r, const param *p, const kerf_arg *arg, attr *to) {
   kerf_context *context = r->call->context;
   bool is_list = arg->kind >= KERF_ARG_INTS || (arg->kind == KERF_ARG_TEXT && strchr(arg->pointer, ','));
@@ -181,6 +189,7 @@ static kerf_status read_as(reader *r, const param *p, const kerf_arg *arg, attr 
     case PARAM_NAMED_SIZES: return fail(context, "give each by name, with kerf_arg_named");
     case PARAM_INTEGER: return read_integer(context, arg, &to->first);
     case PARAM_INTEGERS: return arg->kind == KERF_ARG_INTS ? use_list(arg, to) : read_integer(context, arg, &to->first);
+    case PARAM_GENERATOR: return read_generator(context, arg, to);
     case PARAM_FLAG:
       to->first = arg->integer != 0;
       return arg->kind == KERF_ARG_BOOL ? KERF_OK : refuse(context, arg, "a bool");

@@ -158,6 +158,9 @@ kerf_status graph_run(graph *g, const value *argument, const value *destination,
   for (int64_t i = 0; destination && i < g->results; i++) r.destinations += !spec_is_number(graph_result(g, i));
   outcome o;
   TRY(execute(&r, &o));
+  const captured_generator *captured = g->generators.item;
+  for (int64_t i = 0; i < g->generators.count; i++)
+    generator_in(captured[i].generator)->draws += (uint64_t)captured[i].draws;
   *result = o.result;
   return KERF_OK;
 }

@@ -33,7 +33,7 @@ static bool is_recorded(const kerf_context *context, unsigned kinds) {
 }
 
 kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool *are_new) {
-  unsigned kinds = 0;
+  unsigned kinds = g->generators.count && g->context->tracing ? 1U << VALUE_SIZE : 0;
   for (int64_t i = 0; i < g->inputs; i++) kinds |= 1U << argument[i].kind;
   *are_new = kinds < 1U << VALUE_SIZE;
   if (*are_new) return graph_run(g, argument, NULL, result);
@@ -41,9 +41,15 @@ kerf_status graph_dispatch(graph *g, const value *argument, value **result, bool
 }
 
 kerf_status call_dispatch(call *c, const char *location) {
-  unsigned kinds = has_unknown_sizes(c) ? 1U << VALUE_SIZE : 0;
+  storage *source = call_generator(c);
+  bool draws_later = source && c->context->tracing && generator_trace(source) != c->context->tracing->trace;
+  unsigned kinds = draws_later || has_unknown_sizes(c) ? 1U << VALUE_SIZE : 0;
   for (int64_t i = 0; i < c->inputs; i++) kinds |= 1U << c->in[i].kind;
-  if (kinds < 1U << VALUE_SIZE) return call_run(c);
+  if (kinds < 1U << VALUE_SIZE) {
+    TRY(call_run(c));
+    if (source) generator_in(source)->draws++;
+    return KERF_OK;
+  }
   TRY(call_infer(c));
   bool records = is_recorded(c->context, kinds);
   kerf_status status = check_targets(c, records);

@@ -35,12 +35,19 @@ typedef struct graph_value {
   bool is_shared; /* it is needed in more than one pass */
 } graph_value;
 
+/* A generator that the body captured, and the draws that each call makes from it. */
+typedef struct captured_generator {
+  storage *generator;
+  int64_t draws;
+} captured_generator;
+
 typedef struct graph graph;
 struct graph {
   kerf_context *context;
   int64_t references;
   arena memory;
   arena_list nodes, values; /* the inputs come first in both */
+  arena_list generators;
   int64_t inputs, steps, results;
   const int64_t *result;
   int measures; /* steps whose size depends on the data; each plans all before it again */

@@ -157,7 +157,7 @@ static kerf_status describe_call(graph *g, const call *c, const int64_t *id, nod
   return KERF_OK;
 }
 
-kerf_status graph_record(graph *g, call *c, const char *location) {
+static kerf_status record_call(graph *g, call *c, const char *location) {
   for (int i = 0, params = op_params(c->op); i < params; i++)
     for (int64_t k = 0; attr_holds_dims(&c->op->params[i], &c->attr[i]) && k < c->attr[i].count; k++)
       if (attr_items(&c->attr[i])[k] == DIM_UNKNOWN) return refuse_unknown(g);
@@ -172,6 +172,35 @@ kerf_status graph_record(graph *g, call *c, const char *location) {
   TRY(describe_call(g, c, id, &n));
   TRY(intern(g, n, c->out, mark, &first));
   for (int64_t i = 0; i < c->outputs; i++) c->out[i] = graph_at(g, first + i)->value;
+  return KERF_OK;
+}
+
+static captured_generator *capture(graph *g, storage *source) {
+  captured_generator *entry = g->generators.item;
+  for (int64_t i = g->generators.count - 1; i >= 0; i--)
+    if (entry[i].generator == source) return &entry[i];
+  entry = arena_append(&g->memory, &g->generators, sizeof *entry);
+  if (!entry) return NULL;
+  *entry = (captured_generator){source, 0};
+  storage_retain(source);
+  return entry;
+}
+
+/* A generator that the body itself made starts afresh at each call, so its draws have a fixed state. */
+kerf_status graph_record(graph *g, call *c, const char *location) {
+  storage *source = call_generator(c);
+  if (!source) return record_call(g, c, location);
+  if (generator_trace(source) == g->trace) {
+    *c->attr = (attr){true, true, 2, .item = (const int64_t *)generator_in(source)};
+    TRY(record_call(g, c, location));
+    generator_in(source)->draws++;
+    return KERF_OK;
+  }
+  captured_generator *entry = capture(g, source);
+  if (!entry) return KERF_NO_MEMORY;
+  c->attr->count = entry->draws + 1;
+  TRY(record_call(g, c, location));
+  entry->draws++;
   return KERF_OK;
 }
 
@@ -197,6 +226,8 @@ void graph_drop(graph *g) {
   kerf_context *context = g->context;
   cache_clear(&g->cache);
   storage_drop(g->scratch);
+  for (int64_t i = 0; i < g->generators.count; i++)
+    storage_drop(((captured_generator *)g->generators.item)[i].generator);
   arena_close(&g->memory);
   context_release(context, g, sizeof *g);
   context_drop(context);

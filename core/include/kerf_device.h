@@ -250,6 +250,24 @@ typedef struct kerf_fourier_plan {
   kerf_complex_line to, from, factors;
 } kerf_fourier_plan;
 
+/* ---- Random values ---- */
+
+typedef enum kerf_distribution {
+  KERF_UNIFORM, /* in [0, 1), in a float dtype: the top 11, 8, 24 or 53 bits of word i */
+  KERF_NORMAL, /* in a float dtype: values 2i and 2i + 1 come from block i, in f64, and are rounded once */
+  KERF_INTEGERS, /* from `low` to `high` inclusive, in a dtype that holds both: block i is a 128-bit fraction */
+  KERF_PERMUTATION, /* of 1 to `count`, in i64: word i gives the place of i + 1 among the first i + 1 */
+} kerf_distribution;
+
+/* Writes `count` contiguous values. Block i is Philox4x32-10 with the key `seed` and the counter (i, `draw`), read as
+   the words 2i and 2i + 1. cpu/isa/random.c has the arithmetic, which must be followed bit for bit. */
+typedef struct kerf_random_plan {
+  kerf_distribution distribution;
+  int32_t seed, draw, low, high; /* places in frame->scalar */
+  int64_t count;
+  kerf_access to;
+} kerf_random_plan;
+
 typedef enum kerf_plan_kind {
 #define KERF_PLAN(constant, name, member, label) KERF_PLAN_##constant,
 #include "../base/plans.def"
@@ -269,6 +287,7 @@ typedef struct kerf_plan {
     kerf_scan_plan scan;
     kerf_sort_plan sort;
     kerf_matmul_plan matmul;
+    kerf_random_plan random;
     kerf_filter_plan filter;
     kerf_convolve_plan convolve;
     kerf_sample_plan sample;

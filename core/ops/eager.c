@@ -138,8 +138,9 @@ static kerf_status lower_call(const request *r, lowering *l, executable *e) {
   call_lower(l, &c, in, out);
   if (l->status || share_if_able(&c, l, e, *out)) return l->status;
   if (c.sharing == SHARES_OR_FAILS)
-    return fail(c.context, "%S with the strides %L can't be seen as %S without a copy; use reshape", &c.in[0].spec,
-                c.in[0].layout.stride, (int64_t)c.in[0].spec.rank, &c.out[0].spec);
+    return fail(c.context, "%S with the strides %L can't be seen as %S without a copy; use %s", &c.in[0].spec,
+                c.in[0].layout.stride, (int64_t)c.in[0].spec.rank, &c.out[0].spec,
+                c.op == &op_bitcast ? "contiguous first" : "reshape");
   executable_store(r, l, e, out, r->staged && !(c.op->traits & OP_KEEPS_REST));
   return l->status;
 }

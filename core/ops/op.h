@@ -4,7 +4,7 @@
 #define KERF_OPS_OP_H
 
 #include "lower/lower.h"
-#include "tensor/value.h"
+#include "tensor/generator.h"
 
 enum { MAX_PARAMS = 7, MAX_PIECES = 1 << 24, UNKNOWN_AXIS = -1 };
 
@@ -32,6 +32,7 @@ typedef enum param_type {
   PARAM_CHOICE, /* a position in `choices` */
   PARAM_REAL, /* a double */
   PARAM_TEXT,
+  PARAM_GENERATOR, /* always the first; see call_generator */
 } param_type;
 
 typedef enum param_use { REQUIRED, OPTIONAL, OPTION } param_use;
@@ -53,6 +54,7 @@ typedef struct attr {
   union {
     int64_t first; /* also the single value of a parameter that is not a list */
     double real;
+    storage *generator;
   };
   const int64_t *item;
   const char *text;
@@ -146,6 +148,12 @@ struct call {
 };
 
 void call_open(call *c, kerf_context *context, const op *o);
+
+/* The generator that the call draws from, or NULL. The attribute's `count` is the draw's place among those that one
+   run makes from it, from 1. As a list, the attribute is a fixed state instead, and there is no generator. */
+static inline storage *call_generator(const call *c) {
+  return c->op->params->type == PARAM_GENERATOR && !c->attr->is_list ? c->attr->generator : NULL;
+}
 
 /* ---- For rules ---- */
 

@@ -64,6 +64,36 @@ static lazy *lower_as_output(lowering *l, const call *c, lazy *const *in) {
   return lower_reshape(l, in[0], c->out[0].spec);
 }
 
+static kerf_status infer_bitcast(call *c) {
+  const spec *x = call_input(c, 0);
+  kerf_dtype dtype = (kerf_dtype)c->attr[1].first;
+  int from = dtype_width(x->dtype), to = dtype_width(dtype);
+  TRY(call_outputs(c, 1, dtype, x->rank));
+  if (from == to || x->rank == UNRANKED) return KERF_OK;
+  if (x->rank == 0) return fail(c->context, "%S has no axis to take up the change of width; unsqueeze it first", x);
+  dim *last = &call_sizes(c, 0)[x->rank - 1], bytes = dim_multiply(c->context, *last, from);
+  if (dim_never_divisible(c->context, bytes, to))
+    return fail(c->context, "the last axis of %S has %D bytes, which is not a whole number of %T", x, bytes, dtype);
+  *last = dim_divide_exactly(c->context, bytes, to);
+  return KERF_OK;
+}
+
+static lazy *lower_bitcast(lowering *l, const call *c, lazy *const *in) {
+  const spec *y = &c->out[0].spec;
+  int from = dtype_width(in[0]->spec.dtype), to = dtype_width(y->dtype), last = y->rank - 1;
+  place p = lower_place(l, in[0]);
+  if (l->status) return &l->nothing;
+  bool is_spread = from != to && in[0]->spec.size[last] > 1 && p.layout.stride[last] != from && spec_count(y);
+  if (is_spread) p = lower_place(l, lower_snapshot(l, in[0]));
+  int64_t *stride = lower_take(l, (size_t)y->rank * sizeof *stride);
+  if (!stride) return &l->nothing;
+  for (int a = 0; a < y->rank; a++) stride[a] = a == last && from != to ? to : p.layout.stride[a];
+  p.layout = (layout){*y, stride, p.layout.offset};
+  return lower_load(l, &p);
+}
+
+const op op_bitcast = {
+    "bitcast", {SELF, {"dtype", PARAM_DTYPE}}, infer_bitcast, lower_bitcast, .sharing = SHARES_OR_FAILS};
 const op op_view = {"view",          {SELF, {"shape", PARAM_SIZES}}, infer_reshape,
                     lower_as_output, .sharing = SHARES_OR_FAILS,     .traits = OP_RESHAPES};
 const op op_reshape = {"reshape",       {SELF, {"shape", PARAM_SIZES}}, infer_reshape,

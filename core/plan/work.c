@@ -60,6 +60,8 @@ static double fourier_work(const kerf_fourier_plan *p) {
   return points(&p->nest) * (double)p->length * doublings;
 }
 
+static double random_work(const kerf_random_plan *p) { return (double)p->count; }
+
 double plan_work(const kerf_plan *plan) {
 #define KERF_PLAN(constant, name, member, label) \
   if (plan->kind == KERF_PLAN_##constant) return name##_work(&plan->member);

@@ -172,6 +172,7 @@ static kerf_status read_as(arguments *a, int index, const param *p, const char *
     case PARAM_INTEGERS:
       return lone ? integer_item(a, index, what, &to->first) : read_list(a, index, what, integer_item, to);
     case PARAM_REAL: return real_item(a, index, what, &to->first);
+    case PARAM_GENERATOR: return read_generator(a->L, a->s, index, a->call.op->name, &to->generator);
     case PARAM_CHOICE: return read_choice(a, index, p, what, to);
     default: return read_setting(a, index, p, what, to);
   }

@@ -23,6 +23,11 @@ kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op 
 /* All arguments from `index` on. */
 kerf_status arguments_read_slice(const arguments *a, int index, attr *items);
 
+/* `method` is for the message. */
+kerf_status read_generator(lua_State *L, const state *s, int index, const char *method, storage **result);
+
+/* Adds its method to the table on top of the stack. Raises. */
+void binding_add_op(lua_State *L, const op *o);
 /* Runs the op on the stack's values, as its method does. Raises. */
 int binding_call_op(lua_State *L, state *s, const op *o);
 /* The same, and quicker when it has just been done, for slice and the ops that give views as pieces. */

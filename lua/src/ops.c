@@ -123,6 +123,8 @@ static void set_op(lua_State *L, const op *o, lua_CFunction function, const char
   lua_setfield(L, -2, name);
 }
 
+void binding_add_op(lua_State *L, const op *o) { set_op(L, o, call_method, o->name); }
+
 static void add_operators(lua_State *L, const state *s, reference metatable) {
   static const struct {
     const char *event;
@@ -153,7 +155,7 @@ void binding_open_ops(lua_State *L, state *s) {
   binding_push(L, s, METHODS);
   lua_newtable(L);
   for (const op *const *o = OPS; *o; o++) {
-    if (*o == &op_expect) continue;
+    if (*o == &op_expect || (*o)->params->type == PARAM_GENERATOR) continue;
     lua_pushvalue(L, (*o)->traits & OP_FUNCTION ? module : (*o)->traits & OP_INTERNAL ? module + 2 : module + 1);
     bool gives_views = *o == &op_slice || ((*o)->traits & OP_PIECES && (*o)->sharing == SHARES_ALWAYS);
     set_op(L, *o, gives_views ? call_view_method : call_method, (*o)->name);

@@ -1,10 +1,15 @@
 /* Random draws against Philox's published answers and a plain reading of their definitions. */
-#include "tensor/random.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include "operands.h"
+#include "tensor/generator.h"
+
+typedef struct random_request {
+  kerf_distribution kind;
+  kerf_dtype dtype;
+  int64_t count, low, high;
+} random_request;
 
 static void philox(uint64_t seed, uint64_t number, uint64_t pair, uint64_t word[2]) {
   uint32_t x[4] = {(uint32_t)pair, (uint32_t)(pair >> 32), (uint32_t)number, (uint32_t)(number >> 32)};
@@ -31,13 +36,13 @@ static void the_reference_gives_the_published_answers(void **state) {
 
 static long double fraction(uint64_t word, int bits) { return ldexpl(word >> (64 - bits), -bits); }
 
-static void check_value(random_generator from, const random_request *request, int64_t i, long double actual) {
+static void check_value(generator from, const random_request *request, int64_t i, long double actual) {
   uint64_t word[2];
   kerf_dtype dtype = request->dtype;
-  philox(from.seed, from.draws, (uint64_t)(request->kind == RANDOM_INTEGERS ? i : i / 2), word);
-  if (request->kind == RANDOM_UNIFORM) {
+  philox(from.seed, from.draws, (uint64_t)(request->kind == KERF_INTEGERS ? i : i / 2), word);
+  if (request->kind == KERF_UNIFORM) {
     assert_true(actual == fraction(word[i % 2], (int[]){11, 8, 24, 53}[dtype - KERF_F16]));
-  } else if (request->kind == RANDOM_NORMAL) {
+  } else if (request->kind == KERF_NORMAL) {
     long double radius = sqrtl(-2 * logl(1 - fraction(word[0], 53))), angle = (fraction(word[1], 53) - 0.5) * M_PI_2l;
     long double exact = radius * (i % 2 != (int64_t)(word[1] >> 1 & 1) ? sinl(angle)
                                   : word[1] & 1                        ? -cosl(angle)
@@ -55,28 +60,46 @@ static void every_value_follows_from_its_position(void **state) {
   (void)state;
   draw_seed(60);
   kerf_context *context = kerf_open(NULL);
-  for (int trial = 0; trial < 300; trial++) {
-    random_request request = {.kind = (random_kind)(trial % 3),
+  for (int trial = 0; trial < 150; trial++) {
+    random_request request = {.kind = (kerf_distribution)(trial % 3),
                               .dtype = (kerf_dtype)draw(KERF_F16, KERF_F64),
                               .count = draw(1, trial < 12 ? 40000 : 300)};
-    if (request.kind == RANDOM_INTEGERS) {
+    if (request.kind == KERF_INTEGERS) {
       request.dtype = (kerf_dtype)draw(KERF_I8, KERF_I64);
       int spare = 64 - 8 * dtype_width(request.dtype);
       request.low = draw(0, 3) ? (int64_t)(draw_bits() | UINT64_C(1) << 63) >> draw(spare, 63) : INT64_MIN >> spare;
       request.high = draw(0, 1) ? (int64_t)(draw_bits() >> 1) >> draw(spare, 63) : INT64_MAX >> spare;
     }
-    operands all = {0};
-    kerf_nest nest = {1, {request.count}};
-    kerf_access to = operands_add(&all, &nest, request.dtype, dtype_width(request.dtype), LAYOUT_DENSE);
-    random_generator before = {draw_bits(), draw_bits()}, generator = before;
+    generator before = {draw_bits(), draw_bits()};
+    kerf_tensor *source =
+        kerf_op(context, "full",
+                KERF_ARGS(KERF_INTS(2), KERF_INTS((int64_t)before.seed, (int64_t)before.draws), kerf_arg_text("i64")));
+    kerf_arg g = kerf_arg_tensor(source), shape = kerf_arg_int(request.count),
+             dtype = kerf_arg_text(dtype_name(request.dtype));
     context->services.threads = (int)draw(1, 4);
-    random_draw(context, &generator, &request, element_address(&all, &nest, &to, 0));
-    assert_true(generator.draws == before.draws + 1);
-    for (int64_t i = 0; i < request.count; i++)
-      check_value(before, &request, i, element_value(request.dtype, element_read(&all, &nest, &to, i)));
-    operands_free(&all);
+    for (int call = 0; call < 2; call++, before.draws++) {
+      kerf_tensor *drawn =
+          request.kind == KERF_INTEGERS
+              ? kerf_op(context, "integers",
+                        KERF_ARGS(g, kerf_arg_int(request.low), kerf_arg_int(request.high), shape, dtype))
+              : kerf_op(context, request.kind == KERF_UNIFORM ? "uniform" : "normal", KERF_ARGS(g, shape, dtype));
+      assert_non_null(drawn);
+      size_t width = (size_t)dtype_width(request.dtype);
+      static char values[40000 * 8];
+      assert_int_equal(kerf_read(context, drawn, values, (size_t)request.count * width), KERF_OK);
+      for (int64_t i = 0; i < request.count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, values + (size_t)i * width, width);
+        check_value(before, &request, i, element_value(request.dtype, bits));
+      }
+      kerf_release(drawn);
+    }
+    kerf_release(source);
   }
-  context_close(context);
+  kerf_tensor *wrong = kerf_op(context, "range", KERF_ARGS(kerf_arg_int(1), kerf_arg_int(3)));
+  assert_non_null(wrong);
+  assert_null(kerf_op(context, "uniform", KERF_ARGS(kerf_arg_move(wrong), kerf_arg_int(1))));
+  kerf_close(context);
 }
 
 int main(void) {

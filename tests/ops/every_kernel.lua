@@ -23,7 +23,9 @@ for _, dtype in ipairs(DTYPES) do
   for op in ("sign expm1 log2 log10 log1p tan asin acos atan erf sigmoid isfinite"):gmatch "%S+" do
     show(op .. " " .. dtype, x[op](x))
   end
-  for op in (dtype:find "f" and "atan2 hypot pow" or "shl shr"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
+  for op in (dtype:find "f" and "atan2 hypot pow" or "shl shr"):gmatch "%S+" do
+    show(op .. " " .. dtype, x[op](x, y))
+  end
   for op in ("add sub mul div idiv mod minimum maximum lt"):gmatch "%S+" do show(op .. " " .. dtype, x[op](x, y)) end
   for op in ("sum mean var min max argmin argmax cumsum argsort sort prod norm median softmax"):gmatch "%S+" do
     show(op .. " " .. dtype, kerf.concat { x[op](x, 1):flatten(), x[op](x, 2):flatten() })
@@ -54,5 +56,6 @@ for _, dtype in ipairs { "f32", "f64" } do
   show("usual " .. dtype, kerf.concat { x:exp(), x:log(), x ^ 2.2, x:lerp(x:flip(), 0.3) })
   show("far " .. dtype, kerf.concat { (x * 1e20):sin(), (x * 1e9):cos(), (x * 1e6):tan() })
 end
+show("choice", g:choice(g:uniform { 99, 50 }))
 show("pow f32", operand "f32" ^ g:normal({ 131 }, "f32"):round())
 show("root f32", operand("f32"):abs() ^ g:normal({ 131 }, "f32"))

@@ -66,6 +66,60 @@ describe("making tensors", function()
     expect.refusal("range", function() kerf.range(1, 1 / 0) end)
   end)
 
+  it("takes named sizes in range and linspace", function()
+    local n = #kerf.spec "f32[N]"
+    expect.shaped("i64[N] i64[N] i64[(N+1)//2] i64[?] f64[?] f32[N]", {
+      kerf.range(1, n), kerf.range(n - 1, 0, -1), kerf.range(1, n, 2), kerf.range(3, n), kerf.range(0, n, 0.5),
+      kerf.linspace(0, 1, n, "f32"),
+    })
+    local function body(x, top)
+      return kerf.range(1, #x) * x, kerf.range(3, #x), kerf.range(#x, 1, -2, "u8"), kerf.range(0, #x, 0.1),
+        kerf.linspace(-1, top, #x, "f32")
+    end
+    local p = kerf.pipeline({ "f64[N]", "number" }, body)
+    for size = 0, 5 do expect.identical({ body(kerf.ones { size }, size / 3) }, { p(kerf.ones { size }, size / 3) }) end
+    expect.refusal("the last value must be a finite number", function() p(kerf.ones { 2 }, 1 / 0) end)
+    expect.refusal("decides a size", function()
+      kerf.pipeline({ "integer" }, function(k) return kerf.range(1, k) end)
+    end)
+  end)
+
+  it("adds up a long range of floats as a loop does", function()
+    local values = {}
+    for x = 0.3, 5000, 0.1 do values[#values + 1] = x end
+    expect.identical({ kerf.tensor(values) }, { kerf.range(0.3, 5000, 0.1) })
+  end)
+
+  it("writes ranges to `out`, and refuses values that are not whole for integers", function()
+    local out = kerf.zeros({ 3, 2 }, "i16")
+    kerf.range(4, 6, nil, "i16", { out = out[":, 1"] })
+    kerf.linspace(0, -8, 3, "i16", { out = out["::-1, 2"] })
+    expect.values({ { 4, -8 }, { 5, -4 }, { 6, 0 } }, out)
+    expect.refusal("1.5 does not fit in i32", function() kerf.range(1, 2, 0.5, "i32") end)
+    expect.refusal("0.5 does not fit in i32", function() kerf.linspace(0, 1, 3, "i32") end)
+  end)
+
+  it("sees the same bytes as another dtype", function()
+    local x = kerf.random(1):integers(0, 63, { 3, 8 }, "u8")
+    for _, dtype in ipairs(elements.NUMBERS) do
+      local seen = x:flip():bitcast(dtype)
+      assert.is_true(seen:shares(x))
+      expect.identical({ kerf.frombytes(x:flip():bytes(), { 3, 64 // elements.bits(dtype) }, dtype) }, { seen })
+      expect.identical({ x:flip() }, { seen:bitcast "u8" })
+    end
+    local function body(t)
+      local bits = t:bitcast "i32"
+      return (bits + 1):bitcast "f32" - t, t:transpose():contiguous():bitcast "u16", t + bits, t[2]:bitcast "f64"
+    end
+    local floats = x:bitcast "f32"
+    expect.identical({ body(floats) }, { kerf.pipeline({ "f32[N, 2]" }, body)(floats) })
+    expect.shaped("u8[N, 4*M] f64[N, M/2]", { kerf.spec "f32[N, M]":bitcast "u8", kerf.spec "f32[N, M]":bitcast "f64" })
+    expect.shaped("u8[0, 8] i8[8, 3]", { floats["1:0"]:bitcast "u8", x:transpose():bitcast "i8" })
+    expect.refusal("not a whole number of f32", function() x[":, 1:6"]:bitcast "f32" end)
+    expect.refusal("use contiguous first", function() x[":, ::2"]:bitcast "f32" end)
+    expect.refusal("unsqueeze it first", function() kerf.zeros({}):bitcast "u8" end)
+  end)
+
   it("spaces values evenly, with both ends exact", function()
     expect.values(
       { { 0, 0.25, 0.5, 0.75, 1 }, { 3 }, {} },

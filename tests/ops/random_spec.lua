@@ -1,3 +1,4 @@
+local expect = require "tests.support.expect"
 local kerf = require "kerf"
 
 local function refuses(message, ...)
@@ -90,6 +91,62 @@ describe("kerf.random", function()
     assert.is_true(dense:equals(expected) and strided:equals(expected))
   end)
 
+  it("chooses in proportion to the weights, and never a weight of 0", function()
+    local weights = kerf.tensor({ 0, 1, 0, 3, 0 }, "u8"):broadcast { 200, 100, 5 }
+    local chosen = kerf.random(10):choice(weights)
+    local drawn = kerf.random(10):uniform { 200, 100 }
+    expect.identical({ kerf.where(drawn:lt(0.25), 2, 4) }, { chosen })
+    assert.equal(2, kerf.random(1):choice { 0, 5e-324, 0 })
+    expect.shaped("i64[0]", kerf.random(1):choice(kerf.ones { 0, 3 }))
+    expect.shaped("i64[B]", kerf.random(1):choice(kerf.spec "f32[B, V]"))
+    local g = kerf.random(1)
+    refuses("a weight is -1", g.choice, g, { 2, -1 })
+    refuses("nan", g.choice, g, { 2, 0 / 0 })
+    refuses("infinity", g.choice, g, { 2, 1 / 0 })
+    refuses("all 0", g.choice, g, { { 1, 1 }, { 0, 0 } })
+    refuses("nothing to choose from", g.choice, g, kerf.ones { 3, 0 })
+    assert.equal("random(1) after 0 draws", tostring(g))
+  end)
+
+  it("clones its state", function()
+    local g = kerf.random(11)
+    g:uniform { 1 }
+    local twin = g:clone()
+    expect.identical({ g:normal { 5 }, g:permutation(5) }, { twin:normal { 5 }, twin:permutation(5) })
+  end)
+
+  it("draws in a pipeline what the body would, call after call", function()
+    local function body(g, other, x, top)
+      g:uniform { 7 } -- unused, but a draw all the same
+      local kept = x:filter(g:uniform({ #x }):lt(0.5))
+      local noise = g:normal { 3 } - g:normal { 3 }
+      local own = kerf.random(3)
+      return kept + other:normal { #kept }, noise, own:uniform { #x }, own:uniform { 2 }, own:permutation(#x),
+        g:integers(1, #x, { 4 }), g:integers(0, top, { 4 }, "u8"), x:take(other:permutation(#x)), g:choice(x)
+    end
+    local g, other, twin, other_twin = kerf.random(1), kerf.random(2), kerf.random(1), kerf.random(2)
+    local inner = kerf.pipeline({ "f64[N]", "integer" }, function(...) return body(g, other, ...) end)
+    local outer = kerf.pipeline({ "f64[M]", "integer" }, function(...) return inner(...) end)
+    inner:explain()
+    for _, size in ipairs { 9, 9, 200, 9 } do
+      local x = kerf.linspace(1, 2, size)
+      for _, p in ipairs { inner, outer } do
+        expect.identical({ body(twin, other_twin, x, size) }, { p(x, size) })
+        refuses("do not all fit in u8", p, x, 256)
+      end
+    end
+    assert.equal(tostring(twin), tostring(g))
+  end)
+
+  it("lives as long as a pipeline that captured it", function()
+    local p = (function(g) return kerf.pipeline({}, function() return g:uniform { 2 } end) end)(kerf.random(4))
+    local twice, twin = kerf.pipeline({}, function() return p(), p() end), kerf.random(4)
+    p:free()
+    collectgarbage()
+    for _ = 1, 2 do expect.identical({ twin:uniform { 2 }, twin:uniform { 2 } }, { twice() }) end
+    refuses("clone it outside the body", kerf.pipeline, {}, function() return twin:clone():uniform { 1 } end)
+  end)
+
   it("refuses bad arguments, and then has not moved on", function()
     local g = kerf.random(9)
     refuses("the seed is missing", kerf.random)
@@ -104,8 +161,8 @@ describe("kerf.random", function()
     refuses("the count -1 is negative", g.permutation, g, -1)
     refuses("too large", g.permutation, g, math.maxinteger)
     refuses("no use for", g.permutation, g, 3, "i32")
-    refuses("not an option", g.uniform, g, { 3 }, nil, { low = 1 })
-    refuses("out must be a tensor f64[3]", g.uniform, g, { 3 }, nil, { out = kerf.zeros { 4 } })
+    refuses('unknown option "low"', g.uniform, g, { 3 }, nil, { low = 1 })
+    refuses("must be exactly f64[3]", g.uniform, g, { 3 }, nil, { out = kerf.zeros { 4 } })
     refuses("read-only", g.uniform, g, { 3 }, nil, { out = kerf.zeros({ 1 }):broadcast { 3 } })
     assert.equal("random(9) after 0 draws", tostring(g))
   end)

@@ -21,6 +21,11 @@ function scenarios.making(v)
     kerf.random(1):normal { 3 },
     kerf.random(1):permutation(4)
 end
+function scenarios.drawing(v)
+  local g = kerf.random(1)
+  local p = kerf.pipeline({ "f32[N, 6]" }, function(x) return g:integers(1, #x, { #x }) + kerf.range(1, #x) end)
+  return p(v.a), g:clone():choice(v.a), v.a:bitcast "u8", v.a:lerp(v.b, 0.5)
+end
 function scenarios.reading(v)
   return v.a:transpose():totable(), v.a:flip():bytes(), v.a:shape(), v.a:strides(), v.a[2][3], v.a:equals(v.b)
 end

@@ -70,13 +70,14 @@ local DTYPES = require("tests.support.elements").DTYPES
 -- The kinds of a call's arguments after the first: axis, Axes, number, list, pairs, tensor, dtype, string, Tensors.
 local METHODS = {
   [""] = [[clone contiguous free shape rank count dtype strides is_contiguous item totable bytes spec device neg abs
-           sqrt exp log sin cos tanh floor ceil round isnan bnot unique nonzero]],
+           sqrt exp log sin cos tanh floor ceil round isnan bnot unique nonzero sign tan asin acos atan log2 log10
+           log1p expm1 erf sigmoid isfinite]],
   a = "size unstack flip squeeze unsqueeze cumsum argsort sort diff softmax fft rfft",
   A = "permute sum mean min max std var argmin argmax any all prod norm median",
   aa = "transpose flatten",
   an = "select",
   ann = "narrow",
-  d = "cast",
+  d = "cast bitcast",
   l = "view reshape broadcast tile resize slice histogram searchsorted quantile",
   la = "split partition take gather filter",
   ll = "crop tiles slice",
@@ -92,7 +93,9 @@ local METHODS = {
   pl = "warp",
   s = "slice to rearrange",
   snn = "slice",
-  t = "add sub mul div idiv mod pow minimum maximum eq lt ge band bxor matmul assign shares equals allclose",
+  t = [[add sub mul div idiv mod pow minimum maximum eq lt ge band bxor matmul assign shares equals allclose atan2 hypot
+        shl shr]],
+  tt = "lerp",
   ta = "take gather filter",
   tl = "warp crop",
   to = "convolve sample",
@@ -111,6 +114,7 @@ local OPTIONS = {
   { "value", "n" },
   { "names", "l" },
   { "ddof", "n" },
+  { "dtype", "d" },
   { "skipnan", "b" },
   { "descending", "b" },
   { "border", "s" },
@@ -146,6 +150,7 @@ local CALLS = {
   { "nn", function(a, b) return a * b - a // b end },
   { "nld", function(seed, ...) return kerf.random(seed):normal(...) end },
   { "nnl", function(...) return kerf.random(1):integers(...) end },
+  { "t", function(weights) return kerf.random(1):choice(weights) end },
   { "n", function(n) return kerf.random(1):permutation(n) end },
 }
 do

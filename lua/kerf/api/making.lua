@@ -71,22 +71,24 @@ function kerf.full(shape, value, dtype, options) end
 --- The values of a numeric `for`, so `last` is included. The dtype is `i64` if the arguments are integers.
 ---
 ---     kerf.range(1, 7, 3) --> {1, 4, 7}
----@param first number
----@param last number
----@param step? number
+---@param first number|kerf.Size
+---@param last number|kerf.Size
+---@param step? number|kerf.Size
 ---@param dtype? kerf.Dtype
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
-function kerf.range(first, last, step, dtype) end
+function kerf.range(first, last, step, dtype, options) end
 
 --- `n` evenly spaced values, with both ends among them.
 ---
 ---     kerf.linspace(0, 1, 3) --> {0, 0.5, 1}
 ---@param first number
 ---@param last number
----@param n integer
+---@param n kerf.Size
 ---@param dtype? kerf.Dtype
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
-function kerf.linspace(first, last, n, dtype) end
+function kerf.linspace(first, last, n, dtype, options) end
 
 --- Copies little-endian, row-major elements from a string of exactly the right length.
 ---
@@ -98,6 +100,7 @@ function kerf.linspace(first, last, n, dtype) end
 function kerf.frombytes(bytes, shape, dtype) end
 
 --- A generator. A seed gives the same values on every machine, with any number of threads.
+--- A pipeline whose body captures it draws afresh at each call.
 ---
 ---     kerf.random(1):normal { 3 }:equals(kerf.random(1):normal { 3 }) --> true
 ---@param seed integer
@@ -128,8 +131,8 @@ function random:normal(shape, dtype, options) end
 --- Integers from `low` to `high`, both included, in `i64` by default.
 ---
 ---     kerf.random(1):integers(1, 6, { 1000 }):max() --> 6
----@param low integer
----@param high integer
+---@param low kerf.Size
+---@param high kerf.Size
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
 ---@param options? kerf.OutOptions
@@ -139,9 +142,24 @@ function random:integers(low, high, shape, dtype, options) end
 --- The numbers 1 to `n` in random order. Give it to `take` to shuffle rows.
 ---
 ---     kerf.random(1):permutation(4):sum() --> 10
----@param n integer
+---@param n kerf.Size
 ---@param options? kerf.OutOptions
 ---@return kerf.Tensor
 function random:permutation(n, options) end
+
+--- One index for each row of weights along the last axis, in proportion to them. A single row gives a Lua integer.
+--- The weights need not add up to 1, but none may be negative.
+---
+---     kerf.random(1):choice { { 0, 5, 0 }, { 0.1, 0, 0 } } --> {2, 1}
+---@param weights kerf.Operand
+---@param options? kerf.OutOptions
+---@return kerf.Tensor|integer
+function random:choice(weights, options) end
+
+--- A generator in the same state, which then goes its own way.
+---
+---     kerf.random(1):clone():uniform { 3 }:equals(kerf.random(1):uniform { 3 }) --> true
+---@return kerf.Random
+function random:clone() end
 
 return kerf

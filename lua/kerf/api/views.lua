@@ -131,6 +131,13 @@ function t:reshape(shape) end
 ---@return kerf.Tensor
 function t:view(shape) end
 
+--- A view of the same bytes as another dtype. If the width differs, the last axis changes, and must be contiguous.
+---
+---     kerf.tensor({ 1, 258 }, "u16"):bitcast "u8" --> {1, 0, 2, 1}
+---@param dtype kerf.Dtype
+---@return kerf.Tensor
+function t:bitcast(dtype) end
+
 --- Merges a run of axes, by default all. It copies only if it must.
 ---
 ---     kerf.zeros { 8, 28, 28 }:flatten(2, 3) --> f64[8, 784]
