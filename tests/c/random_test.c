@@ -2,8 +2,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/context.h"
 #include "operands.h"
-#include "tensor/generator.h"
+
+typedef struct generator {
+  uint64_t seed, draws;
+} generator;
 
 typedef struct random_request {
   kerf_distribution kind;
