@@ -1,6 +1,6 @@
 /* Random draws against Philox's published answers and a plain reading of their definitions. */
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/context.h"
 #include "operands.h"
