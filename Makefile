@@ -19,8 +19,9 @@ $(BUILD)/cuda/%: private KERF_CFLAGS += $(call FRAME_LIMIT,20480)
 KERF_LIBS := -pthread -lm -ldl $(if $(SANITIZE),-fsanitize=$(SANITIZE))
 COMPILE = $(CC) $(KERF_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(KERF_CFLAGS) -MMD -MP
 
-ISAS := base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2)
+ISAS := base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512
 KERNEL_FLAGS ?= -O3
 
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*/*.c core/platform/posix/*.c cuda/*.c)) \

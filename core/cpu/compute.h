@@ -7,6 +7,10 @@
 #include "base/dtype.h"
 #include "cpu/cpu.h"
 
+/* The only task of a job that was prepared for one thread. */
+void map_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch);
+void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch);
+
 /* Stands for an axis of size 1, where a kernel wants more axes than the nest has. */
 enum { NO_AXIS = -1 };
 

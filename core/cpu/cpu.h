@@ -9,8 +9,8 @@
 struct cpu_device {
   kerf_device device;
   const kerf_services *services;
-  bool has_avx2; /* with FMA and F16C; KERF_ISA=base in the environment turns it off */
-  bool retired;
+  cpu_isa isa;
+  bool is_serial; /* it uses no threads: it has retired, or is a copy that serves within a task */
   int64_t streaming_bytes; /* a job that touches this much would only flush the processor's caches */
   double waking_cost; /* a job that costs less is over before a sleeping thread could help */
   struct buffer_pool *buffers;

@@ -84,8 +84,8 @@ static void retire(kerf_device *device) {
   cpu_device *cpu = (cpu_device *)device;
   cpu->buffers->capacity = 0;
   trim(device);
-  if (!cpu->retired) thread_pool_release();
-  cpu->retired = true;
+  if (!cpu->is_serial) thread_pool_release();
+  cpu->is_serial = true;
 }
 
 static void close_device(kerf_device *device) {
@@ -94,15 +94,20 @@ static void close_device(kerf_device *device) {
   heap_release(&((cpu_device *)device)->services->allocator, device, sizeof(whole_device));
 }
 
-static bool may_use_avx2(void) {
+/* KERF_ISA=base or avx2 in the environment sets a ceiling, so that tests reach every tier. */
+static cpu_isa choose_isa(void) {
 #if defined(__x86_64__)
-  const char *wanted = getenv("KERF_ISA");
-  if (wanted && strcmp(wanted, "base") == 0) return false;
+  const char *ceiling = getenv("KERF_ISA");
+  if (ceiling && strcmp(ceiling, "base") == 0) return ISA_BASE;
   unsigned a, b, features, d;
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __get_cpuid(1, &a, &b, &features, &d) &&
-         (features & bit_F16C);
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__get_cpuid(1, &a, &b, &features, &d) ||
+      !(features & bit_F16C))
+    return ISA_BASE;
+  bool has_avx512 =
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  return has_avx512 && !(ceiling && strcmp(ceiling, "avx2") == 0) ? ISA_AVX512 : ISA_AVX2;
 #else
-  return false;
+  return ISA_BASE;
 #endif
 }
 
@@ -135,7 +140,7 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
       .close = close_device,
   };
   made->cpu.services = services;
-  made->cpu.has_avx2 = may_use_avx2();
+  made->cpu.isa = choose_isa();
   made->cpu.streaming_bytes = streaming_bytes();
   made->cpu.waking_cost = 6 << 20;
   made->cpu.buffers = &made->buffers;

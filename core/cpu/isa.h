@@ -11,12 +11,16 @@
 #define ISA(name) ISA_EXPAND(name, KERF_ISA)
 
 #if defined(__x86_64__)
-#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2
-#define ISA_CHOOSE(cpu, name) ((cpu)->has_avx2 ? &name##_avx2 : &name##_base)
+#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2, name##_avx512
+#define ISA_CHOOSE(cpu, name) \
+  ((cpu)->isa == ISA_AVX512 ? &name##_avx512 : (cpu)->isa == ISA_AVX2 ? &name##_avx2 : &name##_base)
 #else
 #define ISA_DECLARE(type, name) extern const type name##_base
 #define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
 #endif
+
+/* AVX2 comes with FMA and F16C, and AVX-512 with its VL, BW and DQ parts. */
+typedef enum cpu_isa { ISA_BASE, ISA_AVX2, ISA_AVX512 } cpu_isa;
 
 typedef struct cpu_device cpu_device;
 

@@ -7,6 +7,7 @@
 enum {
   WORTHWHILE_TILE = 256, /* points, below which a tile's overhead shows */
   TRANSPOSED_COLUMNS = 64,
+  FEW_ROWS = 4,
   LEAST_LARGE_POINTS = 1 << 12,
 };
 
@@ -78,6 +79,14 @@ static void add_stores(map_job *job, const kerf_program *source) {
   job->writes_through = job->stores == 1 && job->store[0].node == last && program->node[last].change == TILE_ALWAYS;
 }
 
+/* A few long rows are not worth copying together. */
+static bool has_rows_apart(const map_job *job, int64_t columns) {
+  for (const kerf_access *operand = job->source->operand; operand < job->source->operand + job->source->operands;
+       operand++)
+    if (operand->stride[job->program.row_axis] != 0 && !tile_is_dense(&job->program, operand, 2, columns)) return true;
+  return false;
+}
+
 /* Returns the number of tiles. */
 static int64_t shape_tiles(map_job *job, bool transposes) {
   const kerf_nest *nest = job->nest;
@@ -90,6 +99,7 @@ static int64_t shape_tiles(map_job *job, bool transposes) {
   int64_t tiles = size == columns ? 1 : cpu_divide_up(size, columns);
   if (row_axis != NO_AXIS) {
     int64_t rows = capacity / columns, whole_blocks = ROW_BLOCK / cpu_min(columns & -columns, ROW_BLOCK);
+    if (!transposes && rows <= FEW_ROWS && has_rows_apart(job, columns)) rows = 1;
     job->extent[row_axis] = rows >= whole_blocks ? rows & -whole_blocks : rows;
   }
   for (int axis = 0; axis < column_axis; axis++) tiles *= cpu_divide_up(nest->size[axis], job->extent[axis]);
@@ -165,7 +175,7 @@ static void start_worker(map_worker *worker, const map_job *job, const kerf_fram
   if (job->is_large && program->row_axis != NO_AXIS) worker->machine.rows_ahead = job->extent[program->row_axis];
 }
 
-static void map_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+void map_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
   const map_job *job = prepared;
   const kerf_nest *nest = job->nest;
   map_worker *worker = scratch;

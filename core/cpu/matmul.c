@@ -12,13 +12,16 @@ enum {
   SUMS_BYTES = 144 * ROW_BYTES,
   PANEL_BYTES = INNER_BLOCK * (ROW_BYTES + PANEL_STRIP_BYTES),
   SMALL_PRODUCTS = 96,
+  WHOLE_ROWS = 2048, /* in one call of a kernel that needs no panels */
 };
 
 typedef struct matmul_job {
   const cpu_device *cpu;
   const kerf_matmul_plan *plan;
   const void *reduction; /* if set, the job is that one */
-  bool transposes, is_small;
+  void (*whole)(const gemm *product); /* NULL to go by panels */
+  bool transposes;
+  block_walk batches;
   int64_t width, block_rows, block_columns, row_blocks, column_blocks;
   task_share share;
 } matmul_job;
@@ -31,20 +34,23 @@ CPU_FITS_SCRATCH(matmul_scratch);
 static matrix transposed(matrix m) { return (matrix){m.at, m.column_stride, m.row_stride}; }
 
 static matrix corner(matrix m, int64_t row, int64_t column) {
-  return (matrix){m.at + row * m.row_stride + column * m.column_stride, m.row_stride, m.column_stride};
+  return (matrix){m.at + row * m.row_stride + column * m.column_stride, m.row_stride, m.column_stride, m.batch_stride};
 }
 
 static gemm gemm_at(const matmul_job *job, const kerf_frame *frame, int64_t point) {
   const kerf_matmul_plan *plan = job->plan;
   int64_t index[KERF_MAX_RANK];
-  int rank = plan->nest.rank;
-  walk_seek(&(block_walk){&plan->nest, rank, NO_AXIS, 1}, point, index);
-  matrix to = {point_address(frame, &plan->to, rank, index), plan->to_stride[0], plan->to_stride[1]};
-  matrix left = {point_address(frame, &plan->left, rank, index), plan->left_stride[0], plan->left_stride[1]};
-  matrix right = {point_address(frame, &plan->right, rank, index), plan->right_stride[0], plan->right_stride[1]};
+  int rank = plan->nest.rank, axis = job->batches.axis;
+  int64_t batch = walk_seek(&job->batches, point, index);
+  matrix to = {point_address(frame, &plan->to, rank, index), plan->to_stride[0], plan->to_stride[1],
+               axis_stride(&plan->to, axis)};
+  matrix left = {point_address(frame, &plan->left, rank, index), plan->left_stride[0], plan->left_stride[1],
+                 axis_stride(&plan->left, axis)};
+  matrix right = {point_address(frame, &plan->right, rank, index), plan->right_stride[0], plan->right_stride[1],
+                  axis_stride(&plan->right, axis)};
   if (job->transposes)
     return (gemm){transposed(to), transposed(right), transposed(left), plan->columns, plan->inner, plan->rows};
-  return (gemm){to, left, right, plan->rows, plan->inner, plan->columns};
+  return (gemm){to, left, right, plan->rows, plan->inner, plan->columns, batch};
 }
 
 static void copy_matrix(const matmul_job *job, matrix to, matrix from, int64_t rows, int64_t columns) {
@@ -77,9 +83,13 @@ static void matmul_task(const void *prepared, const kerf_frame *frame, int64_t t
   const matmul_job *job = prepared;
   for (int64_t unit = share_first(job->share, task), end = share_first(job->share, task + 1);
        unit < end && !cpu_cancelled(job->cpu); unit++) {
-    if (job->is_small) {
-      gemm whole = gemm_at(job, frame, unit);
-      ISA_CHOOSE(job->cpu, gemm_kernels)->small[job->plan->to.dtype](&whole);
+    if (job->whole) {
+      int64_t row = job->row_blocks > 1 ? unit % job->row_blocks * WHOLE_ROWS : 0;
+      gemm part = gemm_at(job, frame, job->row_blocks > 1 ? unit / job->row_blocks : unit);
+      part.to = corner(part.to, row, 0);
+      part.left = corner(part.left, row, 0);
+      part.rows = cpu_min(part.rows - row, WHOLE_ROWS);
+      job->whole(&part);
       continue;
     }
     int64_t band = unit / job->column_blocks;
@@ -105,6 +115,12 @@ static void shape_blocks(matmul_job *job) {
 static bool is_reduction(const kerf_matmul_plan *plan) {
   return dtype_is_float(plan->to.dtype) && (plan->rows == 1 || plan->columns == 1) &&
          plan->inner > SMALL_PRODUCTS / 2 && plan->nest.rank + 2 <= KERF_MAX_RANK;
+}
+
+/* As when points are transformed. */
+static bool is_narrow(const kerf_matmul_plan *plan) {
+  return cpu_min(plan->inner, plan->columns) >= 2 && cpu_max(plan->inner, plan->columns) <= NARROW_SIZE &&
+         plan->to_stride[1] == dtype_width(plan->to.dtype);
 }
 
 typedef struct dot_products {
@@ -153,11 +169,20 @@ const void *matmul_prepare(cpu_builder *b, const kerf_matmul_plan *plan) {
     return job.reduction ? arena_copy(b->memory, &job, sizeof job) : NULL;
   }
   double elements = (double)plan->rows * (double)plan->columns;
-  job.is_small = elements * (double)plan->inner <= SMALL_PRODUCTS;
-  if (!job.is_small) shape_blocks(&job);
+  const gemm_kernels *kernels = ISA_CHOOSE(cpu, gemm_kernels);
+  if (is_narrow(plan)) job.whole = kernels->narrow[plan->to.dtype];
+  if (!job.whole && elements * (double)plan->inner <= SMALL_PRODUCTS) job.whole = kernels->small[plan->to.dtype];
+  job.batches = (block_walk){&plan->nest, plan->nest.rank, NO_AXIS, 1};
+  if (job.whole) {
+    job.row_blocks = cpu_divide_up(plan->rows, WHOLE_ROWS);
+    job.batches.axis = plan->nest.rank - 1;
+    job.batches.block = cpu_max(WHOLE_ROWS / plan->rows, 1);
+  } else {
+    shape_blocks(&job);
+  }
   int64_t points = axes_points(&plan->nest, 0, plan->nest.rank);
-  double cost = (double)points * (512 + elements * (double)job.width * (4 + (double)plan->inner / 8));
-  job.share = share_out(cpu, points * job.row_blocks * job.column_blocks, cost);
+  double cost = (double)points * ((job.whole ? 0 : 512) + elements * (double)job.width * (4 + (double)plan->inner / 8));
+  job.share = share_out(cpu, walk_blocks(&job.batches) * job.row_blocks * job.column_blocks, cost);
   return arena_copy(b->memory, &job, sizeof job);
 }
 

@@ -71,7 +71,7 @@ static bool is_bare(const tile_program *program) { return program->nodes == 1 &&
 
 static reduce_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
   tile_run(&worker->machine, worker->index, rows, columns, NULL);
-  return (reduce_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0};
+  return (reduce_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0, !is_bare(&worker->job->program)};
 }
 
 static void seek_position(reduce_worker *worker, int64_t position) {
@@ -260,7 +260,7 @@ static void partials_task(const void *prepared, const kerf_frame *frame, int64_t
   }
 }
 
-static void totals_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
+void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
   const reduce_job *job = prepared;
   reduce_worker *worker = start_worker(scratch, job, frame);
   reduce_cells total = cells_of(&worker->total);
@@ -453,5 +453,5 @@ void reduce_run(const void *prepared, const kerf_frame *frame) {
   const cpu_device *cpu = job->program.cpu;
   if (job->has_partials)
     cpu_parallel(cpu, job->partials_share.tasks, job->partials_share.cost, partials_task, job, frame);
-  if (!cpu_cancelled(cpu)) cpu_parallel(cpu, job->totals_share.tasks, job->totals_share.cost, totals_task, job, frame);
+  if (!cpu_cancelled(cpu)) cpu_parallel(cpu, job->totals_share.tasks, job->totals_share.cost, reduce_task, job, frame);
 }

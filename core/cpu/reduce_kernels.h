@@ -23,6 +23,7 @@ typedef struct reduce_tile {
   int64_t position; /* among all that are reduced, of the first value that each cell takes */
   int64_t flip; /* extremes are maxima of signed keys: XOR with this puts values in that order */
   int64_t pitch; /* the bytes between rows, or 0 if they are dense. Only a float sum's `across` takes another */
+  bool is_computed; /* it is in the cache, and fetching what follows could only cost page walks */
 } reduce_tile;
 
 typedef struct reduce_kernels {

@@ -18,7 +18,7 @@ typedef struct shared_tasks {
   _Atomic int64_t next;
 } shared_tasks;
 
-int cpu_threads(const cpu_device *cpu) { return cpu->retired ? 1 : (int)cpu_max(1, cpu->services->threads); }
+int cpu_threads(const cpu_device *cpu) { return cpu->is_serial ? 1 : (int)cpu_max(1, cpu->services->threads); }
 
 int tasks_find_scratch(const cpu_device *cpu, int threads) {
   const kerf_allocator *host = &cpu->services->allocator;

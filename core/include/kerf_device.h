@@ -159,7 +159,9 @@ typedef struct kerf_sort_plan {
 } kerf_sort_plan;
 
 /* At each point, to[rows, columns] = left[rows, inner] * right[inner, columns], all of one integer type, f32 or f64.
-   No size is 0. Each `stride` is the bytes between rows, then between columns. The result does not depend on them. */
+   No size is 0. Each `stride` is the bytes between rows, then between columns. The result does not depend on them.
+   Products are added in order to a sum that starts at 0, by scalar_muladd_f32 for f32 (fused) and plainly otherwise.
+   After each 128 of them that sum is added to those before, and starts again. */
 typedef struct kerf_matmul_plan {
   kerf_nest nest;
   int64_t rows, inner, columns;
@@ -268,6 +270,27 @@ typedef struct kerf_random_plan {
   kerf_access to;
 } kerf_random_plan;
 
+/* ---- Several passes as one ---- */
+
+enum { KERF_MAX_BAND_PLANS = 8, KERF_MAX_BAND_BUFFERS = 64 };
+
+/* For the band that starts at `row`, this is frame->buffer[slot] + row * advance. A private one holds only that band's
+   intermediate values, and starts `offset` bytes into memory of the device's choosing. */
+typedef struct kerf_band_buffer {
+  bool is_private;
+  int32_t slot;
+  int64_t advance, offset;
+} kerf_band_buffer;
+
+/* Maps and reductions in which a row depends only on the same row of those before. All run on one band of rows while it
+   is in the cache. Their slots number `buffer`. `rest` is for the last rows, if those are not a whole band. */
+typedef struct kerf_bands_plan {
+  int64_t rows, band_rows, private_bytes;
+  int plans, buffers;
+  const struct kerf_plan *band, *rest;
+  const kerf_band_buffer *buffer;
+} kerf_bands_plan;
+
 typedef enum kerf_plan_kind {
 #define KERF_PLAN(constant, name, member, label) KERF_PLAN_##constant,
 #include "../base/plans.def"
@@ -292,6 +315,7 @@ typedef struct kerf_plan {
     kerf_convolve_plan convolve;
     kerf_sample_plan sample;
     kerf_fourier_plan fourier;
+    kerf_bands_plan bands;
   };
 } kerf_plan;
 

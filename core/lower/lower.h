@@ -95,6 +95,11 @@ place lower_place(lowering *l, lazy *x);
 /* A copy in scratch memory, as of now. */
 lazy *lower_snapshot(lowering *l, lazy *x);
 
+/* ---- bands.c ---- */
+
+/* Joins the schedule's neighbouring passes into bands, where the device has those and they save trips to memory. */
+void lower_bands(lowering *l);
+
 /* ---- lazy.c: views and expressions ---- */
 
 lazy *lower_new(lowering *l, spec shape);

@@ -19,6 +19,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
 
 kerf_status lower_close(lowering *l) {
   lower_flush(l);
+  lower_bands(l);
   if (l->status == KERF_OK) l->status = schedule_finish(l->context, l->schedule, l->keep);
 
   return l->status;
@@ -144,7 +145,8 @@ void lower_writes(lowering *l, const place *p, int32_t map) {
 void lower_action(lowering *l, host_action action, const void *job, size_t bytes) {
   job = lower_keep(l, job, bytes);
   command *added = lower_append(l, l->keep, &l->schedule->commands, sizeof *added);
-  if (added) *added = (command){action, job, .op = l->op, .first_origin = l->origin, .origin = l->origin};
+  if (added)
+    *added = (command){action, job, .op = l->op, .epoch = l->epoch, .first_origin = l->origin, .origin = l->origin};
 }
 
 void lower_plan(lowering *l, const kerf_plan *plan) {

@@ -22,6 +22,7 @@ typedef struct command {
   const void *job;
   kerf_kernel kernel; /* a plan's, once the schedule is finished */
   const char *op;
+  int32_t epoch;
   int64_t first_origin, origin; /* the pipeline's nodes whose results it makes */
   bool moves_data; /* an action that runs plans of its own */
 } command;

@@ -18,6 +18,7 @@ static void emit_group(lowering *l, const kerf_plan *plan, command group) {
   if (l->status) return;
   command *added = (command *)l->schedule->commands.item + l->schedule->commands.count - 1;
   group.job = added->job;
+  group.epoch = added->epoch;
   *added = group;
 }
 

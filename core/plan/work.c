@@ -62,6 +62,12 @@ static double fourier_work(const kerf_fourier_plan *p) {
 
 static double random_work(const kerf_random_plan *p) { return (double)p->count; }
 
+static double bands_work(const kerf_bands_plan *p) {
+  double band = 0;
+  for (int i = 0; i < p->plans; i++) band += plan_work(&p->band[i]);
+  return band / (double)p->band_rows * (double)p->rows;
+}
+
 double plan_work(const kerf_plan *plan) {
 #define KERF_PLAN(constant, name, member, label) \
   if (plan->kind == KERF_PLAN_##constant) return name##_work(&plan->member);

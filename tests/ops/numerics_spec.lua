@@ -15,9 +15,12 @@ describe("numerics", function()
       assert(child:close())
       return lines
     end
-    local base, best = results "base", results "best"
+    local base = results "base"
     assert.is_true(#base > 500)
-    for i = 1, #base do assert.equal(base[i], best[i]) end
+    for _, isa in ipairs { "avx2", "best" } do
+      local other = results(isa)
+      for i = 1, #base do assert.equal(base[i], other[i]) end
+    end
   end)
 
   it("keep the same NaN of two, fused or not", function()

@@ -89,6 +89,13 @@ SPECIALISED __m256i packed_words(const char *from, int i, float low, float high)
 }
 
 SPECIALISED void narrow_block(kerf_dtype dtype, char *to, const char *from) {
+#ifdef __AVX512F__
+  for (int i = 0; i < 2 && dtype == KERF_U8; i++) {
+    __m512 x = _mm512_min_ps(_mm512_max_ps(LOAD(__m512, from, i), _mm512_setzero_ps()), _mm512_set1_ps(UINT8_MAX));
+    STORE(__m128i, to, i, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(x)));
+  }
+  if (dtype == KERF_U8) return;
+#endif
   if (dtype == KERF_U8) {
     __m256i bytes = _mm256_packus_epi16(packed_words(from, 0, 0, UINT8_MAX), packed_words(from, 1, 0, UINT8_MAX));
     STORE(__m256i, to, 0, _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));

@@ -9,10 +9,8 @@ SPECIALISED VECTOR TYPED(unary)(link_op op, VECTOR x) {
   if (op == LINK_NEG) return -x;
   if (op == LINK_SQUARE) return x * x;
   if (op == LINK_ABS) return (VECTOR)((TYPED(bits))x & ~(TYPED(bits))(-(VECTOR){0}));
-#if defined(__AVX2__)
-  return INTRINSIC(_mm256_sqrt)(x);
-#elif defined(__x86_64__)
-  return INTRINSIC(_mm_sqrt)(x);
+#if defined(__x86_64__)
+  return INTRINSIC(sqrt)(x);
 #else
   for (int i = 0; i < ELEMENTS; i++) x[i] = ROOT(x[i]);
   return x;
@@ -32,11 +30,13 @@ SPECIALISED VECTOR TYPED(binary)(link_op op, VECTOR x, VECTOR y) {
   }
 }
 
-#define READ(width, expression)                                                               \
-  at = input.at + (first & input.mask) * (width);                                             \
-  for (int byte = 0; vectors > 1 && ahead && byte < vectors * ELEMENTS * (width); byte += 64) \
-    compute_prefetch(at, ahead + byte);                                                       \
-  EACH_VECTOR x[v] = expression(at + (int64_t)v * ELEMENTS * (width));                        \
+#define READ(width, expression)                                                                               \
+  at = input.at + (first & input.mask) * (width);                                                             \
+  for (int byte = 0; vectors > 1 && ahead && byte < vectors * ELEMENTS * (width); byte += 64)                 \
+    compute_prefetch(at, ahead + byte);                                                                       \
+  EACH_VECTOR x[v] =                                                                                          \
+      expression(at + (int64_t)(v % UNIFORM_VECTORS + (v / UNIFORM_VECTORS & input.mask) * UNIFORM_VECTORS) * \
+                          ELEMENTS * (width));                                                                \
   break
 #define AS_IT_IS(at) LOAD(VECTOR, at, 0)
 
@@ -53,13 +53,14 @@ SPECIALISED void TYPED(read)(VECTOR *x, int vectors, link_op op, row_input input
   }
 }
 
+#define Y(v) LOAD(VECTOR, (v) < UNIFORM_VECTORS ? y : later_y, (v) % UNIFORM_VECTORS)
 #define UNARY(op)                              \
   case op:                                     \
     EACH_VECTOR x[v] = TYPED(unary)(op, x[v]); \
     break
-#define BINARY(op)                                                                \
-  case op: EACH_VECTOR x[v] = TYPED(binary)(op, x[v], LOAD(VECTOR, y, v)); break; \
-  case op + LINK_SWAPPED: EACH_VECTOR x[v] = TYPED(binary)(op, LOAD(VECTOR, y, v), x[v]); break
+#define BINARY(op)                                                  \
+  case op: EACH_VECTOR x[v] = TYPED(binary)(op, x[v], Y(v)); break; \
+  case op + LINK_SWAPPED: EACH_VECTOR x[v] = TYPED(binary)(op, Y(v), x[v]); break
 
 SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors) {
   VECTOR x[CHAIN_VECTORS];
@@ -67,6 +68,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
   TYPED(read)(x, vectors, links.first->op, links.inputs[links.first->input], first, links.ahead);
   for (const chain_link *link = links.first + 1; link < links.end; link++) {
     const char *y = links.inputs[link->input].at + (offset & links.inputs[link->input].mask);
+    const char *later_y = y + (ROW_BLOCK_BYTES & links.inputs[link->input].mask);
     switch (link->op) {
       UNARY(LINK_NEG);
       UNARY(LINK_ABS);
@@ -82,7 +84,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
     }
   }
   if (links.streams) {
-    EACH_VECTOR lanes_stream(to + offset + v * VECTOR_BYTES, (lanes)x[v]);
+    EACH_VECTOR stream_vector(to + offset + v * VECTOR_BYTES, (words)x[v]);
   } else {
     EACH_VECTOR STORE(VECTOR, to + offset, v, x[v]);
   }
@@ -93,6 +95,7 @@ static void TYPED(chain)(int64_t count, char *to, const chain *given) {
   int64_t first = 0, last = cpu_max(count - ELEMENTS, 0);
   for (; first + CHAIN_VECTORS * ELEMENTS <= count; first += CHAIN_VECTORS * ELEMENTS)
     TYPED(follow)(links, to, first, CHAIN_VECTORS);
+  for (; first + 2 * ELEMENTS <= count; first += 2 * ELEMENTS) TYPED(follow)(links, to, first, 2);
   for (; first < count; first += ELEMENTS) TYPED(follow)(links, to, cpu_min(first, last), 1);
 }
 
@@ -100,6 +103,7 @@ static void TYPED(chain)(int64_t count, char *to, const chain *given) {
 #undef ELEMENTS
 #undef READ
 #undef AS_IT_IS
+#undef Y
 #undef UNARY
 #undef BINARY
 #undef DTYPE

@@ -1,4 +1,5 @@
 /* The kernels that run chains. */
+#define WIDE_VECTORS
 #include "cpu/chains.h"
 
 #include <math.h>
@@ -7,38 +8,69 @@
 
 /* Enough to hide a link's dispatch and latency, while half of the registers stay free. */
 enum { CHAIN_VECTORS = 8 };
+/* How many a uniform input holds. With fewer than that, it is read twice over. */
+enum { UNIFORM_VECTORS = ROW_BLOCK_BYTES / VECTOR_BYTES };
+
+typedef long long words VECTOR_OF(VECTOR_BYTES);
+
+SPECIALISED void stream_vector(char *to, words x) {
+#if VECTOR_BYTES == 64
+  _mm512_stream_si512((void *)to, x);
+#else
+  lanes_stream(to, (lanes)x);
+#endif
+}
 
 /* Of two NaNs, x86 gives the first. Compilers swap the operands of + and * at will, and that would show. */
 #if defined(__AVX2__)
-#define IN_ORDER(symbol, mnemonic, x, y) __asm__("v" mnemonic SUFFIX " %2, %1, %0" : "=x"(x) : "x"(x), "x"(y))
+#define IN_ORDER(symbol, mnemonic, x, y) __asm__("v" mnemonic SUFFIX " %2, %1, %0" : "=v"(x) : "v"(x), "v"(y))
 #elif defined(__x86_64__)
 #define IN_ORDER(symbol, mnemonic, x, y) __asm__(mnemonic SUFFIX " %1, %0" : "+x"(x) : "x"(y))
 #else
 #define IN_ORDER(symbol, mnemonic, x, y) x = x symbol y
 #endif
 
+/* An intrinsic for whole vectors or for half ones, and parts of a vector read from memory. */
+#if VECTOR_BYTES == 64
+#define WHOLE(name) _mm512_##name
+#define HALF(name) _mm256_##name
+#define HALF_AT(at) LOAD(__m256i, at, 0)
+#define QUARTER_AT(at) LOAD(__m128i, at, 0)
+#define EIGHTH_AT(at) _mm_loadu_si64(at)
+#define FLOATS_AT(at) LOAD(__m256, at, 0)
+#elif VECTOR_BYTES == 32
+#define WHOLE(name) _mm256_##name
+#define HALF(name) _mm_##name
+#define HALF_AT(at) LOAD(__m128i, at, 0)
+#define QUARTER_AT(at) _mm_loadu_si64(at)
+#define EIGHTH_AT(at) _mm_cvtsi32_si128(LOAD(int32_t, at, 0))
+#define FLOATS_AT(at) LOAD(__m128, at, 0)
+#else
+#define WHOLE(name) _mm_##name
+#endif
+
 #define DTYPE f32
 #define TYPE float
 #define BITS int32_t
 #define SUFFIX "ps"
-#define INTRINSIC(name) name##_ps
+#define INTRINSIC(name) WHOLE(name##_ps)
 #define ROOT sqrtf
-#define WIDEN_U8(at) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(at)))
-#define WIDEN_I16(at) _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(LOAD(__m128i, at, 0)))
-#define WIDEN_F16(at) _mm256_cvtph_ps(LOAD(__m128i, at, 0))
-#define WIDEN_F32(at) LOAD(__m256, at, 0)
+#define WIDEN_U8(at) WHOLE(cvtepi32_ps)(WHOLE(cvtepu8_epi32)(QUARTER_AT(at)))
+#define WIDEN_I16(at) WHOLE(cvtepi32_ps)(WHOLE(cvtepi16_epi32)(HALF_AT(at)))
+#define WIDEN_F16(at) WHOLE(cvtph_ps)(HALF_AT(at))
+#define WIDEN_F32(at) LOAD(vector_f32, at, 0)
 #include "cpu/isa/chain.h"
 
 #define DTYPE f64
 #define TYPE double
 #define BITS int64_t
 #define SUFFIX "pd"
-#define INTRINSIC(name) name##_pd
+#define INTRINSIC(name) WHOLE(name##_pd)
 #define ROOT sqrt
-#define WIDEN_U8(at) _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(LOAD(int32_t, at, 0))))
-#define WIDEN_I16(at) _mm256_cvtepi32_pd(_mm_cvtepi16_epi32(_mm_loadu_si64(at)))
-#define WIDEN_F16(at) _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadu_si64(at)))
-#define WIDEN_F32(at) _mm256_cvtps_pd(LOAD(__m128, at, 0))
+#define WIDEN_U8(at) WHOLE(cvtepi32_pd)(HALF(cvtepu8_epi32)(EIGHTH_AT(at)))
+#define WIDEN_I16(at) WHOLE(cvtepi32_pd)(HALF(cvtepi16_epi32)(QUARTER_AT(at)))
+#define WIDEN_F16(at) WHOLE(cvtps_pd)(HALF(cvtph_ps)(QUARTER_AT(at)))
+#define WIDEN_F32(at) WHOLE(cvtps_pd)(FLOATS_AT(at))
 #include "cpu/isa/chain.h"
 
 const chain_kernels ISA(chain_kernels) = {

@@ -1,4 +1,5 @@
 /* The kernels of every reduction, for every dtype. */
+#define WIDE_VECTORS
 #include "cpu/reduce_kernels.h"
 
 #include <math.h>
@@ -110,6 +111,7 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define KEY int32_t
 #define KEY_MAX INT32_MAX
 #define FLOAT float
+#define UNSIGNED uint32_t
 #include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE f64
@@ -117,6 +119,7 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define KEY int64_t
 #define KEY_MAX INT64_MAX
 #define FLOAT double
+#define UNSIGNED uint64_t
 #include "cpu/isa/reduce_extreme.h"
 
 /* Unsigned values are ordered by the signed kernels, with a different `flip`. */

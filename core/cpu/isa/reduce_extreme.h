@@ -1,5 +1,6 @@
 /* Included by reduce.c once per signed integer and float DTYPE, with the signed KEY type of its width, its KEY_MAX and,
-   for a float, its C type as FLOAT. Cells hold keys with the sign bit inverted, which makes zero the lowest. */
+   for a float, its C type as FLOAT and the UNSIGNED type of its width. Cells hold keys with the sign bit inverted,
+   which makes zero the lowest. */
 
 #define KEY_MIN (-KEY_MAX - 1)
 
@@ -32,26 +33,55 @@ SPECIALISED KEY TYPED(unkey)(KEY key, KEY flip) { return key ^ flip; }
 
 SPECIALISED KEY TYPED(greater)(KEY a, KEY b) { return a > b ? a : b; }
 
-/* A long row has several vectors of its own maxima, so that their comparisons overlap. */
+SPECIALISED KEY TYPED(key_of)(KEY bits, KEY flip, bool zeros_tie) {
+  return TYPED(key)((const char *)&bits, 0, flip, zeros_tie);
+}
+
+/* A long row has several vectors of its own maxima, so that their comparisons overlap. Floats need no keys until the
+   end: as integers, the highest, the lowest and the highest without sign include both extremes, and a NaN if there is
+   one. */
 SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, bool zeros_tie) {
   enum { BLOCK = 32 };
-  KEY best = KEY_MIN, each[BLOCK];
+  KEY best = KEY_MIN, high[BLOCK];
   if (count < BLOCK) {
     for (int64_t i = 0; i < count; i++) {
       best = TYPED(greater)(best, TYPED(key)(values, i, flip, zeros_tie));
-      __asm__(""); /* the loop is too short to repay vectorising */
+      KEEP_LOOP(); /* the loop is too short to repay vectorising */
     }
     return best;
   }
+#ifdef FLOAT
+  KEY low[BLOCK];
+  UNSIGNED far[BLOCK];
   INDEPENDENT
-  for (int i = 0; i < BLOCK; i++) each[i] = TYPED(key)(values, count - BLOCK + i, flip, zeros_tie);
+  for (int i = 0; i < BLOCK; i++) far[i] = (UNSIGNED)(high[i] = low[i] = LOAD(KEY, values, count - BLOCK + i));
+#else
+  INDEPENDENT
+  for (int i = 0; i < BLOCK; i++) high[i] = TYPED(key)(values, count - BLOCK + i, flip, zeros_tie);
+#endif
   for (int64_t first = 0; first < count - BLOCK; first += BLOCK) {
     for (int byte = 0; byte < BLOCK * (int)sizeof(KEY); byte += 64)
       compute_prefetch(values, first * (int64_t)sizeof(KEY) + NEAR_BYTES + byte);
     INDEPENDENT
-    for (int i = 0; i < BLOCK; i++) each[i] = TYPED(greater)(each[i], TYPED(key)(values, first + i, flip, zeros_tie));
+    for (int i = 0; i < BLOCK; i++) {
+#ifdef FLOAT
+      KEY bits = LOAD(KEY, values, first + i);
+      high[i] = TYPED(greater)(high[i], bits);
+      low[i] = bits < low[i] ? bits : low[i];
+      far[i] = (UNSIGNED)bits > far[i] ? (UNSIGNED)bits : far[i];
+#else
+      high[i] = TYPED(greater)(high[i], TYPED(key)(values, first + i, flip, zeros_tie));
+#endif
+    }
   }
-  for (int i = 0; i < BLOCK; i++) best = TYPED(greater)(best, each[i]);
+#ifdef FLOAT
+  INDEPENDENT
+  for (int i = 0; i < BLOCK; i++) {
+    KEY either = TYPED(greater)(TYPED(key_of)(low[i], flip, zeros_tie), TYPED(key_of)((KEY)far[i], flip, zeros_tie));
+    high[i] = TYPED(greater)(either, TYPED(key_of)(high[i], flip, zeros_tie));
+  }
+#endif
+  for (int i = 0; i < BLOCK; i++) best = TYPED(greater)(best, high[i]);
   return best;
 }
 
@@ -100,8 +130,17 @@ static void TYPED(position_across)(reduce_cells cells, const reduce_tile *tile) 
 
 /* The first position of a key that is there. Whole blocks without it are passed over in vectors. */
 SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY key) {
-  enum { BLOCK = 32 };
+  enum { BLOCK = 64 };
   int64_t first = 0;
+#ifdef FLOAT
+  /* But for zeros and NaNs, one key is one pattern of bits. */
+  KEY plain = key ^ flip, bits = plain < 0 ? (KEY)(0 - (UNSIGNED)plain) | KEY_MIN : plain;
+  for (; key != KEY_MAX && plain != 0 && first + BLOCK <= count; first += BLOCK) {
+    KEY found = 0;
+    for (int i = 0; i < BLOCK; i++) found |= -(KEY)(LOAD(KEY, values, first + i) == bits);
+    if (found) break;
+  }
+#endif
   for (; first + BLOCK <= count; first += BLOCK) {
     KEY found = 0;
     for (int i = 0; i < BLOCK; i++) found |= -(KEY)(TYPED(key)(values, first + i, flip, true) == key);
@@ -144,3 +183,4 @@ static const reduce_kernels TYPED(position) = {
 #undef KEY_MAX
 #undef KEY_MIN
 #undef FLOAT
+#undef UNSIGNED

@@ -5,7 +5,9 @@
 
 SPECIALISED doubles TYPED(load_doubles)(const char *values) {
   if (WIDTH == 8) return LOAD(doubles, values, 0);
-#if defined(__AVX2__)
+#if VECTOR_BYTES == 64
+  return _mm512_cvtps_pd(LOAD(__m256, values, 0));
+#elif VECTOR_BYTES == 32
   return _mm256_cvtps_pd(LOAD(__m128, values, 0));
 #else
   return (doubles){LOAD(float, values, 0), LOAD(float, values, 1)};
@@ -22,7 +24,7 @@ SPECIALISED void TYPED(add_strip)(double *sums, double *errors, const char *valu
     if (COMPENSATES) error[v] = LOAD(doubles, (const char *)errors, v);
   }
   for (int64_t row = 0; row < rows; row++) {
-    for (int byte = 0; vectors > 1 && byte < REDUCE_LANES * WIDTH; byte += 64) {
+    for (int byte = 0; vectors > 1 && ahead && byte < REDUCE_LANES * WIDTH; byte += 64) {
       if (ahead > NEAR_BYTES)
         compute_prefetch_far(values, row * pitch + ahead + byte);
       else
@@ -64,7 +66,7 @@ SPECIALISED void TYPED(add_across)(double *sums, double *errors, const char *val
 /* Rows that lie apart are read a few at a time, which is as many streams as the processor follows well. */
 static void TYPED(sum_across)(reduce_cells cells, const reduce_tile *tile) {
   int64_t pitch = tile->pitch ? tile->pitch : tile->columns * WIDTH, band = tile->pitch ? BAND_ROWS : tile->rows;
-  int64_t ahead = tile->pitch ? BAND_ROWS * pitch : cpu_max(FAR_BYTES, pitch);
+  int64_t ahead = tile->is_computed ? 0 : tile->pitch ? BAND_ROWS * pitch : cpu_max(FAR_BYTES, pitch);
   double *sums = (double *)cells.value, *errors = (double *)cells.extra;
   for (int64_t row = 0; row < tile->rows; row += band) {
     int64_t rows = cpu_min(band, tile->rows - row);
@@ -121,7 +123,7 @@ static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
         STORE(doubles, sums, v, (doubles){0});
         if (COMPENSATES) STORE(doubles, errors, v, (doubles){0});
       }
-      TYPED(add_strip)(sums, errors, values, whole, REDUCE_LANES * WIDTH, NEAR_BYTES, LANE_VECTORS);
+      TYPED(add_strip)(sums, errors, values, whole, REDUCE_LANES * WIDTH, tile->is_computed ? 0 : NEAR_BYTES, LANE_VECTORS);
       TYPED(add_across)(sums, errors, values + whole * REDUCE_LANES * WIDTH, 1, count % REDUCE_LANES, 0, 0);
       reduce_cells total = {(char *)&sum, (char *)&error}, dealt = {(char *)sums, (char *)errors};
       TYPED(add_cells)(total, dealt, REDUCE_LANES, 1);

@@ -4,7 +4,10 @@
 
 #include "cpu/isa/lanes.h"
 
-#ifdef __AVX2__
+/* A file whose kernels gain from 64 bytes at a time, and have been written for them, defines WIDE_VECTORS first. */
+#if defined(__AVX512F__) && defined(WIDE_VECTORS)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
