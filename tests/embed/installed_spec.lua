@@ -49,6 +49,7 @@ describe("the installed library #unsanitized", function()
   for i, code in ipairs(programs) do
     it("runs the guide's program " .. i .. " as C and as C++, shared and static", function()
       shell.write(prefix .. "/guide.c", code)
+      shell.write(prefix .. "/fall.lua", shell.read("docs/embedding.md"):match "```lua\n(%-%- fall%.lua\n.-)```")
       local flags = " -Wall -Wextra -Wpedantic -Werror guide.c -o guide $(pkg-config --cflags kerf) -L lib "
       local lua = code:find "kerf_lua.h" and " $(pkg-config --cflags --libs lua5.4)" or ""
       for _, command in ipairs {

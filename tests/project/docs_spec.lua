@@ -7,7 +7,12 @@ local function lua_blocks(page)
     local breaks = text:sub(1, start - 1):gsub("[^\n]", "")
     blocks[#blocks + 1] = { line = #breaks, code = breaks .. code }
   end
-  return blocks
+  if not text:find "The blocks below are one script" then return blocks end
+  local whole = { line = blocks[1].line, code = "" }
+  for _, block in ipairs(blocks) do
+    whole.code = whole.code .. block.code:sub(select(2, whole.code:gsub("\n", "")) + 1)
+  end
+  return { whole }
 end
 
 describe("the manual", function()
@@ -15,6 +20,9 @@ describe("the manual", function()
     for _, block in ipairs(lua_blocks(page)) do
       it(("runs the block at %s:%d"):format(page, block.line), function()
         local folder <close> = shell.folder()
+        if shell.read(page):find("examples/samples.lua", 1, true) and block.code:find "kerf%.load" then
+          shell.run("cd %s && " .. shell.lua .. " %s", folder.path, shell.root .. "/examples/samples.lua")
+        end
         shell.write(folder.path .. "/block.lua", block.code)
         local output = "\n" .. shell.run("cd %s && " .. shell.lua .. " block.lua", folder.path):gsub("[ \t]+", " ")
         -- A comment that starts with --> is a line of what the block prints.

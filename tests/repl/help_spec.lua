@@ -60,6 +60,71 @@ describe("the definitions", function()
     end
   end)
 
+  -- Every call names the options that it takes when it is given another.
+  local function accepted(...)
+    local ok, message = pcall(...)
+    local listed = not ok and tostring(message):match "unknown option.*" or ""
+    listed = listed:match "it takes (.*)" or listed:match "there are (.*)"
+    return listed and listed:gsub(" and ", ", "):gmatch "[%w_]+"
+  end
+
+  it("have every option that a call takes", function()
+    local missing, probed, patched = {}, {}, {}
+    local function expect(name, keys)
+      for key in keys or function() end do
+        probed[name] = true
+        missing[name .. " " .. key] = not documented[name].options[key] or nil
+      end
+    end
+    -- The examples supply valid arguments, and the unknown option is tried in each place after them.
+    local function spy_on(name, owner)
+      local word, first = documented[name].word, name:find ":" and 2 or 1
+      local original = owner[word]
+      patched[#patched + 1] = { owner, word, original }
+      owner[word] = function(...)
+        for place = first + 1, probed[name] == nil and 7 or 0 do
+          local arguments = { ... }
+          arguments[place], probed[name] = { no_such_option = true }, probed[name] or false
+          if not probed[name] then expect(name, accepted(original, table.unpack(arguments, 1, place))) end
+        end
+        return original(...)
+      end
+    end
+    local owners = { t = require("kerf.core").methods, random = debug.getmetatable(kerf.random(1)).__index }
+    owners.kerf, owners.audio, owners.picture = kerf, require "kerf.audio", require "kerf.picture"
+    local examples = {}
+    for _, section in ipairs(entries.sections()) do
+      for _, entry in ipairs(section.word ~= "files" and section.word ~= "memory" and section.entries or {}) do
+        local owner = owners[entry.name:match "^(%w+)[.:][%w_]+$"]
+        if owner and section.word ~= "pictures" then spy_on(entry.name, owner) end
+        examples[#examples + 1] = owner and section.word ~= "pictures" and entry.example or nil
+      end
+    end
+    local globals = setmetatable({ kerf = kerf, audio = owners.audio, print = function() end }, { __index = _G })
+    for _, example in ipairs(examples) do
+      for _, line in ipairs(example) do
+        pcall(load("return " .. line, "=example", "t", globals) or load(line, "=example", "t", globals) or error)
+      end
+    end
+    for _, patch in ipairs(patched) do
+      patch[1][patch[2]] = patch[3]
+    end
+
+    local formats, unknown = require "kerf.io.formats", { no_such_option = true }
+    for format in pairs(formats.ALL) do
+      for name, action in pairs { ["kerf.load"] = "load", ["kerf.save"] = "save", ["kerf.reader"] = "batch" } do
+        expect(name, accepted(formats.open, format, action, unknown))
+      end
+    end
+    for _, word in ipairs { "show", "hist", "plot", "render", "histogram", "chart" } do
+      expect("picture." .. word, accepted(owners.picture[word], kerf.ones { 2 }, unknown))
+    end
+    assert.same({}, missing)
+    for _, name in ipairs { "t:sum", "t:split", "random:normal", "kerf.concat", "kerf.save", "picture.chart" } do
+      assert.is_true(probed[name], name)
+    end
+  end)
+
   it("are what docs/reference.md says", function()
     local file <close> = assert(io.open "docs/reference.md")
     assert(file:read "a" == require "kerf.help.reference", "docs/reference.md is out of date: run `make reference`")

@@ -185,6 +185,28 @@ describe("plot", function()
   end)
 end)
 
+it("show draws a sound's waveform, and each pitch at its height and time", function()
+  local seconds = kerf.range(0, 15999) / 8000
+  local tones = (seconds * kerf.where(seconds:lt(1), 500, 3000) * 2 * math.pi):sin() * 16384
+  local drawn = render(tones:cast("i16"):unsqueeze(2):tile { 1, 2 }, { rate = 8000, width = 49, height = 16 })
+  assert.matches("^i16%[16000, 2%], 8000 Hz, 2.00 s\n +0.5 ┤⣿.*\n +%-0.5 ┤⣿", drawn)
+  local function loudest_row(column)
+    local row, best, loudest = 0, 0, nil
+    for shades in drawn:match "%-0.5 ┤[^\n]*\n(.*)└":gmatch "\226\148.([^\n]*)\n" do
+      local level = (" .:-=+*#%@"):find(shades:sub(column, column), 1, true)
+      row = row + 1
+      best, loudest = math.max(best, level), level > best and row or loudest
+    end
+    return loudest, row
+  end
+  -- Each of the 8 rows covers 500 Hz, from 4000 down, so both tones lie on an edge between two.
+  assert.near(7.5, loudest_row(10), 0.5)
+  assert.near(2.5, loudest_row(30), 0.5)
+  assert.equal(8, select(2, loudest_row(1)))
+  assert.matches(">kHz<.*>seconds<", picture.render(tones, { rate = 8000, format = "svg" }))
+  assert.matches("^f64%[1%], 8 Hz", render(kerf.zeros { 1 }, { rate = 8 }))
+end)
+
 it("dates are those of the system's calendar", function()
   local dates = require "kerf.dates"
   draw.property(300, function(d)

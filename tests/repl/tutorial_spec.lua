@@ -24,10 +24,13 @@ support.describe("the tutorial in docs/command.md", "csv", function()
       end
     end
     assert.equal(3, #runs)
+    support.command 'ln -s "$root/examples" .'
     for _, run in ipairs(runs) do
       local typed, shown = replay(run.kind, run.transcript)
-      local printed = run.kind == "text" and support.as_at_terminal(typed, "sensors.npy") or support.command(typed)
+      local printed = run.kind == "text" and support.as_at_terminal(typed, "weather.csv") or support.command(typed)
       assert.equal(shown, (printed:gsub("stdin:%d+: ", "error: ")))
     end
+    local chart <close> = assert(io.open "docs/weather.svg")
+    assert(chart:read "a" == support.read "weather.svg", "docs/weather.svg is not what the tutorial saves")
   end)
 end)

@@ -102,6 +102,9 @@ function kerf.decode(bytes, format, options) end
 ---@return string
 function kerf.encode(value, format, options) end
 
+---@class kerf.ReaderOptions: kerf.LoadOptions
+---@field rows? integer # in each batch: 65536 by default
+
 --- Reads a table, an `.npy` file, raw bytes or a sound in batches of `rows`, for a generic `for`. Each batch is what
 --- `load` would give for those rows, with its details. Memory stays flat, whatever the file's size.
 ---
@@ -110,7 +113,7 @@ function kerf.encode(value, format, options) end
 ---     for batch in kerf.reader("data.npy", { rows = 4 }) do total = total + batch:sum() end
 ---     total --> 55
 ---@param path string
----@param options? table # `rows`, which is 65536 by default, and those of `load`
+---@param options? kerf.ReaderOptions # as for `load`, and this
 ---@return fun(): any, table?
 function kerf.reader(path, options) end
 
@@ -121,6 +124,32 @@ function kerf.reader(path, options) end
 ---@return kerf.Tensor codes
 ---@return string[] distinct
 function kerf.codes(strings) end
+
+---@class kerf.Columns
+---@field [integer|string] kerf.Tensor|string[]|any
+local columns = {}
+
+--- The given rows of named columns, as `load` gives those with `{ named = true }`. Such columns print under their
+--- headers. One that has a method's name hides that method.
+---
+---     people = kerf.decode("name,age\nAda,36\nAlan,41\n", "csv", { named = true })
+---     people:take(people.age:argsort(1, { descending = true })).name --> {Alan, Ada}
+---@param indices kerf.Tensor|integer[]
+---@return kerf.Columns
+function columns:take(indices) end
+
+--- The rows of named columns where the mask is true.
+---
+---     people:filter(people.age:lt(40)).name --> {Ada}
+---@param mask kerf.Tensor|boolean[]
+---@return kerf.Columns
+function columns:filter(mask) end
+
+--- As `kerf.describe`: a row for each column.
+---
+---     people:describe().age.mean --> 38.5
+---@return any
+function columns:describe() end
 
 --- A table that tells whether each format works in this build, then one that tells what the others need.
 ---

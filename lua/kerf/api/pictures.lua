@@ -23,7 +23,7 @@ local picture = {}
 ---@field columns? string[] # names for the columns of a line plot
 ---@field rate? integer # takes the tensor for sound at this rate, and draws its waveform and spectrogram
 
----@class kerf.HistogramOptions: kerf.PageOptions
+---@class kerf.HistOptions: kerf.PageOptions
 ---@field bins? integer # exactly this many bins, from the least value to the greatest
 
 ---@class kerf.PlotOptions: kerf.PageOptions
@@ -51,7 +51,7 @@ function picture.show(value, options) end
 ---
 ---     hist(kerf.random(1):normal { 1000 })
 ---@param t kerf.Tensor
----@param options? kerf.HistogramOptions
+---@param options? kerf.HistOptions
 function picture.hist(t, options) end
 
 --- Draws up to 12 series on shared axes, with a legend. `y` is a vector, a matrix with a column for each series, or a

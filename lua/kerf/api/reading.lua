@@ -172,7 +172,7 @@ function t:assign(source) end
 ---@return kerf.Tensor
 function t:fill(value) end
 
----@class kerf.EqualsOptions
+---@class kerf.EqualsOptions: kerf.OutOptions
 ---@field equal_nan? boolean # whether NaN matches NaN
 
 --- Whether the dtypes, shapes and values are the same. Lua's `==` only tells whether two tensors are one object.

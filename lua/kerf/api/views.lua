@@ -121,8 +121,9 @@ function t:transpose(a, b) end
 ---
 ---     kerf.range(1, 4):reshape { -1, 2 } --> {{1, 2}, {3, 4}}
 ---@param shape kerf.Size[]
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function t:reshape(shape) end
+function t:reshape(shape, options) end
 
 --- As `reshape`, but raises an error where that would copy.
 ---
@@ -143,8 +144,9 @@ function t:bitcast(dtype) end
 ---     kerf.zeros { 8, 28, 28 }:flatten(2, 3) --> f64[8, 784]
 ---@param first? integer
 ---@param last? integer
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function t:flatten(first, last) end
+function t:flatten(first, last, options) end
 
 --- Drops an axis of size 1, or by default all of them.
 ---
@@ -190,5 +192,6 @@ function t:tiles(sizes, steps) end
 ---     kerf.zeros { 32, 32, 3 }:rearrange("(h p) (w q) c -> (h w) (p q c)", { p = 8, q = 8 }) --> f64[16, 192]
 ---@param pattern string
 ---@param sizes? table<string, kerf.Size>
+---@param options? kerf.OutOptions
 ---@return kerf.Tensor
-function t:rearrange(pattern, sizes) end
+function t:rearrange(pattern, sizes, options) end

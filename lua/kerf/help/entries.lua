@@ -46,9 +46,12 @@ end
 ---@param name string
 ---@param parsed table
 ---@param classes table<string, table>
+---@param section kerf.help.Section so far
 ---@return kerf.help.Entry
-local function new_entry(name, parsed, classes)
+local function new_entry(name, parsed, classes, section)
   local list, closing, notes, options = "", "", {}, {}
+  -- Where nearly every op takes `out`, the section's introduction tells of it.
+  local tells_of_out = table.concat(section.prose, " "):find "`[^`]*%f[%w]out%f[%W][^`]*`"
   for i, param in ipairs(parsed.params) do
     local word, optional = param[1]:match "^(.-)(%??)$"
     if optional ~= "" then
@@ -56,13 +59,19 @@ local function new_entry(name, parsed, classes)
     end
     list = list .. (i > 1 and ", " or "") .. word
     notes[#notes + 1] = param[2] and { word, param[2] }
+    -- Options that are as for an earlier entry are explained there.
+    local model, explained = word == "options" and (param[2] or ""):match "^as for `(%w+)`", {}
+    for _, other in ipairs(model and section.entries or {}) do
+      for key, kind in pairs(other.word == model and other.options or {}) do
+        options[key], explained[key] = kind, true
+      end
+    end
     local class = classes[param[3]]
     while class do
       for _, field in ipairs(class.fields) do
         local key = field[1]:gsub("%?$", "")
-        options[key] = field[4]
-        -- Nearly every op takes `out`, so the sections' introductions tell of it.
-        notes[#notes + 1] = class.class ~= "kerf.OutOptions" and { "." .. key, field[2] } or nil
+        local is_explained = explained[key] or tells_of_out and class.class == "kerf.OutOptions"
+        options[key], notes[#notes + 1] = field[4], not is_explained and { "." .. key, field[2] } or nil
       end
       class = classes[class.base]
     end
@@ -100,7 +109,7 @@ local function read_section(word, classes)
           entries = {},
         }
       elseif section and name then
-        table.insert(section.entries, new_entry(name, parsed, classes))
+        table.insert(section.entries, new_entry(name, parsed, classes, section))
       end
       comment = {}
     end

@@ -30,6 +30,7 @@ local OWNERS = {
   random = function() return kerf.random(0) end,
   writer = function() return (require "kerf.io.writer") end,
   audio = function() return (require "kerf.audio") end,
+  columns = function() return require("kerf.frame").new {} end,
   picture = function() return (require "kerf.picture") end,
 }
 
@@ -136,7 +137,8 @@ local help = { function_named = function_named }
 function help.text(topic)
   if topic == nil or topic == help then return overview() end
   if type(topic) == "string" then return about_word(topic:sub(1, 100)) end
-  local prefix = topic == kerf and "^kerf%." or PREFIXES[kerf.type(topic)]
+  local is_frame = require("kerf.frame").is(topic)
+  local prefix = topic == kerf and "^kerf%." or is_frame and "^columns:" or PREFIXES[kerf.type(topic)]
   if prefix then
     return index(function(entry) return entry.name:find(prefix) end)
   end

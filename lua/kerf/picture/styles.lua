@@ -7,7 +7,7 @@ local styles = {}
 ---@alias kerf.picture.Color "256"|"full"|false
 
 --- With a `format`, the width and height are pixels, and are nil unless the caller gave them.
----@class kerf.picture.Style: kerf.PictureOptions, kerf.HistogramOptions, kerf.PlotOptions
+---@class kerf.picture.Style: kerf.PictureOptions, kerf.HistOptions, kerf.PlotOptions
 ---@field width integer
 ---@field height integer
 ---@field color kerf.picture.Color
