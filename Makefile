@@ -5,18 +5,32 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 LUA_CFLAGS ?= $(shell pkg-config --cflags $(LUA) 2>/dev/null || echo -I/usr/include/$(LUA))
+LUA_LIBS ?= $(shell pkg-config --libs $(LUA) 2>/dev/null || echo -l$(LUA))
+
+TARGET := $(shell $(CC) -dumpmachine)
+IS_CLANG := $(findstring clang,$(shell $(CC) --version))
+include core/platform/rules.mk
+
+# CMakeLists.txt reads each setting here whose name ends in _SOURCES, or starts with ISA_FLAGS_ or EXACT_.
+CORE_SOURCES := core/*/*.c core/platform/$(SYSTEM)/*.c cuda/*.c
+KERNEL_SOURCES := core/cpu/isa/*.c
+RESIDENT_SOURCES := core/platform/shared/*.c
+BINDING_SOURCES := lua/src/*.c
+HOST_SOURCES := lua/host/*.c
+# What libraries hold of the Lua half. The command and its help stay out.
+LUA_HALF_SOURCES := lua/kerf/*.lua lua/kerf/io/*.lua
+# Results must not depend on the user's CFLAGS, so these come after them.
+EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 KERF_CPPFLAGS := -D_GNU_SOURCE -Icore -Icore/include
-# Results must not depend on the user's CFLAGS, so these come after them.
-KERF_CFLAGS := -std=c11 -fPIC -fno-plt -pthread -fvisibility=hidden -fno-fast-math -ffp-contract=off -fno-math-errno \
-  -fno-trapping-math -fstack-clash-protection $(WARNINGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+KERF_CFLAGS := -std=c11 $(SYSTEM_CFLAGS) -fvisibility=hidden $(EXACT_FLAGS) $(PROBE_STACK) $(WARNINGS) \
+  $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Engines run scripts and jobs on small stacks. Sanitizers pad frames, and a CUDA launch's arguments are larger.
 FRAME_LIMIT = $(if $(SANITIZE),,-Wframe-larger-than=$(1) -Werror=frame-larger-than$(if $(IS_CLANG),,=$(1)))
-IS_CLANG := $(findstring clang,$(shell $(CC) --version))
 $(BUILD)/core/% $(BUILD)/$(LUA)/%: private KERF_CFLAGS += $(call FRAME_LIMIT,10240)
 $(BUILD)/cuda/%: private KERF_CFLAGS += $(call FRAME_LIMIT,20480)
-KERF_LIBS := -pthread -lm -ldl $(if $(SANITIZE),-fsanitize=$(SANITIZE))
+KERF_LIBS := $(SYSTEM_LIBS) $(if $(SANITIZE),-fsanitize=$(SANITIZE))
 COMPILE = $(CC) $(KERF_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(KERF_CFLAGS) -MMD -MP
 
 ISAS := base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
@@ -24,10 +38,11 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512
 KERNEL_FLAGS ?= -O3
 
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*/*.c core/platform/posix/*.c cuda/*.c)) \
-  $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/%.$(isa).o,$(wildcard core/cpu/isa/*.c)))
-BINDING_OBJECTS := $(patsubst lua/src/%.c,$(BUILD)/$(LUA)/%.o,$(wildcard lua/src/*.c))
-MODULE := $(BUILD)/$(LUA)/lib/kerf/core.so
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(CORE_SOURCES))) \
+  $(foreach isa,$(ISAS),$(patsubst %.c,$(BUILD)/%.$(isa).o,$(wildcard $(KERNEL_SOURCES))))
+BINDING_OBJECTS := $(patsubst lua/src/%.c,$(BUILD)/$(LUA)/%.o,$(wildcard $(BINDING_SOURCES)))
+RESIDENT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(RESIDENT_SOURCES)))
+MODULE := $(BUILD)/$(LUA)/lib/kerf/core$(MODULE_SUFFIX)
 
 # Runs the interpreter with this checkout's kerf on its paths.
 LUA_ENV := LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='$(abspath $(BUILD))/$(LUA)/lib/?.so;;'
@@ -58,10 +73,9 @@ $(BUILD)/$(LUA)/%.o: lua/src/%.c
 $(BUILD)/core.a: $(CORE_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
-# nodelete: lua_close unloads modules, but release callbacks and fork handlers outlive it.
-$(MODULE): $(BINDING_OBJECTS) $(CORE_OBJECTS)
+$(MODULE): $(BINDING_OBJECTS) $(CORE_OBJECTS) $(RESIDENT)
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-z,nodelete $(LDFLAGS) $^ $(KERF_LIBS) -o $@
+	$(CC) $(MODULE_FLAGS) $(LDFLAGS) $^ $(MODULE_LIBS) $(KERF_LIBS) -o $@
 
 clean:
 	rm -rf $(BUILD)

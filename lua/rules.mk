@@ -17,13 +17,15 @@ install-modules: all
 	install -m 755 $(MODULE) $(OPTIONAL_MODULES) '$(DESTDIR)$(LUA_LIBDIR)/kerf'
 	for module in $(LUA_MODULES); do install -m 644 lua/$$module '$(DESTDIR)$(LUA_SHAREDIR)'/$$module || exit; done
 
-install-command:
+install-command: all
 	install -d '$(DESTDIR)$(BINDIR)'
 	sed '1s|lua5.4|$(LUA)|' lua/bin/kerf > '$(DESTDIR)$(BINDIR)/kerf'
 	chmod 755 '$(DESTDIR)$(BINDIR)/kerf'
+	$(if $(WINDOWS_COMMAND),install -m 755 $(WINDOWS_COMMAND) '$(DESTDIR)$(BINDIR)')
 
 uninstall-lua:
-	rm -rf '$(DESTDIR)$(LUA_LIBDIR)/kerf' '$(DESTDIR)$(LUA_SHAREDIR)/kerf' '$(DESTDIR)$(BINDIR)/kerf'
+	rm -rf '$(DESTDIR)$(LUA_LIBDIR)/kerf' '$(DESTDIR)$(LUA_SHAREDIR)/kerf' '$(DESTDIR)$(BINDIR)/kerf' \
+	  '$(DESTDIR)$(BINDIR)/kerf.exe'
 
 # A source rock of the last commit, in build/, beside a rockspec whose source is this repository.
 rock:

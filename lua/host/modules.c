@@ -1,12 +1,25 @@
 /* The Lua half, inside the library. It has a `require` and globals of its own, so scripts can't reach its private
    modules, and it goes on working whatever the host takes away from them. */
 #include "host.h"
+#include "platform/embed.h"
 
-/* A name and a source for each module, all terminated, and then an empty name. rules.mk makes the file. */
-extern const char lua_half[] __attribute__((visibility("hidden")));
-#ifdef LUA_HALF
-__asm__(".pushsection .rodata\nlua_half:\n.incbin \"" LUA_HALF "\"\n.byte 0\n.popsection");
+/* The build writes this file. LUA_HALF has a MODULE(name, path) for each, and LINKED_CODECS a CODEC(name). */
+#ifdef LUA_HALF_LIST
+#include LUA_HALF_LIST
+#else
+#define LUA_HALF
+#define LINKED_CODECS
 #endif
+
+/* A name and a source for each module, all terminated, and then an empty name. */
+#define MODULE(name, path) EMBEDDED_TEXT(name) EMBEDDED_FILE(path)
+EMBED(lua_half, LUA_HALF EMBEDDED_TEXT(""));
+
+#define CODEC(name) int luaopen_kerf_##name(lua_State *L);
+LINKED_CODECS
+#undef CODEC
+#define CODEC(name) {"kerf." #name, luaopen_kerf_##name},
+static const luaL_Reg C_MODULES[] = {LINKED_CODECS{"kerf.core", luaopen_kerf_core}};
 
 static const char REQUIRE_KEY[] = "kerf.require " KERF_VERSION;
 
@@ -22,7 +35,13 @@ static const char *find_source(const char *name) {
   return NULL;
 }
 
-/* The codecs link libraries of their own, so they stay outside. They read and write only the streams given to them. */
+static lua_CFunction find_opener(const char *name) {
+  for (size_t i = 0; i < sizeof C_MODULES / sizeof *C_MODULES; i++)
+    if (strcmp(C_MODULES[i].name, name) == 0) return C_MODULES[i].func;
+  return NULL;
+}
+
+/* Codecs that link libraries of their own may be outside. They read and write only the streams given to them. */
 static bool is_codec(const char *name) {
   static const char *const CODECS[] = {"kerf.png", "kerf.jpeg", "kerf.zip", "kerf.wav", "kerf.csv", "cjson"};
   for (size_t i = 0; i < sizeof CODECS / sizeof *CODECS; i++)
@@ -37,8 +56,8 @@ static void push_loader(lua_State *L, const char *name) {
     if (luaL_loadbuffer(L, source, strlen(source), title) != LUA_OK) lua_error(L);
     lua_pushvalue(L, lua_upvalueindex(GLOBALS));
     set_chunk_globals(L);
-  } else if (strcmp(name, "kerf.core") == 0) {
-    lua_pushcfunction(L, luaopen_kerf_core);
+  } else if (find_opener(name)) {
+    lua_pushcfunction(L, find_opener(name));
   } else {
     lua_pushvalue(L, lua_upvalueindex(HOSTS_REQUIRE));
     if (!lua_isfunction(L, -1) || (binding_state(L)->is_sandbox && !is_codec(name)))

@@ -1,8 +1,8 @@
 /* Opening kerf in a host's Lua state. */
 #include "host.h"
 
-/* rules.mk makes every reference to Lua weak, so that a program without Lua can link the library. */
-#pragma weak luaL_error
+/* On ELF, rules.mk makes every reference to Lua weak, so that a program without Lua can link the library. */
+static int (*volatile const raise_error)(lua_State *L, const char *format, ...) = luaL_error;
 
 kerf_status host_protect(lua_State *L, lua_CFunction function, void *job, const char *name) {
   if (!lua_checkstack(L, 2)) return api_fail(KERF_NO_MEMORY, name, "the Lua stack is full, or out of memory");
@@ -68,7 +68,7 @@ static int open_with_options(lua_State *L) {
 
 static const char *find_fault(int lua_version, const kerf_allocator *allocator, unsigned flags) {
   if (lua_version != LUA_VERSION_NUM) return "this library was built for " LUA_VERSION ", and the program was not";
-  if (!luaL_error) return "the program must link Lua with its auxiliary library, and export them";
+  if (!raise_error) return "the program must link Lua with its auxiliary library, and export them";
   if (allocator && (!allocator->allocate || !allocator->release)) return "the allocator needs both its functions";
   return flags & ~(unsigned)KERF_SANDBOX ? "the flags are unknown" : NULL;
 }

@@ -1,16 +1,14 @@
 #include "file_map.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+
+#include "platform/threads.h"
 
 /* Touching one byte may map its neighbours too, as far as a huge page. */
 enum { NEIGHBOURHOOD = 2 << 20 };
 
 static file_map *_Atomic records, *_Atomic spares;
-static struct sigaction hosts_action;
 
 file_map *file_map_find(const void *address) {
   for (file_map *map = records; map; map = map->next) {
@@ -20,35 +18,15 @@ file_map *file_map_find(const void *address) {
   return NULL;
 }
 
-static void pass_to_host(int number, siginfo_t *info, void *context) {
-  if (hosts_action.sa_handler == SIG_IGN && info->si_code <= 0) return;
-  if (hosts_action.sa_handler == SIG_DFL || hosts_action.sa_handler == SIG_IGN) {
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-  } else if (hosts_action.sa_flags & SA_SIGINFO) {
-    hosts_action.sa_sigaction(number, info, context);
-  } else {
-    hosts_action.sa_handler(number);
-  }
-}
-
-/* Reading past a mapped file's end raises SIGBUS, in the middle of a kernel and on any thread. Zeros take the file's
-   place so that the kernel can finish, and `lost` turns its result into an error. */
-static void on_bus_error(int number, siginfo_t *info, void *context) {
-  int saved = errno;
-  file_map *map = info->si_code > 0 ? file_map_find(info->si_addr) : NULL;
+/* Reading past a mapped file's end faults, in the middle of a kernel and on any thread. Zeros take the file's place
+   so that the kernel can finish, and `lost` turns its result into an error. */
+static bool repair(const void *address) {
+  file_map *map = file_map_find(address);
   if (map) map->lost = true;
-  int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  if (!map || mmap(map->data, map->bytes, PROT_READ, flags, -1, 0) == MAP_FAILED) pass_to_host(number, info, context);
-  errno = saved;
+  return map && os_blank_map(map->data, map->bytes);
 }
 
-static void install_handler(void) {
-  sigaction(SIGBUS, NULL, &hosts_action);
-  struct sigaction action = {.sa_mask = hosts_action.sa_mask, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-  action.sa_sigaction = on_bus_error;
-  sigaction(SIGBUS, &action, NULL);
-}
+static void guard_maps(void) { os_guard_maps(repair); }
 
 /* Whole lists are exchanged, so that a record that two threads take and return in turn can't be mistaken. */
 static void give_spares(file_map *list) {
@@ -74,31 +52,33 @@ static void return_record(file_map *self) {
   give_spares(self);
 }
 
-file_map *file_map_open(int file, size_t bytes) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, install_handler);
-  file_map *self = take_record();
-  if (!self) return NULL;
-  void *data = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0);
-  if (data == MAP_FAILED) {
+int file_map_open(os_file file, int64_t bytes, file_map **map) {
+  static os_once once = OS_ONCE_AT_REST;
+  os_run_once(&once, guard_maps);
+  file_map *self = (uint64_t)bytes <= PTRDIFF_MAX ? take_record() : NULL;
+  if (!self) return ENOMEM;
+  void *data;
+  int error = os_map(file, (size_t)bytes, &data);
+  if (error) {
     return_record(self);
-    return NULL;
+    return error;
   }
   self->references = 1;
   self->lost = false;
-  self->bytes = bytes;
+  self->bytes = (size_t)bytes;
   self->data = data;
-  return self;
+  *map = self;
+  return 0;
 }
 
 void file_map_release(file_map *self) {
   if (--self->references) return;
-  munmap(atomic_exchange(&self->data, NULL), self->bytes);
+  os_unmap(atomic_exchange(&self->data, NULL), self->bytes);
   return_record(self);
 }
 
 void file_map_evict(file_map *self, const uint8_t *first, const uint8_t *end) {
   size_t from = (size_t)(first - self->data) / NEIGHBOURHOOD * NEIGHBOURHOOD;
   size_t to = ((size_t)(end - self->data) + NEIGHBOURHOOD - 1) / NEIGHBOURHOOD * NEIGHBOURHOOD;
-  madvise(self->data + from, (to < self->bytes ? to : self->bytes) - from, MADV_DONTNEED);
+  os_evict(self->data + from, (to < self->bytes ? to : self->bytes) - from);
 }

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "platform/files.h"
+
 /* Records are reused but never freed, so that a signal handler can walk them without a lock. */
 typedef struct file_map {
   uint8_t *_Atomic data; /* NULL while the record is spare */
@@ -16,8 +18,8 @@ typedef struct file_map {
   struct file_map *next, *next_spare;
 } file_map;
 
-/* Returns a map with one reference, or NULL and errno. */
-file_map *file_map_open(int file, size_t bytes);
+/* The map has one reference. Gives 0 or an error. */
+int file_map_open(os_file file, int64_t bytes, file_map **map);
 
 static inline void file_map_retain(file_map *self) { self->references++; }
 void file_map_release(file_map *self);

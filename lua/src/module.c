@@ -41,6 +41,8 @@ int luaopen_kerf_core(lua_State *L) {
   binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
   binding_push(L, s, HOOKS);
   lua_setfield(L, -2, "hooks");
+  lua_pushliteral(L, "/" LUA_DIRSEP);
+  lua_setfield(L, -2, "separators");
   lua_pushstring(L, KERF_VERSION);
   lua_setfield(L, -2, "version");
   return 1;

@@ -3,7 +3,9 @@ sources = $(shell find core cuda examples lua tests -type f \( $(foreach suffix,
 FORMATTED = $(call sources,c h cu cuh)
 # declarations.c includes the CUDA toolkit's header.
 CUDA_INCLUDE := $(wildcard $(dir $(realpath $(shell command -v $(NVCC))))../include)
-TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(if $(CUDA_INCLUDE),,%/declarations.c),$(call sources,c)))
+# `make test-windows` tidies these, as it has their headers.
+WINDOWS_ONLY := $(shell find core lua tests -path '*/windows/*.c')
+TIDIED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(if $(CUDA_INCLUDE),,%/declarations.c) $(WINDOWS_ONLY),$(call sources,c)))
 TIDY_FLAGS = $(KERF_CPPFLAGS) -Icuda -Ilua/src -Ilua/host $(LUA_CFLAGS) -std=c11 $(WARNINGS)
 
 .PHONY: lint lint-includes lint-format lint-c lint-lua lint-python lint-types format
@@ -46,7 +48,7 @@ lint-includes: lint-platform
 # Only core/platform may ask which system this is, or include its headers. A public header has to stand alone.
 SYSTEM_MACROS := _WIN32|_WIN64|_MSC_VER|__MINGW|__APPLE__|__linux__|__unix__|__GLIBC__|__EMSCRIPTEN|__wasm|__ELF__
 SYSTEM_HEADERS := sys/[a-z]*|unistd|fcntl|pthread|sched|signal|dlfcn|dirent|poll|termios|iconv|malloc|strings|windows|io
-PORTABLE = $(filter-out core/platform/% core/include/kerf.h tests/% examples/% cuda/% lua/src/file_% lua/src/optional/%,$(FORMATTED))
+PORTABLE = $(filter-out core/platform/% core/include/kerf.h tests/% examples/% cuda/% lua/windows/%,$(FORMATTED))
 .PHONY: lint-platform
 lint-platform:
 	@! grep -nE '$(SYSTEM_MACROS)|#include <($(SYSTEM_HEADERS))\.h>|\b(stpcpy|mempcpy|strsep)\(' $(PORTABLE) || \

@@ -1,6 +1,4 @@
 # A Lua host whose allocations can be counted, capped and failed. In it, each use of working memory is an allocation.
-LUA_LIBS ?= $(shell pkg-config --libs $(LUA) 2>/dev/null || echo -l$(LUA))
-
 $(BUILD)/tests/safety/%.o: private KERF_CPPFLAGS += -Ilua/src $(LUA_CFLAGS)
 
 $(BUILD)/tests/safety/arena.o: core/base/arena.c

@@ -3,6 +3,7 @@ local display = require "kerf.repl.display"
 local formats = require "kerf.io.formats"
 local frame = require "kerf.frame"
 local kerf = require "kerf"
+local paths = require "kerf.paths"
 local pipe = require "kerf.command.pipe"
 local source = require "kerf.command.source"
 local terminal = require "kerf.terminal"
@@ -26,7 +27,7 @@ local HOLDS_TEXT = { csv = true, tsv = true, txt = true }
 ---@return string
 local function stem_of(path)
   if path == pipe.NAME then return "stdin" end
-  return (path:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1"))
+  return (select(2, paths.split(path)):gsub("(.)%.[^.]*$", "%1"))
 end
 
 --- The names of the columns that remain, found by taking the same views of a tensor of column numbers.
@@ -138,14 +139,13 @@ end
 ---@param folder string
 ---@param made string[]
 local function make_folders(folder, made)
-  for position in (folder .. "/"):gmatch "[^/]()/" do
-    local path = folder:sub(1, position - 1)
-    if terminal.kind(path) ~= "folder" then
-      local ok, problem = terminal.make_folder(path)
-      if not ok then error("can't make the folder " .. problem, 0) end
-      made[#made + 1] = path
-    end
-  end
+  if folder == "" or terminal.kind(folder) == "folder" then return end
+  local parent = paths.trim((paths.split(folder)))
+  if parent ~= folder then make_folders(parent, made) end
+  if terminal.kind(folder) == "folder" then return end
+  local ok, problem = terminal.make_folder(folder)
+  if not ok then error("can't make the folder " .. problem, 0) end
+  made[#made + 1] = folder
 end
 
 ---@param value kerf.Tensor|table
@@ -176,7 +176,7 @@ local function save_all(outputs, options, format, folder)
   local advance, finish = require "kerf.command.progress"(io.stderr, terminal.size("stderr"), kerf.clock)
   terminal.catch_interrupts(true)
   local ok, raised = terminal.call(function()
-    make_folders(folder or "", made)
+    make_folders(paths.trim(folder or ""), made)
     for i, output in ipairs(outputs) do
       made[#made + 1] = drafts[i] ~= output.path and drafts[i] or nil
       save(output, drafts[i], options, format, function(done) advance(starts[i] + done, starts[#starts]) end)
@@ -184,11 +184,11 @@ local function save_all(outputs, options, format, folder)
   end)
   finish()
   for i = ok and 0 or #made, 1, -1 do
-    os.remove(made[i])
+    terminal.remove(made[i])
   end
   if not ok then error(raised, 0) end
   for i, output in ipairs(outputs) do
-    local renamed, problem = os.rename(drafts[i], output.path)
+    local renamed, problem = terminal.rename(drafts[i], output.path)
     if not renamed then error(problem, 0) end
   end
 end
@@ -278,7 +278,7 @@ function cut.split(options)
   local format = format_after(options, own)
   local pattern = suffix .. "." .. (format == "jpeg" and "jpg" or format)
   for i, output in ipairs(outputs) do
-    output.path = options.output:gsub("/+$", "") .. "/" .. stem_of(options.file) .. pattern:format(i)
+    output.path = paths.trim(options.output) .. "/" .. stem_of(options.file) .. pattern:format(i)
   end
   save_all(outputs, options, format, options.output)
   report(outputs)

@@ -11,7 +11,7 @@ local SUCCESS, FAILURE, MISUSE, INTERRUPTED = 0, 1, 2, 130
 ---@return boolean
 local function is_script(path)
   if path:lower():find "%.lua$" then return true end
-  local file = not path:match("[^/]*$"):find(".", 1, true) and io.open(path, "rb")
+  local file = not select(2, require("kerf.paths").split(path)):find(".", 1, true) and io.open(path, "rb")
   local start = file and file:read(2)
   if file then file:close() end
   return start == "#!"

@@ -112,7 +112,7 @@ local function in_string(before, quote, typed, variables)
       choices[key] = quote .. "]"
     end
   else
-    local folder, stem = typed:match "^(.-)([^/]*)$"
+    local folder, stem = require("kerf.paths").split(typed)
     for _, name in ipairs(terminal.list(folder == "" and "." or folder)) do
       if name:sub(1, #stem) == stem and (stem ~= "" or name:sub(1, 1) ~= ".") then
         local is_folder = terminal.kind(folder .. name) == "folder"

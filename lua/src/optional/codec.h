@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "../file_stream.h"
+#include "platform/compiler.h"
 
-#define CODEC_API __attribute__((visibility("default")))
 #define CODEC_WRONG_SIZE "the file changed while it was read"
 
 /* The first failure is kept, because it is the cause and a library's own message is only the effect. */

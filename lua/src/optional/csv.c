@@ -472,7 +472,7 @@ static int unpack_strings(lua_State *L) {
   return 2;
 }
 
-CODEC_API int luaopen_kerf_csv(lua_State *L);
+EXPORTED int luaopen_kerf_csv(lua_State *L);
 int luaopen_kerf_csv(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"sample", sample},

@@ -7,9 +7,12 @@
 #include <string.h>
 
 #include "csv_date.h"
+#include "platform/strings.h"
+#include "platform/wide.h"
 
 enum { EXACT_DIGITS = 19, LARGEST_EXACT_POWER = 22, LARGEST_POWER_OF_FIVE = 27, HUGE_EXPONENT = 100000000 };
 
+static const double LOG10_OF_2 = 0.30102999566398120;
 static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
@@ -146,15 +149,16 @@ static uint64_t power_of_five(int exponent) {
   return power;
 }
 
-/* A quotient has at least 63 bits, and its last one records any
-   remainder, so converting it is the only rounding. */
+/* At least 63 bits are kept, and the last records whether any were dropped, so converting is the only rounding. */
 static double scale_exactly(uint64_t mantissa, int exponent) {
   uint64_t fives = power_of_five(abs(exponent));
-  if (exponent >= 0) return ldexp((double)((unsigned __int128)mantissa * fives), exponent);
-  int shift = 63 + __builtin_clzll(mantissa) - __builtin_clzll(fives);
-  unsigned __int128 scaled = (unsigned __int128)mantissa << shift;
-  uint64_t quotient = (uint64_t)(scaled / fives);
-  return ldexp((double)(quotient | ((unsigned __int128)quotient * fives != scaled)), exponent - shift);
+  int zeros = leading_zeros(mantissa), fives_zeros = leading_zeros(fives);
+  mantissa <<= zeros, fives <<= fives_zeros;
+  if (exponent >= 0)
+    return ldexp((double)(high_product(mantissa, fives, 0) | (mantissa * fives != 0)),
+                 exponent + 64 - zeros - fives_zeros);
+  uint64_t quotient = wide_quotient(mantissa >> 1, mantissa << 63, fives);
+  return ldexp((double)(quotient | (quotient * fives != mantissa << 63)), exponent - 63 - zeros + fives_zeros);
 }
 
 static double magnitude_of(number *value) {
@@ -237,10 +241,10 @@ static size_t format_digits(const number *value, char *text) {
   const char *sign = value->negative ? "-" : "", *digits = value->digits;
   bool is_plain = whole > -4 && whole <= count;
   int before = !is_plain ? 1 : whole > 0 ? whole : 0;
-  char *end = mempcpy(stpcpy(text, sign), digits, (size_t)before);
+  char *end = copy_bytes(copy_string(text, sign), digits, (size_t)before);
   if (count > before) {
-    end = before ? stpcpy(end, ".") : mempcpy(end, "0.000", (size_t)(2 - whole));
-    end = mempcpy(end, digits + before, (size_t)(count - before));
+    end = before ? copy_string(end, ".") : copy_bytes(end, "0.000", (size_t)(2 - whole));
+    end = copy_bytes(end, digits + before, (size_t)(count - before));
   }
   return (size_t)(end - text) + (is_plain ? 0 : (size_t)sprintf(end, "e%+03d", whole - 1));
 }
@@ -250,10 +254,11 @@ static uint64_t leading_digits(double magnitude, int count, int *exponent) {
   int bits;
   uint64_t mantissa = (uint64_t)ldexp(frexp(magnitude, &bits), DBL_MANT_DIG);
   /* The first guess at the scale is right, or one too large. */
-  int scale = count - 1 - (int)floor((bits - 1) * (M_LN2 / M_LN10));
+  int scale = count - 1 - (int)floor((bits - 1) * LOG10_OF_2);
   for (; scale >= 0 && scale <= LARGEST_POWER_OF_FIVE && DBL_MANT_DIG - bits - scale > 0; scale--) {
-    unsigned __int128 scaled = (unsigned __int128)mantissa * power_of_five(scale);
-    uint64_t digits = (uint64_t)(((scaled >> (DBL_MANT_DIG - bits - scale - 1)) + 1) / 2);
+    uint64_t fives = power_of_five(scale), high = high_product(mantissa, fives, 0), low = mantissa * fives;
+    int shift = DBL_MANT_DIG - bits - scale - 1;
+    uint64_t digits = ((shift >= 64 ? high >> (shift - 64) : high << 1 << (63 - shift) | low >> shift) + 1) / 2;
     *exponent = -scale;
     if (digits < (uint64_t)POWERS[count]) return digits;
   }
@@ -268,7 +273,7 @@ static uint64_t leading_digits(double magnitude, int count, int *exponent) {
 
 /* Takes the digits that always read back, then tries with fewer. */
 static size_t format_float(double value, bool single, char *text) {
-  if (!isfinite(value)) return (size_t)(stpcpy(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf") - text);
+  if (!isfinite(value)) return (size_t)(copy_string(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf") - text);
   size_t length = format_short_decimal(value, single, text);
   if (length) return length;
   int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, exponent;

@@ -1,11 +1,12 @@
 /* Line editing and history for the REPL, by libedit. */
 #include <errno.h>
 #include <histedit.h>
-#include <lauxlib.h>
-#include <lua.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <sys/stat.h>
+
+#include "../versions.h"
+#include "platform/compiler.h"
+#include "platform/terminal.h"
 
 #define EDITOR_METATABLE "kerf.editor"
 
@@ -105,8 +106,8 @@ static History *new_history(void) {
 /* libedit changes the mode of the file that it saves to, which must never happen to a device such as /dev/null. */
 static const char *history_path(lua_State *L, int index) {
   const char *path = luaL_optstring(L, index, NULL);
-  struct stat status;
-  return path && (stat(path, &status) != 0 || S_ISREG(status.st_mode)) ? path : NULL;
+  os_kind kind = path ? os_path_kind(path) : OS_NOTHING;
+  return kind == OS_NOTHING || kind == OS_FILE ? path : NULL;
 }
 
 /* remember(line [, path]): the file is read again first, to keep what other sessions have added. */
@@ -168,7 +169,7 @@ static int edit_open(lua_State *L) {
   return 1;
 }
 
-__attribute__((visibility("default"))) int luaopen_kerf_edit(lua_State *L);
+EXPORTED int luaopen_kerf_edit(lua_State *L);
 int luaopen_kerf_edit(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"read", editor_read}, {"remember", editor_remember}, {"__gc", editor_close}, {NULL, NULL}};

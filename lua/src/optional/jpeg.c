@@ -160,7 +160,7 @@ static int encode(lua_State *L) {
   return codec_finish(L, &self.failure, 0);
 }
 
-CODEC_API int luaopen_kerf_jpeg(lua_State *L);
+EXPORTED int luaopen_kerf_jpeg(lua_State *L);
 int luaopen_kerf_jpeg(lua_State *L) {
   static const luaL_Reg functions[] = {{"decode", decode}, {"encode", encode}, {NULL, NULL}};
   luaL_newlib(L, functions);

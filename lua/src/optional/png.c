@@ -210,7 +210,7 @@ static int encode(lua_State *L) {
   return codec_finish(L, &failure, 0);
 }
 
-CODEC_API int luaopen_kerf_png(lua_State *L);
+EXPORTED int luaopen_kerf_png(lua_State *L);
 int luaopen_kerf_png(lua_State *L) {
   static const luaL_Reg functions[] = {{"header", header}, {"decode", decode}, {"encode", encode}, {NULL, NULL}};
   luaL_newlib(L, functions);

@@ -1,18 +1,13 @@
-/* What the kerf command needs of POSIX and Lua's library lacks: terminals, folders, and a Ctrl-C that can be survived.
- */
-#include <dirent.h>
-#include <lauxlib.h>
-#include <lua.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdbool.h>
+/* What the kerf command needs and Lua's library lacks: terminals, folders, and a Ctrl-C that can be survived. */
+#include "platform/terminal.h"
+
+#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/time.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "../canceller.h"
+#include "../versions.h"
+#include "platform/compiler.h"
 
 #define INTERRUPTED "interrupted"
 #define FOLDER_METATABLE "kerf.terminal.folder"
@@ -21,27 +16,24 @@
 enum { GRACE_INSTRUCTIONS = 1000 };
 
 /* Signals belong to the process, so these do too. */
-static lua_State *volatile running;
-static volatile sig_atomic_t interrupted;
+static lua_State *_Atomic running;
+static atomic_bool interrupted;
 static bool warned;
-static const canceller *volatile ops;
-static struct sigaction interpreters_action;
+static const canceller *_Atomic ops;
 
 /* size(standard stream): a terminal's columns and rows, or nothing for a pipe or a file. */
 static int terminal_size(lua_State *L) {
   static const char *const streams[] = {"stdin", "stdout", "stderr", NULL};
-  int descriptor = luaL_checkoption(L, 1, NULL, streams);
-  struct winsize size;
-  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 0;
-  lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
-  lua_pushinteger(L, size.ws_row ? size.ws_row : 24);
+  int columns, rows;
+  if (!os_terminal_size(luaL_checkoption(L, 1, NULL, streams), &columns, &rows)) return 0;
+  lua_pushinteger(L, columns ? columns : 80);
+  lua_pushinteger(L, rows ? rows : 24);
   return 2;
 }
 
 /* peek(milliseconds): the next byte of an unbuffered standard input, if one comes in that time. It stays unread. */
 static int terminal_peek(lua_State *L) {
-  struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-  if (poll(&input, 1, (int)luaL_checkinteger(L, 1)) != 1) return 0;
+  if (!os_await_input((int)luaL_checkinteger(L, 1))) return 0;
   int byte = ungetc(getchar(), stdin);
   if (byte == EOF) return 0;
   lua_pushlstring(L, &(char){(char)byte}, 1);
@@ -50,21 +42,31 @@ static int terminal_peek(lua_State *L) {
 
 /* kind(path): "folder", "file" for anything else (a dangling link too), or nothing. */
 static int terminal_kind(lua_State *L) {
-  const char *path = luaL_checkstring(L, 1);
-  struct stat status;
-  if (stat(path, &status) != 0 && lstat(path, &status) != 0) return 0;
-  lua_pushstring(L, S_ISDIR(status.st_mode) ? "folder" : "file");
+  os_kind kind = os_path_kind(luaL_checkstring(L, 1));
+  if (kind == OS_NOTHING) return 0;
+  lua_pushstring(L, kind == OS_FOLDER ? "folder" : "file");
   return 1;
 }
 
-static int terminal_make_folder(lua_State *L) {
-  const char *path = luaL_checkstring(L, 1);
-  return luaL_fileresult(L, mkdir(path, 0777) == 0, path);
+/* True, or nil and a message about the path at `index`. */
+static int push_outcome(lua_State *L, int error, int index) {
+  if (!error) return lua_pushboolean(L, true), 1;
+  lua_pushnil(L);
+  lua_pushfstring(L, "%s: %s", lua_tostring(L, index), strerror(error));
+  return 2;
+}
+
+static int terminal_make_folder(lua_State *L) { return push_outcome(L, os_make_folder(luaL_checkstring(L, 1)), 1); }
+
+/* On Windows, Lua's own can't remove a folder, nor rename over a file. */
+static int terminal_remove(lua_State *L) { return push_outcome(L, os_remove(luaL_checkstring(L, 1)), 1); }
+static int terminal_rename(lua_State *L) {
+  return push_outcome(L, os_rename(luaL_checkstring(L, 1), luaL_checkstring(L, 2)), 2);
 }
 
 static int close_folder(lua_State *L) {
-  DIR **folder = luaL_checkudata(L, 1, FOLDER_METATABLE);
-  if (*folder) closedir(*folder);
+  os_folder **folder = luaL_checkudata(L, 1, FOLDER_METATABLE);
+  if (*folder) os_close_folder(*folder);
   *folder = NULL;
   return 0;
 }
@@ -72,18 +74,18 @@ static int close_folder(lua_State *L) {
 /* list(path): the names in a folder; none if it can't be read. */
 static int terminal_list(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
-  DIR **folder = lua_newuserdata(L, sizeof(DIR *));
+  os_folder **folder = lua_newuserdata(L, sizeof(os_folder *));
   *folder = NULL;
   luaL_setmetatable(L, FOLDER_METATABLE);
   lua_newtable(L);
-  *folder = opendir(path);
+  *folder = os_open_folder(path);
   if (!*folder) return 1;
   int count = 0;
-  for (const struct dirent *entry; (entry = readdir(*folder));) {
-    lua_pushstring(L, entry->d_name);
+  for (const char *name; (name = os_next_name(*folder));) {
+    lua_pushstring(L, name);
     lua_rawseti(L, -2, ++count);
   }
-  closedir(*folder);
+  os_close_folder(*folder);
   *folder = NULL;
   return 1;
 }
@@ -99,8 +101,8 @@ static void raise_interrupt(lua_State *L, lua_Debug *event) {
 }
 
 static void stop_running_code(void) {
-  /* NOLINTNEXTLINE(bugprone-signal-handler, cert-sig30-c): Lua makes this one call safe in a handler. */
-  if (interrupted && running) lua_sethook(running, raise_interrupt, LUA_MASKCOUNT, 1);
+  lua_State *L = running;
+  if (interrupted && L) lua_sethook(L, raise_interrupt, LUA_MASKCOUNT, 1); /* Lua makes this safe in a handler */
 }
 
 /* False if no op was running. */
@@ -110,28 +112,14 @@ static bool cancel_op(void) {
 }
 
 /* An op may start after Ctrl-C, before the hook has stopped the code for good. So a timer cancels those too. */
-static void repeat_cancelling(bool repeats) {
-  struct timeval period = {.tv_usec = repeats ? 100000 : 0};
-  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
-}
-
-static void on_timer(int number) {
-  (void)number;
+static void cancel_again(void) {
   if (interrupted && running) cancel_op();
 }
 
-static void on_interrupt(int number) {
-  (void)number;
-  interrupted = 1;
+static void on_interrupt(void) {
+  interrupted = true;
   stop_running_code();
-  if (running) cancel_op(), repeat_cancelling(true);
-}
-
-/* An op's error stops a script as the interpreter's own would, and `pcall` can catch it too. */
-static void on_scripts_interrupt(int number) {
-  if (cancel_op()) return;
-  sigaction(number, &interpreters_action, NULL);
-  (void)raise(number);
+  if (running) cancel_op(), os_repeat(cancel_again);
 }
 
 static int forget_canceller(lua_State *L) {
@@ -150,17 +138,15 @@ static int terminal_cancel_ops(lua_State *L) {
   lua_setmetatable(L, 1);
   lua_settop(L, 1);
   luaL_ref(L, LUA_REGISTRYINDEX);
-  struct sigaction action = {.sa_handler = on_scripts_interrupt};
-  sigemptyset(&action.sa_mask);
-  return luaL_fileresult(L, sigaction(SIGINT, &action, &interpreters_action) == 0, NULL);
+  /* An op's error stops a script as the interpreter's own would, and `pcall` can catch it too. */
+  os_filter_interrupts(cancel_op);
+  return 0;
 }
 
 /* catch_interrupts(true): outside `call`, Ctrl-C only makes a blocked read fail. With false, it ends the process. */
 static int terminal_catch_interrupts(lua_State *L) {
-  struct sigaction action = {.sa_handler = lua_toboolean(L, 1) ? on_interrupt : SIG_DFL};
-  struct sigaction timer = {.sa_handler = lua_toboolean(L, 1) ? on_timer : SIG_DFL, .sa_flags = SA_RESTART};
-  sigemptyset(&action.sa_mask), sigemptyset(&timer.sa_mask);
-  return luaL_fileresult(L, sigaction(SIGALRM, &timer, NULL) == 0 && sigaction(SIGINT, &action, NULL) == 0, NULL);
+  os_catch_interrupts(lua_toboolean(L, 1) ? on_interrupt : NULL);
+  return 0;
 }
 
 /* call([coroutine,] f, ...): as pcall, but Ctrl-C makes it return false, "interrupted". Hooks belong to one coroutine,
@@ -169,15 +155,16 @@ static int terminal_call(lua_State *L) {
   lua_State *outer = running, *thread = lua_tothread(L, 1);
   int function = thread ? 2 : 1;
   luaL_checktype(L, function, LUA_TFUNCTION);
-  if (!outer) interrupted = 0, warned = false;
+  if (!outer) interrupted = warned = false;
   running = thread ? thread : L;
   stop_running_code();
   int status = lua_pcall(L, lua_gettop(L) - function, LUA_MULTRET, 0);
   running = outer;
   stop_running_code();
   if (interrupted && !outer) {
-    repeat_cancelling(false);
-    interrupted = 0, status = LUA_ERRRUN;
+    os_repeat(NULL);
+    interrupted = false;
+    status = LUA_ERRRUN;
     lua_settop(L, function - 1);
     lua_pushliteral(L, INTERRUPTED);
   }
@@ -187,12 +174,14 @@ static int terminal_call(lua_State *L) {
   return lua_gettop(L) - function + 1;
 }
 
-__attribute__((visibility("default"))) int luaopen_kerf_terminal(lua_State *L);
+EXPORTED int luaopen_kerf_terminal(lua_State *L);
 int luaopen_kerf_terminal(lua_State *L) {
   static const luaL_Reg functions[] = {{"size", terminal_size},
                                        {"peek", terminal_peek},
                                        {"kind", terminal_kind},
                                        {"make_folder", terminal_make_folder},
+                                       {"remove", terminal_remove},
+                                       {"rename", terminal_rename},
                                        {"list", terminal_list},
                                        {"catch_interrupts", terminal_catch_interrupts},
                                        {"cancel_ops", terminal_cancel_ops},

@@ -199,7 +199,7 @@ static int finish(lua_State *L) {
   return codec_finish(L, &self->failure, 0);
 }
 
-CODEC_API int luaopen_kerf_wav(lua_State *L);
+EXPORTED int luaopen_kerf_wav(lua_State *L);
 int luaopen_kerf_wav(lua_State *L) {
   static const luaL_Reg functions[] = {{"decoder", decoder}, {"encoder", encoder}, {"finish", finish}, {NULL, NULL}};
   luaL_newlib(L, functions);

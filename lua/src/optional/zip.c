@@ -223,7 +223,7 @@ static int encode(lua_State *L) {
   return codec_finish(L, &failure, 0);
 }
 
-CODEC_API int luaopen_kerf_zip(lua_State *L);
+EXPORTED int luaopen_kerf_zip(lua_State *L);
 int luaopen_kerf_zip(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"open", open_archive},        {"member", describe_member}, {"select", select_member},
