@@ -223,7 +223,7 @@ static index_job make_job(const cpu_device *cpu, const kerf_index_plan *plan, bo
 static void choose_look_up(index_job *job) {
   const kerf_index_plan *plan = job->plan;
   int axis = job->walk.axis;
-  if (plan->width > MOST_PITCH || plan->length > CACHED_BYTES || job->prefetches ||
+  if (plan->width > MOST_PITCH || plan->length == 0 || plan->length > CACHED_BYTES || job->prefetches ||
       axis_size(&plan->nest, axis) < (int64_t)4 * TOGETHER || plan->plain.stride[axis] != plan->width ||
       plan->indexed.stride[axis] != 0 || plan->indices.stride[axis] != dtype_width(plan->indices.dtype))
     return;

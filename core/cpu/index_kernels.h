@@ -17,6 +17,8 @@ typedef struct index_row {
 } index_row;
 
 typedef struct index_kernels {
+  /* True only if all of these contiguous indices are within the length. The dtype's least value always gives false. */
+  bool (*are_good[DTYPE_COUNT])(const char *indices, int64_t count, int64_t length, bool from_end);
   /* From indices to positions from 0. Indices were checked, but those in a mapped file can change afterwards, so any
      that is outside gives 0. */
   void (*locate[DTYPE_COUNT])(int64_t *position, const char *indices, int64_t stride, int64_t count, int64_t length);

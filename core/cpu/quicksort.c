@@ -99,7 +99,7 @@ static void finish_task(const void *job, const kerf_frame *frame, int64_t i, voi
   sort_stretch(shared->sort, shared->part[i]);
 }
 
-void sort_keys(const quicksort *q) {
+void sort_many_keys(const quicksort *q) {
   stretch part[MOST_PARTS];
   part[0] = (stretch){0, q->count, (int64_t)2 * bit_length((uint64_t)q->count)};
   if (!q->uses_threads || q->count < SHARED_FROM) {

@@ -29,7 +29,15 @@ typedef struct quicksort {
   int64_t ranks;
 } quicksort;
 
-void sort_keys(const quicksort *q);
+void sort_many_keys(const quicksort *q);
+
+static inline void sort_keys(const quicksort *q) {
+  if (q->count > q->kernels->few)
+    sort_many_keys(q);
+  else
+    q->kernels->sort_few(q->keys, q->count);
+}
+
 key_span span_of_keys(const cpu_device *cpu, const sort_kernels *kernels, const char *keys, int64_t count);
 
 #endif

@@ -53,7 +53,7 @@ typedef struct pass pass;
 struct pass {
   void (*step)(const pass *p, int64_t first, int64_t count, findings *found);
   const line *line;
-  int64_t first, count;
+  int64_t count;
   int64_t least, shift; /* for packing */
   task_share share;
   findings *found; /* by task */
@@ -65,11 +65,11 @@ static void pass_task(const void *job, const kerf_frame *frame, int64_t task, vo
   findings found = {NO_KEYS, false};
   for (int64_t i = share_first(p->share, task), end = share_first(p->share, task + 1);
        i < end && !cpu_cancelled(p->line->job->cpu); i += STRETCH)
-    p->step(p, p->first + i, cpu_min(STRETCH, end - i), &found);
+    p->step(p, i, cpu_min(STRETCH, end - i), &found);
   p->found[task] = found;
 }
 
-static findings run_pass(pass *p) {
+static findings run_long_pass(pass *p) {
   findings found[MOST_PARTS];
   const sort_job *job = p->line->job;
   p->found = found;
@@ -87,7 +87,14 @@ static findings run_pass(pass *p) {
   return found[0];
 }
 
-static void read_step(const pass *p, int64_t first, int64_t count, findings *found) {
+static inline ALWAYS_INLINE findings run_pass(pass p) {
+  if (p.count >= STRETCH) return run_long_pass(&(pass){p.step, p.line, p.count, p.least, p.shift});
+  findings found = {NO_KEYS, false};
+  if (!cpu_cancelled(p.line->job->cpu)) p.step(&p, 0, p.count, &found);
+  return found;
+}
+
+static inline void read_step(const pass *p, int64_t first, int64_t count, findings *found) {
   const sort_job *job = p->line->job;
   int64_t stride = job->plan->line.from_stride;
   char *keys = p->line->keys + first * job->keys->width;
@@ -95,7 +102,7 @@ static void read_step(const pass *p, int64_t first, int64_t count, findings *fou
   if (job->plan->gives_positions || job->counters) found->span = joined(found->span, job->keys->span(keys, count));
 }
 
-static void write_values_step(const pass *p, int64_t first, int64_t count, findings *found) {
+static inline void write_values_step(const pass *p, int64_t first, int64_t count, findings *found) {
   (void)found;
   const sort_job *job = p->line->job;
   int64_t stride = job->plan->line.to_stride;
@@ -109,7 +116,7 @@ static inline int64_t packed(const char *keys, int width, int64_t position, pass
   return (int64_t)(distance >> how.shift << position_bits) | position;
 }
 
-static void pack_step(const pass *p, int64_t first, int64_t count, findings *found) {
+static inline void pack_step(const pass *p, int64_t first, int64_t count, findings *found) {
   (void)found;
   const pass how = *p;
   const line l = *p->line;
@@ -117,7 +124,7 @@ static void pack_step(const pass *p, int64_t first, int64_t count, findings *fou
     l.words[i] = packed(l.keys, (int)width, i, how, l.position_bits);
 }
 
-static void write_positions_step(const pass *p, int64_t first, int64_t count, findings *found) {
+static inline void write_positions_step(const pass *p, int64_t first, int64_t count, findings *found) {
   (void)found;
   const line l = *p->line;
   for (int64_t i = first, stride = l.job->plan->line.to_stride; i < first + count; i++) {
@@ -218,7 +225,8 @@ static int64_t keep_least(const line *l, int64_t held, int64_t wanted) {
     int64_t key = key_at(l->keys, width, i);
     set_key(l->keys, width, kept, key);
     l->origin[kept] = l->origin[i];
-    kept += (key < limit) | (key == limit && ties-- > 0);
+    kept += (key < limit) | ((key == limit) & (ties > 0));
+    ties -= key == limit;
   }
   return limit;
 }
@@ -247,17 +255,17 @@ static void find_positions(line *l) {
   const sort_job *job = l->job;
   const kerf_line_plan *plan = &job->plan->line;
   int64_t count = job->sieves ? plan->to_length : plan->from_length;
-  key_span span = job->sieves ? sieve(l) : run_pass(&(pass){read_step, l, 0, count}).span;
+  key_span span = job->sieves ? sieve(l) : run_pass((pass){read_step, l, count}).span;
   l->position_bits = bit_length((uint64_t)count);
   if (extent(span) < (uint64_t)job->counters) {
     order_by_counting(l, count, span);
   } else {
     pass how = packing(l, span);
     how.count = count;
-    run_pass(&how);
+    run_pass(how);
     sort_words(l, l->words, count, how.shift > 0);
   }
-  run_pass(&(pass){write_positions_step, l, 0, plan->to_length});
+  run_pass((pass){write_positions_step, l, plan->to_length});
 }
 
 /* ---- Values ---- */
@@ -292,13 +300,13 @@ static void find_values(const line *l, const char *ranks) {
   const kerf_line_plan *plan = &job->plan->line;
   int64_t rank[MOST_RANKS], selected = ranks && plan->to_length <= MOST_RANKS ? plan->to_length : 0;
   for (int64_t i = 0; i < selected; i++) rank[i] = rank_at(job->plan, ranks, i);
-  findings found = run_pass(&(pass){read_step, l, 0, plan->from_length});
+  findings found = run_pass((pass){read_step, l, plan->from_length});
   if (job->counters && extent(found.span) < (uint64_t)job->counters)
     sort_by_counting(l, plan->from_length, found.span);
   else
     sort_keys(&(quicksort){job->cpu, job->keys, job->shares_lines, l->keys, plan->from_length, rank, selected});
   if (!ranks) {
-    run_pass(&(pass){write_values_step, l, 0, plan->to_length});
+    run_pass((pass){write_values_step, l, plan->to_length});
     if (found.has_negative_zero) restore_zeros(l);
     return;
   }

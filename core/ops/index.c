@@ -179,6 +179,9 @@ static lazy *lower_nonzero_op(lowering *l, const call *c, lazy *const *in) {
   lazy *rest = lower_nonzero(l, compose_flat(l, lower_cast(l, in[INPUT], KERF_BOOL)), c->measured);
   rest = COMPOSE_SHAPED(l, rest, c->measured, 1);
   if (x->rank == 1) return rest;
+  /* Most processors convert between f64 and i32 in vectors, but not i64. */
+  kerf_dtype whole = spec_count(x) < INT32_MAX ? KERF_I32 : KERF_I64;
+  if (whole == KERF_I32) rest = lower_map(l, KERF_OP_WRAP, whole, &rest);
   rest = elementwise(l, KERF_OP_SUB, KERF_F64, rest, one);
   for (int a = x->rank - 1; a >= 0; a--) {
     lazy *size = compose_integer(l, x->size[a]), *index = rest;
@@ -186,7 +189,7 @@ static lazy *lower_nonzero_op(lowering *l, const call *c, lazy *const *in) {
       rest = elementwise(l, KERF_OP_FLOOR, KERF_F64, elementwise(l, KERF_OP_DIV, KERF_F64, rest, size), NULL);
       index = elementwise(l, KERF_OP_SUB, KERF_F64, index, elementwise(l, KERF_OP_MUL, KERF_F64, rest, size));
     }
-    column[a] = lower_cast(l, elementwise(l, KERF_OP_ADD, KERF_F64, index, one), KERF_I64);
+    column[a] = lower_cast(l, lower_cast(l, elementwise(l, KERF_OP_ADD, KERF_F64, index, one), whole), KERF_I64);
   }
   return compose_joined(l, column, x->rank, 1, c->out[0].spec);
 }

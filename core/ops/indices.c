@@ -1,10 +1,11 @@
 /* Checking indices, or else bringing them within an axis. */
+#include "cpu/index.h"
 #include "ops/compose.h"
 #include "ops/index.h"
 #include "ops/reduce.h"
 #include "shape/text.h"
 
-enum { FEW_INDICES = 256 }; /* are checked one by one on the host */
+enum { FEW_INDICES = 256 }; /* on another device are copied to the host to be checked */
 
 kerf_status indices_check_dtype(call *c, const spec *indices) {
   /* A script's table may hold floats, if they are whole. */
@@ -13,42 +14,36 @@ kerf_status indices_check_dtype(call *c, const spec *indices) {
               indices->dtype == KERF_BOOL ? "use filter for a mask" : "cast them first");
 }
 
-static kerf_status check_each(kerf_context *context, const index_range *range, const char *indices, int64_t count) {
-  for (int64_t i = 0, index; i < count; i++) {
-    memcpy(&index, indices + i * (int64_t)sizeof index, sizeof index);
-    if ((index < 0 && range->from_end ? ~(uint64_t)index : (uint64_t)index - 1) >= (uint64_t)range->length)
-      return fail(context, "index %I is out of range for %s%s", index, range->subject,
-                  index == 0 ? "; indices start at 1" : "");
-  }
-  return KERF_OK;
+static kerf_status check_each(kerf_context *context, const index_range *range, const void *indices, kerf_dtype dtype,
+                              int64_t count) {
+  int64_t index;
+  index_list list = {indices, dtype, count, range->length, range->from_end};
+  if (!cpu_find_bad_index(context->device[DEVICE_CPU], &list, &index)) return KERF_OK;
+  return fail(context, "index %I is out of range for %s%s", index, range->subject,
+              index == 0 ? "; indices start at 1" : "");
 }
 
 kerf_status indices_check_literal(call *c, const value *indices, const index_range *range) {
   if (indices->kind != VALUE_LITERAL || indices->spec.dtype != KERF_I64) return KERF_OK;
-  return check_each(c->context, range, indices->data, spec_count(&indices->spec));
+  return check_each(c->context, range, indices->data, KERF_I64, spec_count(&indices->spec));
 }
 
 typedef struct index_check {
   index_range range;
   kerf_dtype dtype;
-  int32_t slot, suspect; /* the scalar with the position of the only index that needs a look */
+  bool is_on_host;
+  int32_t slot, suspect; /* of many elsewhere, the scalar with the position of the only one that needs a look */
   int64_t offset, count;
 } index_check;
 
-static kerf_status run_check_of_few(execution *e, const void *job) {
+static kerf_status run_check(execution *e, const void *job) {
   const index_check *c = job;
-  char copy[FEW_INDICES * sizeof(int64_t)];
-  TRY(execution_read(e, copy, e->buffer[c->slot] + c->offset, c->count * (int64_t)sizeof(int64_t)));
-  return check_each(e->context, &c->range, copy, c->count);
-}
-
-static kerf_status run_check_of_suspect(execution *e, const void *job) {
-  const index_check *c = job;
-  int64_t element, width = dtype_width(c->dtype), position = (int64_t)e->scalar[c->suspect] - 1;
-  TRY(execution_read(e, &element, e->buffer[c->slot] + c->offset + position * width, width));
-  int64_t index = number_load(&element, c->dtype).integer;
-  if (c->dtype == KERF_U64 && index < 0) index = INT64_MAX;
-  return check_each(e->context, &c->range, (const char *)&index, 1);
+  const char *indices = e->buffer[c->slot] + c->offset;
+  if (c->is_on_host) return check_each(e->context, &c->range, indices, c->dtype, c->count);
+  int64_t copy[FEW_INDICES], width = dtype_width(c->dtype), count = c->count;
+  if (count > FEW_INDICES) indices += ((int64_t)e->scalar[c->suspect] - 1) * width, count = 1;
+  TRY(execution_read(e, copy, indices, count * width));
+  return check_each(e->context, &c->range, copy, c->dtype, count);
 }
 
 /* The position of the index that is farthest from its end of the axis. Without a sign, 0 is farthest of all. */
@@ -63,21 +58,22 @@ static lazy *find_suspect(lowering *l, lazy *indices, bool from_end) {
 
 lazy *indices_checked(lowering *l, lazy *indices, const index_range *range) {
   int64_t count = spec_count(&indices->spec);
-  if (indices->spec.weak || count <= FEW_INDICES) indices = lower_convert(l, indices, KERF_I64, AS_ELEMENT);
+  if (indices->spec.weak) indices = lower_convert(l, indices, KERF_I64, AS_ELEMENT);
   if (l->status || count == 0) return indices;
   if (!lazy_is_in_memory(indices) || !layout_is_contiguous(&indices->expression.leaf->layout))
     indices = lower_snapshot(l, indices);
   if (l->status) return indices;
   const place *p = indices->expression.leaf;
   const slot *home = schedule_slot(l->schedule, p->slot);
-  index_check job = {*range, indices->spec.dtype, p->slot, 0, p->layout.offset, count};
-  if (home->kind == SLOT_CONSTANT && job.dtype == KERF_I64) {
-    l->status = check_each(l->context, range, (const char *)home->data + job.offset, count);
+  index_check job = {*range, indices->spec.dtype, l->schedule->device == DEVICE_CPU, p->slot, 0, p->layout.offset,
+                     count};
+  if (home->kind == SLOT_CONSTANT) {
+    l->status = check_each(l->context, range, (const char *)home->data + job.offset, job.dtype, count);
     return indices;
   }
-  if (count > FEW_INDICES) job.suspect = find_suspect(l, indices, range->from_end)->scalar;
+  if (!job.is_on_host && count > FEW_INDICES) job.suspect = find_suspect(l, indices, range->from_end)->scalar;
   lower_reads(l, p, 0);
-  lower_action(l, count > FEW_INDICES ? run_check_of_suspect : run_check_of_few, &job, sizeof job);
+  lower_action(l, run_check, &job, sizeof job);
   return indices;
 }
 

@@ -3,7 +3,6 @@
 #include "cpu/sort_kernels.h"
 
 enum {
-  SKIPPED_TOGETHER = 32,
   NETWORK_VECTORS = 16,
   BATCH_VECTORS = 8, /* a partition reads this many at once, so that it seldom has to guess from which end */
 };

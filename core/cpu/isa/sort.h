@@ -53,24 +53,6 @@ static key_span TYPED(span)(const void *keys, int64_t count) {
   return (key_span){least, most};
 }
 
-static int64_t TYPED(keep_below)(void *keys, int64_t *position, int64_t first, int64_t count, int64_t limit) {
-  KEY *key = keys;
-  int64_t kept = 0;
-  for (int64_t start = 0; start < count; start += SKIPPED_TOGETHER) {
-    KEY any = count - start < SKIPPED_TOGETHER;
-    if (!any) {
-      UNROLL(1) for (int i = 0; i < SKIPPED_TOGETHER; i++) any |= key[start + i] < (KEY)limit ? -1 : 0;
-    }
-    for (int64_t i = start, end = any ? cpu_min(start + SKIPPED_TOGETHER, count) : 0; i < end; i++) {
-      KEY next = key[i];
-      key[kept] = next;
-      position[kept] = first + i;
-      kept += next < limit;
-    }
-  }
-  return kept;
-}
-
 /* ---- Vectors of keys ---- */
 
 SPECIALISED KEYS TYPED(lane_numbers)(void) {
@@ -136,6 +118,37 @@ SPECIALISED void TYPED(store_part)(KEY *keys, int first, int end, KEYS part) {
 #else
   if (first < end) keys[first] = part[0];
 #endif
+}
+
+/* One bit for each lane in which `a` is the greater. */
+SPECIALISED uint64_t TYPED(greater)(KEYS a, KEYS b) {
+#if defined(__AVX512F__)
+  return ISA_EXPAND(INTRINSIC(cmpgt), mask)((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+  return (unsigned)(sizeof(KEY) == 4 ? _mm256_movemask_ps((__m256)(a > b)) : _mm256_movemask_pd((__m256d)(a > b)));
+#else
+  return a[0] > b[0];
+#endif
+}
+
+static int64_t TYPED(keep_below)(void *keys, int64_t *position, int64_t first, int64_t count, int64_t limit) {
+  KEY *key = keys;
+  int64_t kept = 0;
+  for (int64_t start = 0; start < count; start += 64) {
+    uint64_t below = 0;
+    if (count - start >= 64) {
+      UNROLL(16)
+      for (int i = 0; i < 64; i += COUNT)
+        below |= TYPED(greater)((KEYS){0} + (KEY)limit, TYPED(load)(key + start + i)) << i;
+    } else {
+      for (int64_t i = 0; i < count - start; i++) below |= (uint64_t)(key[start + i] < limit) << i;
+    }
+    for (; below; below &= below - 1) {
+      key[kept] = key[start + trailing_zeros(below)];
+      position[kept++] = first + start + trailing_zeros(below);
+    }
+  }
+  return kept;
 }
 
 /* ---- A bitonic network. Key i is in lane i / vectors of vector i % vectors, so most stages need no shuffle. ---- */
@@ -206,8 +219,7 @@ static int64_t TYPED(choose_pivot)(const void *keys, int64_t count) {
 /* Puts the first `count` lanes at the two ends of a gap, and may write a whole vector at each. */
 SPECIALISED void TYPED(deal)(KEY **low, KEY **high, KEYS keys, int count, KEY pivot) {
 #if defined(__AVX512F__)
-  __m512i pivots = INTRINSIC(set1)(pivot);
-  unsigned above = ISA_EXPAND(INTRINSIC(cmpgt), mask)((__m512i)keys, pivots) & ((1U << count) - 1);
+  unsigned above = (unsigned)TYPED(greater)(keys, (KEYS){0} + pivot) & ((1U << count) - 1);
   int highs = count_ones(above);
   STORE(KEYS, *low, 0, (KEYS)INTRINSIC(maskz_compress)(~above, (__m512i)keys));
   INTRINSIC(mask_storeu)(*high - highs, (1U << highs) - 1, INTRINSIC(maskz_compress)(above, (__m512i)keys));
