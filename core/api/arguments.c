@@ -298,11 +298,14 @@ static kerf_status read_named(reader *r, const kerf_arg *first, const kerf_arg *
   if (!unused) return KERF_OK;
   if (sizes >= 0) return read_named_sizes(r, first, end, &c->attr[sizes]);
   text t = text_open(c->context, c->context->error.text, sizeof c->context->error.text);
-  text_add(&t, "an option is unknown; it takes");
-  size_t listed = t.length;
-  for (int i = 0; i < params; i++)
-    if (c->op->params[i].use == OPTION) text_add(&t, " %q", c->op->params[i].name);
-  text_add(&t, op_takes_destination(c->op) ? " \"out\"" : t.length == listed ? " none" : "");
+  text_add(&t, "an option is unknown; it takes"); /* in alphabetical order */
+  for (const char *last = "", *next;; last = next) {
+    next = op_takes_destination(c->op) && strcmp("out", last) > 0 ? "out" : NULL;
+    for (const param *p = c->op->params; p < c->op->params + params; p++)
+      if (p->use == OPTION && strcmp(p->name, last) > 0 && (!next || strcmp(p->name, next) < 0)) next = p->name;
+    if (next || !*last) text_add(&t, next ? " %q" : " none", next);
+    if (!next) break;
+  }
   return KERF_INVALID;
 }
 

@@ -40,9 +40,11 @@ typedef struct cpu_builder {
 static inline bool cpu_cancelled(const cpu_device *cpu) { return kerf_services_cancelled(cpu->services); }
 
 /* A `for` from 0 up to `count`, for bodies too short to ask each time. `break` does not leave it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name */
 #define FOR_UNTIL_CANCELLED(cpu, i, count)                                                      \
   for (int64_t i##_first = 0; i##_first < (count) && !cpu_cancelled(cpu); i##_first += 1 << 16) \
     for (int64_t i = i##_first, i##_end = cpu_min(count, i + (1 << 16)); i < i##_end; i++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* ---- Threads ---- */
 

@@ -22,7 +22,7 @@ SPECIALISED void TYPED(locate_as)(int64_t *position, const char *from, int64_t s
   for (int64_t i = 0; i < count; i++) {
     int64_t index = LOAD(TYPE, from + i * stride, 0); /* NOLINT(bugprone-signed-char-misuse,cert-str34-c) */
     int64_t found = index + (index < 0 ? length : -1);
-    position[i] = (found >= 0) & (found < length) ? found : 0;
+    position[i] = ((found >= 0) & (found < length)) ? found : 0;
   }
 }
 
