@@ -7,12 +7,14 @@
 #include "cpu/copy.h"
 #include "cpu/interpreter.h"
 #include "cpu/reduce_kernels.h"
+#include "cpu/short_sums.h"
 
 enum {
   CELLS = 1024, /* accumulators in use at once */
   LEAST_CHUNK = 4096,
   MOST_CHUNKS = 64,
   FEW_OUTPUTS = 4096, /* up to here, tasks share out chunks too, and leave their totals in the workspace */
+  SHORT_SUM_ROWS = 8192,
   FREE_LANES = 32, /* for reductions whose order does not show, to fill vectors from narrow rows */
 };
 
@@ -34,6 +36,7 @@ typedef struct reduce_job {
   int result; /* the node */
   int64_t count, chunk, chunks, lanes, capacity;
   block_walk groups; /* of outputs that are reduced together */
+  short_sum short_sum;
   bool has_partials; /* chunks are reduced first, into the workspace */
   task_share partials_share, totals_share;
   tile_program program;
@@ -71,7 +74,13 @@ static bool is_bare(const tile_program *program) { return program->nodes == 1 &&
 
 static reduce_tile run_tile(reduce_worker *worker, int64_t position, int64_t rows, int64_t columns) {
   tile_run(&worker->machine, worker->index, rows, columns, NULL);
-  return (reduce_tile){worker->machine.value[worker->job->result].at, rows, columns, position, worker->job->flip, 0, !is_bare(&worker->job->program)};
+  return (reduce_tile){worker->machine.value[worker->job->result].at,
+                       rows,
+                       columns,
+                       position,
+                       worker->job->flip,
+                       0,
+                       !is_bare(&worker->job->program)};
 }
 
 static void seek_position(reduce_worker *worker, int64_t position) {
@@ -267,6 +276,11 @@ void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, vo
   int64_t end = share_first(job->totals_share, task + 1);
   for (int64_t group = share_first(job->totals_share, task); group < end; group++) {
     worker->outputs = walk_seek(&job->groups, group, worker->index);
+    if (job->short_sum.kernel) {
+      if (cpu_cancelled(job->program.cpu)) return;
+      short_sum_run(&job->short_sum, job->plan, frame, worker->index, worker->outputs);
+      continue;
+    }
     if (job->chunks == 1)
       reduce_chunk(worker, total, 0);
     else
@@ -439,6 +453,8 @@ const void *reduce_prepare(cpu_builder *b, const kerf_reduce_plan *plan) {
     compile(job, cpu);
   }
   size_groups(job, cpu_threads(cpu));
+  job->short_sum = short_sum_match(cpu, plan);
+  if (job->short_sum.kernel) job->groups = (block_walk){&plan->nest, plan->kept, plan->kept - 1, SHORT_SUM_ROWS};
   int64_t groups = walk_blocks(&job->groups);
   double cost = (double)axes_points(&plan->nest, 0, plan->nest.rank) * (job->program.cost + 2);
   job->partials_share = share_out(cpu, groups * job->chunks, cost);

@@ -1,4 +1,4 @@
-"""What the benchmark moves: a few everyday jobs, and a sweep over patterns, widths and sizes."""
+"""What the benchmark moves: a sweep over patterns, widths and sizes."""
 
 import itertools
 import math
@@ -34,22 +34,6 @@ class Case:
         else:
             detail = " ".join(map(str, self.sizes or self.axes)) or self.index
         return f"{self.family} u{8 * self.width}{list(self.shape)} {detail}"
-
-
-EVERYDAY = (
-    Case("attention weights into q, k, v", "split", 4, (8192, 2304), sizes=(768, 768, 768)),
-    Case("vertices into attributes", "split", 4, (1_000_000, 12), sizes=(3, 3, 2, 4)),
-    Case("attributes into vertices", "concat", 4, (1_000_000, 12), sizes=(3, 3, 2, 4)),
-    Case("RGB into planes", "split", 1, (8640, 3840, 3), sizes=(1, 1, 1)),
-    Case("stereo into channels", "split", 2, (14_400_000, 2), sizes=(1, 1)),
-    Case("256 narrow pieces", "split", 4, (4000, 4096), sizes=(16,) * 256),
-    Case("centre crop", "read", 1, (256, 256, 256, 3), ":, 16:240, 16:240"),
-    Case("every other row and column", "read", 4, (6000, 6000), "::2, ::2"),
-    Case("RGB thumbnail", "read", 1, (8640, 3840, 3), "::2, ::2"),
-    Case("RGB mirror", "read", 1, (4320, 3840, 3), ":, ::-1"),
-    Case("transpose", "read", 4, (4000, 4000), axes=(1, 0)),
-    Case("images into patches", "read", 4, (96, 3, 14, 16, 14, 16), axes=(0, 2, 4, 3, 5, 1)),
-)
 
 
 def even_shape(rank: int, count: int, is_odd: bool) -> tuple[int, ...]:

@@ -24,9 +24,9 @@ FILLER = 7
 class Kerf:
     """A Lua process running worker.lua. Arrays pass through a file."""
 
-    def __init__(self, lua: str, threads: int, folder: Path, worker: str = "worker.lua") -> None:
+    def __init__(self, lua: str, threads: int, folder: Path) -> None:
         self.file = folder / "array.npy"
-        command = [lua, str(Path(__file__).with_name(worker)), str(self.file), str(threads), str(FILLER)]
+        command = [lua, str(Path(__file__).with_name("worker.lua")), str(self.file), str(threads), str(FILLER)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def ask(self, request: str) -> str:

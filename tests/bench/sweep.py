@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import EVERYDAY, GB, KB, MB, Case, sweep
+from cases import GB, KB, MB, Case, sweep
 from contest import Contest, Kerf
+from tables import print_table, show_seconds
 
 GOAL = 0.9
 RETRIES = 3
@@ -39,17 +40,9 @@ class Row:
         return self.seconds["plain"] / self.seconds["kerf into"]
 
 
-def print_table(heading: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
-    print("\n| " + " | ".join(heading) + " |\n|---" + "|--:" * (len(heading) - 1) + "|")
-    for line in lines:
-        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in line)
-        print("| " + " | ".join(cells) + " |", flush=True)
-
-
 def print_cases(rows: Iterable[Row]) -> None:
     def line(row: Row) -> list[object]:
-        seconds = row.seconds["kerf into"]
-        time = f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.2f} µs"
+        time = show_seconds(row.seconds["kerf into"])
         fresh = row.of_numpy("fresh") if "fresh" in row.modes else "-"
         return [row.case, time, row.of_numpy("into"), fresh, row.of_plain]
 
@@ -79,7 +72,7 @@ def run_sweep(contest: Contest, args: argparse.Namespace) -> None:
     by_size: dict[str, list[Row]] = {}
     for name, size, thinning in SIZES:
         cases = [case for case in sweep(size) if re.search(args.match, str(case))][:: 1 if args.all else thinning]
-        if cases and name in args.sweep:
+        if cases and name in args.sizes:
             print(f"timing {len(cases)} cases of {name}", file=sys.stderr)
             by_size[name] = measure(contest, cases, args.rounds)
     rows = [row for group in by_size.values() for row in group]
@@ -93,7 +86,7 @@ def run_sweep(contest: Contest, args: argparse.Namespace) -> None:
 def main() -> None:
     sizes = [name for name, _, _ in SIZES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sweep", nargs="*", choices=sizes, help="run the sweep, at these sizes or at all")
+    parser.add_argument("--sizes", nargs="+", choices=sizes, default=sizes)
     parser.add_argument("--all", action="store_true", help="time every case of the large sizes, not a sample")
     parser.add_argument("--match", default="", help="only the cases whose names match this regular expression")
     parser.add_argument("--worst", type=int, default=10, help="how many of the sweep's worst cases to list")
@@ -102,12 +95,7 @@ def main() -> None:
     parser.add_argument("--lua", default="lua5.4")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        contest = Contest(Kerf(args.lua, args.threads, Path(folder)), args.threads)
-        if args.sweep is None:
-            print_cases(measure(contest, [case for case in EVERYDAY if re.search(args.match, str(case))], args.rounds))
-        else:
-            args.sweep = args.sweep or sizes
-            run_sweep(contest, args)
+        run_sweep(Contest(Kerf(args.lua, args.threads, Path(folder)), args.threads), args)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,104 @@
+"""Times kerf beside every peer that is installed, and prints one table for each kind of job."""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from jobs import IMPORTS, KINDS, Job
+from tables import print_table, show_seconds
+
+HERE = Path(__file__).parent
+SAMPLE_SECONDS = 0.02
+PAUSE_SECONDS = 0.01  # in which the last contestant's threads stop spinning
+
+
+class Contestant:
+    def __init__(self, command: list[str]) -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def seconds_per_call(self, calls: int, **request: object) -> float:
+        assert self.process.stdin and self.process.stdout
+        time.sleep(PAUSE_SECONDS)
+        print(json.dumps({"calls": calls, **request}), file=self.process.stdin, flush=True)
+        if answer := self.process.stdout.readline():
+            return float(answer) / calls
+        raise SystemExit(f"{self.process.args!r} stopped on {request}")
+
+
+def is_installed(peer: str) -> bool:
+    return find_spec(re.split(r"[ .,;]", IMPORTS[peer])[1]) is not None
+
+
+def save_inputs(job: Job, folder: Path) -> dict[str, object]:
+    """Gives what a contestant needs to know of them."""
+    random, specs = np.random.default_rng(1), job.inputs.split()
+    for name, spec in zip("xyz", specs, strict=False):
+        family, bits, sizes, bound = re.findall(r"(\w)(\d+)\[(.*)\]<?(\d*)", spec)[0]
+        dtype, shape = f"{family}{int(bits) // 8}", [int(size) for size in sizes.split(",")]
+        array = random.random(shape, dtype) if family == "f" else random.integers(0, int(bound or 256), shape, dtype)
+        np.save(folder / f"{name}.npy", array)
+    return {"names": list("xyz"[: len(specs)]), "indices": ["<" in spec for spec in specs], "fused": job.fused}
+
+
+def measure(job: Job, contestants: dict[str, Contestant], folder: Path, rounds: int) -> dict[str, float]:
+    """The median seconds of each contestant, once every peer's result has matched kerf's."""
+    inputs, calls = save_inputs(job, folder), {}
+    for name, code in {"kerf": job.lua, **job.peers}.items():
+        if name not in contestants:
+            continue
+        calls[name] = 1 + int(SAMPLE_SECONDS / contestants[name].seconds_per_call(1, code=code, **inputs))
+        result = np.load(folder / "result.npy")
+        if name == "kerf":
+            ours = result
+        elif not np.array_equal(result, ours) and not np.allclose(result, ours, 0, job.within * np.abs(ours).max()):
+            raise SystemExit(f"{job.name}: kerf's result differs from that of {name}")
+    samples = [{name: contestants[name].seconds_per_call(calls[name]) for name in calls} for _ in range(rounds)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in calls}
+
+
+def rows(jobs: list[Job], contestants: dict[str, Contestant], folder: Path, rounds: int) -> Iterator[list[object]]:
+    ratios = []
+    for job in jobs:
+        seconds = measure(job, contestants, folder, rounds)
+        ours = seconds.pop("kerf")
+        best = min(seconds, key=seconds.__getitem__)
+        ratios.append(seconds[best] / ours)
+        yield [
+            f"{job.name}, {job.inputs.split()[0]}",
+            show_seconds(ours),
+            f"{best}, {show_seconds(seconds[best])}",
+            ratios[-1],
+        ]
+    yield ["**Geometric mean**", "", "", f"**{statistics.geometric_mean(ratios):.2f}**"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--match", default="", help="only the kinds and jobs whose names match this regular expression")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--lua", default="lua5.4")
+    args = parser.parse_args()
+    peers = set(filter(is_installed, IMPORTS))
+    if missing := IMPORTS.keys() - peers:
+        print("Not installed, and so left out:", ", ".join(sorted(missing)), file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+        contestants = {peer: Contestant([sys.executable, "-B", str(HERE / "peer.py"), peer, folder]) for peer in peers}
+        contestants["kerf"] = Contestant([args.lua, str(HERE / "peer.lua"), folder])
+        for kind, jobs in KINDS.items():
+            chosen = [job for job in jobs if re.search(args.match, f"{kind}: {job.name}") and peers & job.peers.keys()]
+            if chosen:
+                heading = [kind.capitalize(), "kerf", "Fastest peer", "Ratio"]
+                print_table(heading, rows(chosen, contestants, Path(folder), args.rounds))
+
+
+if __name__ == "__main__":
+    main()
