@@ -34,6 +34,7 @@ lazy *lower_number(lowering *l, number n) {
 }
 
 lazy *lower_literal(lowering *l, spec shape, const void *data) {
+  if (l->status) return &l->nothing;
   if (spec_is_number(&shape)) return lower_number(l, number_load(data, shape.dtype));
   lazy *x = lower_constant(l, shape, data);
   if (l->status == KERF_OK && shape.weak) {

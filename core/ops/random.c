@@ -20,7 +20,25 @@ static kerf_status run_state_read(execution *e, const void *job) {
   return KERF_OK;
 }
 
+/* For a device without the kernel: the CPU draws, and the values are sent over. */
+static kerf_status run_on_host(execution *e, const void *job) {
+  kerf_context *context = e->context;
+  kerf_device *cpu = context->device[DEVICE_CPU], *device = context->device[e->device];
+  kerf_plan plan = {KERF_PLAN_RANDOM, .random = *(const kerf_random_plan *)job};
+  char *to = e->buffer[plan.random.to.slot] + plan.random.to.offset;
+  plan.random.to = (kerf_access){.dtype = plan.random.to.dtype};
+  kerf_kernel kernel = {&plan};
+  TRY(cpu->prepare(cpu, &kernel, &context->work, &context->error));
+  storage *drawn;
+  TRY(storage_create(context, DEVICE_CPU, plan.random.count * dtype_width(plan.random.to.dtype), &drawn));
+  kerf_status status = cpu->run(cpu, &kernel, &(kerf_frame){&drawn->data, e->scalar}, &context->error);
+  if (status == KERF_OK) status = device->upload(device, to, drawn->data, drawn->bytes, &context->error);
+  storage_drop(drawn);
+  return status;
+}
+
 static void write_random(lowering *l, const void *job, const place *to) {
+  if (l->status) return;
   if (!layout_is_contiguous(&to->layout)) {
     lower_store(l, lower_snapshot(l, lower_defer(l, to->layout.spec, write_random, job, sizeof(kerf_random_plan))), to);
     return;
@@ -28,7 +46,12 @@ static void write_random(lowering *l, const void *job, const place *to) {
   kerf_plan plan = {KERF_PLAN_RANDOM, .random = *(const kerf_random_plan *)job};
   nest_access(&plan.random.to, to);
   lower_writes(l, to, 0);
-  lower_plan(l, &plan);
+  if (l->context->device[l->schedule->device]->plan_kinds >> KERF_PLAN_RANDOM & 1) {
+    lower_plan(l, &plan);
+  } else {
+    l->schedule->work += (double)plan.random.count;
+    lower_action(l, run_on_host, &plan.random, sizeof plan.random);
+  }
 }
 
 static lazy *lower_random(lowering *l, const call *c, kerf_random_plan plan, spec shape) {
@@ -159,16 +182,22 @@ static lazy *lower_choice(lowering *l, const call *c, lazy *const *in) {
 
 #define GENERATOR \
   { "generator", PARAM_GENERATOR }
+#define DEVICE \
+  { "device", PARAM_DEVICE, OPTION }
 #define SHAPE_AND_DTYPE \
   {"shape", PARAM_SIZES}, { "dtype", PARAM_DTYPE, OPTIONAL }
 
-const op op_uniform = {"uniform", {GENERATOR, SHAPE_AND_DTYPE}, infer_reals, lower_draw, .variant = KERF_UNIFORM};
-const op op_normal = {"normal", {GENERATOR, SHAPE_AND_DTYPE}, infer_reals, lower_draw, .variant = KERF_NORMAL};
+const op op_uniform = {
+    "uniform", {GENERATOR, SHAPE_AND_DTYPE, DEVICE}, infer_reals, lower_draw, .variant = KERF_UNIFORM};
+const op op_normal = {"normal", {GENERATOR, SHAPE_AND_DTYPE, DEVICE}, infer_reals, lower_draw, .variant = KERF_NORMAL};
 const op op_integers = {
     "integers",
-    {GENERATOR, {"lowest value", PARAM_POSITION}, {"highest value", PARAM_POSITION}, SHAPE_AND_DTYPE},
+    {GENERATOR, {"lowest value", PARAM_POSITION}, {"highest value", PARAM_POSITION}, SHAPE_AND_DTYPE, DEVICE},
     infer_integers,
     lower_integers};
-const op op_permutation = {
-    "permutation", {GENERATOR, {"count", PARAM_SIZE}}, infer_permutation, lower_draw, .variant = KERF_PERMUTATION};
+const op op_permutation = {"permutation",
+                           {GENERATOR, {"count", PARAM_SIZE}, DEVICE},
+                           infer_permutation,
+                           lower_draw,
+                           .variant = KERF_PERMUTATION};
 const op op_choice = {"choice", {GENERATOR, {"weights", PARAM_OPERAND}}, infer_choice, lower_choice};

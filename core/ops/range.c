@@ -171,7 +171,8 @@ static lazy *lower_linspace(lowering *l, const call *c, lazy *const *in) {
   lazy *between = repeated(l, in[FIRST], dtype, 0);
   if (count > 2) {
     lazy *distance = lower_arithmetic(l, KERF_OP_SUB, KERF_F64, (lazy *[]){last, first});
-    lazy *advance = lower_arithmetic(l, KERF_OP_DIV, KERF_F64, (lazy *[]){distance, compose_real(l, (double)(count - 1))});
+    lazy *advance =
+        lower_arithmetic(l, KERF_OP_DIV, KERF_F64, (lazy *[]){distance, compose_real(l, (double)(count - 1))});
     lower_convert(l, lower_arithmetic(l, KERF_OP_ADD, KERF_F64, (lazy *[]){advance, first}), dtype, AS_ELEMENT);
     lazy *index = lower_scan(l, KERF_OP_ADD, repeated(l, compose_real(l, 1), KERF_F64, count - 2), 0);
     between = elementwise(l, KERF_OP_ADD, KERF_F64, elementwise(l, KERF_OP_MUL, KERF_F64, index, advance), first);

@@ -21,6 +21,19 @@ local function prints(wanted, script, settings) assert.equal(wanted, (run(script
 local function launches(wanted, script) assert.equal(wanted, select(2, run(script .. " kerf.cuda.synchronize()"))) end
 
 describe("CUDA #cuda", function()
+  it("get the CPU's draws, in a pipeline too", function()
+    local output = run [[
+      local g, twin, x = kerf.random(1), kerf.random(1), numbers { 70, 3 }
+      local function body(from, t) return t:take(from:permutation(#t)) + from:normal({ #t, 3 }, "f32") end
+      local p = kerf.pipeline({ "f32[N, 3]" }, function(t) return body(g, t) end)
+      for _ = 1, 2 do expect.identical({ body(twin, x) }, { p(x:to "cuda") }) end
+      local drawn = g:uniform({ 9 }, nil, { device = "cuda" })
+      expect.identical({ twin:uniform { 9 } }, { drawn })
+      io.write(drawn:device())
+    ]]
+    assert.equal("cuda:0", output)
+  end)
+
   it("says what is missing, and leaves the CPU working", function()
     local script = [[print(kerf.cuda.count(), kerf.cuda.available())
       print(refusal(function() return numbers { 2 }:to "cuda" end), numbers { 3 }:sum())]]

@@ -115,7 +115,7 @@ local random = {}
 ---     kerf.random(1):uniform({ 2, 3 }, "f32") --> f32[2, 3]
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
----@param options? kerf.OutOptions
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
 function random:uniform(shape, dtype, options) end
 
@@ -124,7 +124,7 @@ function random:uniform(shape, dtype, options) end
 ---     kerf.random(1):normal { 100 } --> f64[100]
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
----@param options? kerf.OutOptions
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
 function random:normal(shape, dtype, options) end
 
@@ -135,7 +135,7 @@ function random:normal(shape, dtype, options) end
 ---@param high kerf.Size
 ---@param shape kerf.Size[]
 ---@param dtype? kerf.Dtype
----@param options? kerf.OutOptions
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
 function random:integers(low, high, shape, dtype, options) end
 
@@ -143,7 +143,7 @@ function random:integers(low, high, shape, dtype, options) end
 ---
 ---     kerf.random(1):permutation(4):sum() --> 10
 ---@param n kerf.Size
----@param options? kerf.OutOptions
+---@param options? kerf.NewOptions
 ---@return kerf.Tensor
 function random:permutation(n, options) end
 
