@@ -47,19 +47,21 @@ SCALAR_FUNCTION grid_cell grid_locate(double position, double length, double per
     low = low >= length ? period - low : low;
     high = high >= length ? period - high : high;
   }
-  grid_cell cell = {low >= 0 ? low : -1, high >= 0 ? high : -1, fraction};
+  grid_cell cell = {low >= 0 ? low : -1, high >= 0 ? high : -1, fraction > 0 ? fraction : 0};
   return cell;
 }
 
-/* A neighbour without weight has no effect, even if it is NaN, and equal neighbours give their value exactly. */
+/* A whole position gives its element, even beside a NaN, and equal neighbours give their value exactly. */
 SCALAR_FUNCTION float grid_blend_f32(float low, float high, float fraction) {
-  float blended = low * (1 - fraction) + high * fraction;
-  return ((fraction > 0) & (low != high)) ? blended : low;
+  float rise = high - low, usual = low + rise * fraction, weighed = low * (1 - fraction) + high * fraction;
+  float extreme = fraction > 0 ? weighed : low;
+  return fabsf(rise) < INFINITY ? usual : extreme;
 }
 
 SCALAR_FUNCTION double grid_blend_f64(double low, double high, double fraction) {
-  double blended = low * (1 - fraction) + high * fraction;
-  return ((fraction > 0) & (low != high)) ? blended : low;
+  double rise = high - low, usual = low + rise * fraction, weighed = low * (1 - fraction) + high * fraction;
+  double extreme = fraction > 0 ? weighed : low;
+  return fabs(rise) < INFINITY ? usual : extreme;
 }
 
 #endif

@@ -51,6 +51,7 @@ static void fetch_row(const filter_tile *t, int64_t row) {
     return;
   int64_t start = row * job->down.from_stride + t->first_input * job->across.from_stride;
   int64_t bytes = t->inputs * t->channels * dtype_width(job->plan->from.dtype);
+#pragma GCC unroll 4
   for (int64_t at = 0; at < bytes + 63; at += 64) compute_prefetch_far(t->from, start + at);
 }
 
@@ -112,6 +113,11 @@ static void store_row(const filter_tile *t, int64_t row, char *from) {
   const kerf_access *access = &job->plan->to;
   int64_t count = t->outputs * t->channels, width = dtype_width(access->dtype);
   char *to = destination_row(t, row);
+  if (access->dtype == KERF_U8 && job->real == KERF_F32 && t->writes_through) {
+    static const float ONE = 1;
+    job->kernels->weigh_to_bytes(&(weighted_rows){to, NULL, from, (const char *)&ONE, &(int64_t){0}, 1, count});
+    return;
+  }
   if (access->dtype != job->real) {
     char *narrow = t->writes_through && count >= ROW_BLOCK ? to : t->scratch + job->at.raw;
     reals_narrow(job->cpu, narrow, access->dtype, from, job->real, count);
@@ -129,6 +135,7 @@ static void store_row(const filter_tile *t, int64_t row, char *from) {
 typedef struct band_rows {
   char *at;
   int64_t pitch;
+  bool has_bytes;
 } band_rows;
 
 /* Of a band whose first `rows` rows matter. One row stands for all, and otherwise the rest become zeros. */
@@ -142,12 +149,16 @@ static band_rows band_in_scratch(const filter_tile *t, int64_t rows) {
 
 static band_rows load_band(const filter_tile *t, int64_t row, int64_t rows) {
   const filter_job *job = t->job;
-  bool is_in_place = job->plan->from.dtype == job->real && rows == job->band && lies_inside(t, row, rows);
+  bool has_bytes = job->plan->from.dtype == KERF_U8 && job->real == KERF_F32 && !job->across.slides &&
+                   t->inputs * t->channels >= BAND_BYTES;
+  bool is_in_place =
+      (has_bytes || job->plan->from.dtype == job->real) && rows == job->band && lies_inside(t, row, rows);
   for (int64_t r = 0; r < rows; r++) {
     fetch_row(t, row + r + cpu_max(job->band, ROWS_AHEAD));
     if (!is_in_place) load_row(t, t->scratch + job->at.inputs + r * job->input_pitch, row + r);
   }
-  return is_in_place ? (band_rows){(char *)source_row(t, row), job->down.from_stride} : band_in_scratch(t, rows);
+  return is_in_place ? (band_rows){(char *)source_row(t, row), job->down.from_stride, has_bytes}
+                     : band_in_scratch(t, rows);
 }
 
 static void filter_across(const filter_tile *t, band_rows to, band_rows from) {
@@ -164,7 +175,7 @@ static void filter_across(const filter_tile *t, band_rows to, band_rows from) {
   job->kernels->band[job->real](
       &(band_pass){to.at, t->scratch + job->at.columns, t->scratch + job->at.sums, from.at, weights,
                    (const kerf_span *)table_address(t->frame, &pass->spans) + t->first_output, to.pitch, from.pitch,
-                   t->first_input, t->inputs, t->outputs, t->channels, pass->taps, pass->clamps});
+                   t->first_input, t->inputs, t->outputs, t->channels, pass->taps, pass->clamps, from.has_bytes});
 }
 
 /* Sets the offsets of `rows` rows in the ring, and makes those that it lacks. */

@@ -9,9 +9,9 @@
 #define FOURIER_NAME(name) name##_f64
 #include "base/scalar_fourier.h"
 
-enum { WIDEST_VECTOR = 64, MOST_PASSES = 10 };
+enum { MOST_PASSES = 11 };
 
-CPU_FITS_SCRATCH(char[(KERF_FOURIER_LENGTH + 1 + KERF_FOURIER_RADIX) * 2 * WIDEST_VECTOR]);
+CPU_FITS_SCRATCH(char[(KERF_FOURIER_LENGTH + 1 + KERF_FOURIER_RADIX) * 2 * FOURIER_VECTOR_BYTES]);
 
 typedef struct fourier_job {
   const cpu_device *cpu;

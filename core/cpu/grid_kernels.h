@@ -16,7 +16,7 @@ typedef struct weighted_rows {
 
 typedef void (*weigh_kernel)(const weighted_rows *rows);
 
-enum { BAND_OUTPUTS = 16, BAND_CHANNELS = 16 };
+enum { BAND_OUTPUTS = 16, BAND_CHANNELS = 16, BAND_BYTES = 16 };
 
 /* A pass of FILTER along a band of rows, one for each lane of a vector. Rows hold dense pixels, the inputs from `first`
    on. The work areas hold a vector for each element: of all the inputs, and of BAND_OUTPUTS outputs. */
@@ -26,6 +26,7 @@ typedef struct band_pass {
   const kerf_span *span;
   int64_t to_pitch, from_pitch, first, inputs, outputs, channels, taps;
   bool clamps;
+  bool reads_bytes; /* u8 beside f32, and at least BAND_BYTES of them in a row */
 } band_pass;
 
 typedef struct filter_kernels {
@@ -39,6 +40,8 @@ typedef struct filter_kernels {
 /* An offset that has this added once or more stands for the constant beyond the edges. */
 #define SAMPLE_OUTSIDE (INT64_C(1) << 58)
 
+enum { SAMPLE_POINTS = 128, SAMPLE_GROUP = 16 }; /* the most in a block, and what `bilinear` does or leaves */
+
 /* The neighbours of `count` positions on one axis, as offsets in bytes. */
 typedef struct axis_cells {
   double *position; /* becomes the fraction */
@@ -47,6 +50,21 @@ typedef struct axis_cells {
   kerf_border border;
   bool is_nearest;
 } axis_cells;
+
+/* A block of linear samples from an image of under 2^31 bytes, whose rows hold dense pixels of 1 to 4 channels. */
+typedef struct image_block {
+  char *to;
+  const char *from, *terms;
+  const char *fill; /* a pixel, if the border is constant */
+  double row_terms[2];
+  int64_t count;
+  int32_t height, width, pitch, channels;
+  bool has_bytes, has_f32_terms; /* or else f32 pixels, and f64 terms */
+} image_block;
+
+/* Does the groups of points that lie well inside the image or well outside it, and whose results are finite. Gives a
+   bit for each group that it has done. */
+typedef uint32_t (*bilinear_kernel)(const image_block *block);
 
 typedef struct sample_kernels {
   /* Adds `term` to each of `count` f32 or f64 values that are `axes` apart. */
@@ -78,6 +96,8 @@ typedef struct fourier_lines {
   bool is_inverse, is_packed;
 } fourier_lines;
 
+enum { FOURIER_VECTOR_BYTES = 32 }; /* at most */
+
 typedef struct fourier_kernels {
   int vector_bytes;
   void (*transform[DTYPE_COUNT])(const fourier_lines *lines);
@@ -85,6 +105,7 @@ typedef struct fourier_kernels {
 
 ISA_DECLARE(filter_kernels, filter_kernels);
 ISA_DECLARE(sample_kernels, sample_kernels);
+ISA_DECLARE(bilinear_kernel, bilinear_kernel);
 ISA_DECLARE(fourier_kernels, fourier_kernels);
 
 #endif

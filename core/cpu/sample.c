@@ -8,7 +8,7 @@
 #include "cpu/grid_kernels.h"
 #include "cpu/reals.h"
 
-enum { BLOCK_POINTS = 128, BLOCK_ELEMENTS = 384, MOST_WINDOW_BYTES = 1 << 24 };
+enum { BLOCK_POINTS = SAMPLE_POINTS, BLOCK_ELEMENTS = 384, MOST_WINDOW_BYTES = 1 << 24 };
 
 typedef struct sample_job {
   const cpu_device *cpu;
@@ -18,7 +18,7 @@ typedef struct sample_job {
   int64_t width, block_rows, block_columns, column_blocks;
   bool has_packed_pixels; /* the channels are dense in the source, and in a fill that all points share */
   bool is_dense; /* a block of the result is */
-  bool copies_windows;
+  bool copies_windows, is_bilinear;
   task_share share;
 } sample_job;
 
@@ -37,6 +37,13 @@ typedef struct sample_worker {
 } sample_worker;
 CPU_FITS_SCRATCH(sample_worker);
 
+static bool is_plain_image(const kerf_sample_plan *plan, int64_t pixel) {
+  const int64_t *length = plan->length, *stride = plan->from.stride;
+  return plan->axes == 2 && !plan->is_nearest && (plan->to.dtype == KERF_U8 || plan->to.dtype == KERF_F32) &&
+         plan->channels <= 4 && stride[1] == pixel && stride[0] > 0 && length[0] > 1 && length[1] > 4 &&
+         ((double)length[0] + 2) * (double)stride[0] + ((double)length[1] + 2) * (double)pixel < INT32_MAX;
+}
+
 const void *sample_prepare(cpu_builder *b, const kerf_sample_plan *plan) {
   sample_job *job = arena_take(b->memory, sizeof *job);
   if (!job) return NULL;
@@ -53,6 +60,7 @@ const void *sample_prepare(cpu_builder *b, const kerf_sample_plan *plan) {
   job->block_rows = job->copies_windows ? 1 : cpu_min(plan->rows, points / job->block_columns);
   job->column_blocks = job->copies_windows ? 1 : cpu_divide_up(plan->columns, job->block_columns);
   job->is_dense = has_dense_rows && (job->block_rows == 1 || to[0] == plan->columns * pixel);
+  job->is_bilinear = is_plain_image(plan, pixel) && job->has_packed_pixels && has_dense_rows && job->block_rows == 1;
   double corners = plan->is_nearest ? 1 : (double)(1 << plan->axes);
   double cost = job->copies_windows ? 2 * (double)pixel : 16 * plan->axes + corners * (double)(16 + 2 * pixel);
   job->share = share_out(b->cpu, cpu_divide_up(plan->rows, job->block_rows) * job->column_blocks,
@@ -179,6 +187,34 @@ static void sample_columns(sample_worker *w, int64_t first, int64_t end) {
   }
 }
 
+/* The points that the bilinear kernel leaves go the general way. */
+static void sample_image(sample_worker *w, int64_t first, int64_t end) {
+  const kerf_sample_plan *plan = w->job->plan;
+  char fill[4 * sizeof(float)];
+  for (int64_t c = 0; c < plan->channels; c++)
+    memcpy(fill + c * w->job->width, cpu_origin(w->frame, &plan->fill) + c * plan->fill.stride[2],
+           (size_t)w->job->width);
+  image_block block = {cpu_origin(w->frame, &plan->to) + w->row * plan->to.stride[0] + first * plan->to.stride[1],
+                       cpu_origin(w->frame, &plan->from),
+                       table_address(w->frame, &plan->column_terms) + first * 2 * dtype_width(plan->column_terms.dtype),
+                       plan->border == KERF_BORDER_CONSTANT ? fill : NULL,
+                       {row_term(w, w->row, 0), row_term(w, w->row, 1)},
+                       end - first,
+                       (int32_t)plan->length[0],
+                       (int32_t)plan->length[1],
+                       (int32_t)plan->from.stride[0],
+                       (int32_t)plan->channels,
+                       plan->to.dtype == KERF_U8,
+                       plan->column_terms.dtype == KERF_F32};
+  uint32_t done = (*ISA_CHOOSE(w->job->cpu, bilinear_kernel))(&block);
+  for (int64_t next = first; next < end; next += SAMPLE_GROUP, done >>= 1) {
+    if (!(done & 1)) continue;
+    sample_columns(w, first, next);
+    first = next + SAMPLE_GROUP;
+  }
+  sample_columns(w, first, end);
+}
+
 /* The part of a window's row that lies inside the source is one run of bytes. */
 static void copy_window_row(sample_worker *w) {
   const kerf_sample_plan *plan = w->job->plan;
@@ -216,7 +252,8 @@ static void sample_task(const void *prepared, const kerf_frame *frame, int64_t t
       copy_window_row(w);
     } else {
       int64_t first = unit % job->column_blocks * job->block_columns;
-      sample_columns(w, first, cpu_min(first + job->block_columns, job->plan->columns));
+      (job->is_bilinear ? sample_image : sample_columns)(w, first,
+                                                         cpu_min(first + job->block_columns, job->plan->columns));
     }
   }
 }

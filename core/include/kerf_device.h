@@ -236,7 +236,7 @@ typedef struct kerf_complex_line {
   int parts;
 } kerf_complex_line;
 
-enum { KERF_FOURIER_LENGTH = 1024, KERF_FOURIER_RADIX = 127 };
+enum { KERF_FOURIER_LENGTH = 2048, KERF_FOURIER_RADIX = 127 };
 
 /* At each point, transforms `length` points of f32 or f64 exactly as base/scalar_fourier.h does. The length is at most
    KERF_FOURIER_LENGTH, and has no prime factor over KERF_FOURIER_RADIX. The steps are:

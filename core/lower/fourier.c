@@ -5,19 +5,52 @@
 #include "lower/grids.h"
 
 enum { LINE = 1, INNER, PARTS, RANK };
+enum { MOST_LISTED_TWIDDLES = 8192, LEAST_FINE_ROOTS = 16 };
 
 static int line_axis(const place *p) { return p->layout.spec.rank - 3; }
 static int64_t points_of(const place *p) { return p->layout.spec.size[line_axis(p)]; }
 static bool is_real(const place *p) { return p->layout.spec.size[p->layout.spec.rank - 1] == 1; }
 
-/* Sets a table's point to scale * exp(-2 pi i k / n), or its conjugate. Whole quarter turns come off exactly. */
-static void set_root(void *table, kerf_dtype real, int64_t point, int64_t k, int64_t n, bool conjugates, double scale) {
+typedef struct root {
+  double re, im;
+} root;
+
+/* exp(-2 pi i k / n), where k < n. Quarter turns come off exactly. */
+static root exact_root(int64_t k, int64_t n) {
   int64_t quarters = (8 * k + n) / (2 * n);
   double rest = 1.5707963267948966 * ((double)(4 * k - quarters * n) / (double)n);
   double sine = scalar_sin_near_f64(rest, 0), cosine = scalar_cos_near_f64(rest, 0);
   double turned[] = {cosine, 0 - sine, -cosine, sine};
-  table_set_real(table, real, 2 * point, scale * turned[quarters & 3]);
-  table_set_real(table, real, 2 * point + 1, scale * turned[(quarters + (conjugates ? 3 : 1)) & 3]);
+  return (root){turned[quarters & 3], turned[(quarters + 1) & 3]};
+}
+
+/* Many roots of one n come quicker as products: of one for the high bits of k, and one for the low. */
+typedef struct root_source {
+  root *high, *low;
+  int low_bits;
+  double sign; /* -1 for the conjugates */
+} root_source;
+
+static root_source open_roots(lowering *l, int64_t n, bool conjugates) {
+  root_source s = {.sign = conjugates ? -1 : 1};
+  while (n >> 2 * s.low_bits) s.low_bits++;
+  int64_t count = INT64_C(1) << s.low_bits;
+  s.low = lower_take(l, 2 * (size_t)count * sizeof(root));
+  if (!s.low) return s;
+  s.high = s.low + count;
+  for (int64_t k = 0; k < count && k < n; k++) s.low[k] = exact_root(k, n);
+  for (int64_t k = 0; k * count < n; k++) s.high[k] = exact_root(k * count, n);
+  return s;
+}
+
+static inline root root_at(const root_source *s, int64_t k) {
+  root a = s->high[k >> s->low_bits], b = s->low[k & ((INT64_C(1) << s->low_bits) - 1)];
+  return (root){a.re * b.re - a.im * b.im, s->sign * (a.re * b.im + a.im * b.re)};
+}
+
+static inline void set_root(void *table, kerf_dtype real, int64_t point, root z) {
+  table_set_real(table, real, 2 * point, z.re);
+  table_set_real(table, real, 2 * point + 1, z.im);
 }
 
 static bool has_small_factors(int64_t n) {
@@ -67,7 +100,7 @@ static void plan_short(lowering *l, const place *to, const place *from, const pl
   void *roots;
   how.roots = lower_read_table(l, lower_table(l, (spec){(dim[]){turn, 2}, real, 2, false}, &roots));
   if (l->status) return;
-  for (int64_t k = 0; k < turn; k++) set_root(roots, real, k, k, turn, false, 1);
+  for (int64_t k = 0; k < turn; k++) set_root(roots, real, k, exact_root(k, turn));
   how.to_length = how.is_packed && how.is_inverse ? how.length : points_of(to);
   how.has_factors = factors;
   describe_line(&how.to, to, how.is_packed);
@@ -100,14 +133,48 @@ static place fold(lowering *l, const place *p, int64_t rows, int64_t columns, bo
   return lower_part(l, p, &v, (spec){size, .rank = (int16_t)rank});
 }
 
-static lazy *twiddles(lowering *l, kerf_dtype real, int64_t rows, int64_t columns, bool is_inverse) {
+static lazy *apply(lowering *l, kerf_opcode opcode, lazy *a, lazy *b) {
+  return lower_map(l, opcode, a->spec.dtype, (lazy *[]){a, b});
+}
+
+static lazy *part_of(lowering *l, const place *p, int part) {
+  place half = lower_stretch(l, p, PARTS, part, 1);
+  return lower_load(l, &half);
+}
+
+/* exp(-2 pi i row column step / length) for each row of `shape` and each of `count` columns, or its conjugate. */
+static lazy *root_matrix(lowering *l, spec shape, int64_t count, int64_t step, int64_t length, bool is_inverse) {
   void *table;
-  lazy *t = lower_table(l, (spec){(dim[]){rows * columns, 1, 2}, real, 3, false}, &table);
-  for (int64_t row = 0; table && row < rows; row++) {
-    for (int64_t column = 0; column < columns; column++)
-      set_root(table, real, row * columns + column, row * column, rows * columns, is_inverse, 1);
+  lazy *roots = lower_table(l, shape, &table);
+  root_source source = open_roots(l, length, is_inverse);
+  for (int64_t row = 0; source.low && row < shape.size[0]; row++) {
+    for (int64_t column = 0; column < count; column++)
+      set_root(table, shape.dtype, row * count + column, root_at(&source, row * column * step));
   }
-  return t;
+  return roots;
+}
+
+/* The factors between the two steps, as [columns, rows, 1, 2]. The host would take longer over a large table than the
+   device takes over the transform, so each is then the product of a coarse root and a fine one. */
+static lazy *twiddles(lowering *l, kerf_dtype real, int64_t rows, int64_t columns, bool is_inverse) {
+  int64_t length = rows * columns, fine = length <= MOST_LISTED_TWIDDLES ? columns : LEAST_FINE_ROOTS;
+  while (fine * fine < columns) fine *= 2;
+  int64_t coarse = (columns + fine - 1) / fine;
+  lazy *roots = root_matrix(l, (spec){(dim[]){rows, 1, fine, 2}, real, 4, false}, fine, 1, length, is_inverse);
+  if (coarse > 1 && l->status == KERF_OK) {
+    static const double TURN[] = {-1, 1};
+    spec shape = {(dim[]){rows, coarse, 1, 2}, real, 4, false};
+    place far = lower_place(l, root_matrix(l, shape, coarse, fine, length, is_inverse));
+    lazy *swapped = lower_view(l, roots, &(view){{0, 1, 2, 3}, {1, 1, 1, -1}, {0, 0, 0, 1}}, roots->spec);
+    lazy *signs = lower_cast(l, lower_constant(l, (spec){(dim[]){2}, KERF_F64, 1, false}, TURN), real);
+    lazy *times_i = lower_snapshot(l, apply(l, KERF_OP_MUL, swapped, signs));
+    if (l->status) return roots;
+    roots = lower_snapshot(l, apply(l, KERF_OP_ADD, apply(l, KERF_OP_MUL, roots, part_of(l, &far, 0)),
+                                    apply(l, KERF_OP_MUL, times_i, part_of(l, &far, 1))));
+  }
+  roots = lower_reshape(l, roots, (spec){(dim[]){rows, coarse * fine, 2}, .rank = 3});
+  return lower_view(l, roots, &(view){{1, 0, NEW_AXIS, 2}, {1, 1, 1, 1}},
+                    (spec){(dim[]){columns, rows, 1, 2}, .rank = 4});
 }
 
 /* For a length with small factors. `to` gets the first of the points, each times its factor if there are any. */
@@ -121,10 +188,10 @@ static void transform(lowering *l, const place *to, const place *from, const pla
   while (length % rows || rows > length / rows) rows--;
   int64_t columns = length / rows;
   bool is_whole = points_of(to) == length;
+  lazy *turns = twiddles(l, to->layout.spec.dtype, rows, columns, is_inverse);
   place middle = scratch_like(l, from, length), whole = is_whole ? *to : scratch_like(l, from, length);
-  place turns = repeated_like(l, twiddles(l, to->layout.spec.dtype, rows, columns, is_inverse), &middle);
-  place down[] = {fold(l, &middle, rows, columns, true), fold(l, from, rows, columns, true),
-                  fold(l, &turns, rows, columns, true)};
+  place down[3] = {fold(l, &middle, rows, columns, true), fold(l, from, rows, columns, true)};
+  down[2] = repeated_like(l, turns, &down[0]);
   transform(l, &down[0], &down[1], &down[2], is_inverse);
   lower_flush(l);
   place across[] = {fold(l, &whole, columns, rows, true), fold(l, &middle, rows, columns, false),
@@ -145,15 +212,6 @@ static int64_t quick_length(int64_t least) {
     }
   }
   return best;
-}
-
-static lazy *apply(lowering *l, kerf_opcode opcode, lazy *a, lazy *b) {
-  return lower_map(l, opcode, a->spec.dtype, (lazy *[]){a, b});
-}
-
-static lazy *part_of(lowering *l, const place *p, int part) {
-  place half = lower_stretch(l, p, PARTS, part, 1);
-  return lower_load(l, &half);
 }
 
 static void store_part(lowering *l, lazy *x, const place *to, int part) {
@@ -186,14 +244,17 @@ static void transform_by_chirp(lowering *l, const place *to, const place *from, 
   void *forwards, *backwards;
   place chirp = lower_place(l, lower_table(l, shape, &forwards));
   place conjugate = lower_place(l, lower_table(l, shape, &backwards));
+  root_source source = open_roots(l, 2 * n, is_inverse);
   if (l->status) return;
   memset(forwards, 0, (size_t)spec_bytes(&shape));
   memset(backwards, 0, (size_t)spec_bytes(&shape));
   double scale = is_inverse ? 1 / (double)n : 1;
-  for (int64_t k = 0, square = 0; k < n; square = (square + 2 * k + 1) % (2 * n), k++) {
-    set_root(forwards, real, k, square, 2 * n, is_inverse, 1);
-    set_root(backwards, real, k, square, 2 * n, !is_inverse, scale);
-    set_root(backwards, real, k ? length - k : 0, square, 2 * n, !is_inverse, scale);
+  for (int64_t k = 0, square = 0; k < n; square += 2 * k + 1, k++) {
+    if (square >= 2 * n) square -= 2 * n;
+    root z = root_at(&source, square), mirror = {scale * z.re, -scale * z.im};
+    set_root(forwards, real, k, z);
+    set_root(backwards, real, k, mirror);
+    set_root(backwards, real, k ? length - k : 0, mirror);
   }
   place response = scratch_like(l, &conjugate, length), padded = scratch_like(l, from, length);
   transform(l, &response, &conjugate, NULL, false);

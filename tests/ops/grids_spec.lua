@@ -352,6 +352,21 @@ describe("warp", function()
     end)
   end)
 
+  it("gives an image with dense pixels the bits that any other layout gets", function()
+    draw.property(30, function(d)
+      local dtype, shape = d:pick { "u8", "f32" }, { d:integer(2, 60), d:integer(5, 150), d:integer(1, 4) }
+      local image = kerf.random(d:integer(1, 99)):integers(0, 255, shape):cast(dtype)
+      if dtype == "f32" then image:set(2, 3, 1, d:pick { NAN, INF }) end
+      local matrix = { { 0.9, d:integer(-3, 3) / 10, -2.3 }, { d:integer(-3, 3) / 10, 0.8, d:pick { -20.5, 0, 1.2 } } }
+      local options, sizes = { border = d:pick(BORDERS), value = 7 }, { 70, d:integer(65, 200) }
+      local function bits(t) return kerf.where(t:ne(t), 0, t):bytes() end
+      local mirrored = image:flip(2):clone():flip(2)
+      assert(bits(image:warp(matrix, sizes, options)) == bits(mirrored:warp(matrix, sizes, options)))
+      local points = kerf.random(1):uniform({ 300, 2 }, "f32") * { shape[1] - 1, shape[2] - 1 } + 1
+      assert(bits(image:sample(points, options)) == bits(mirrored:sample(points, options)))
+    end)
+  end)
+
   it("refuses a matrix of another shape", function()
     expect.refusal("must be 2 by 3 numbers", function() kerf.zeros({ 4, 4 }):warp({ { 1, 0 }, { 0, 1 } }, { 4, 4 }) end)
   end)

@@ -81,7 +81,7 @@ describe("the transforms", function()
   end)
 
   -- Each radix, the longest single plan, folded lines, and primes whose convolution is short or folded.
-  for _, n in ipairs { 127, 131, 262, 400, 462, 1024, 1025, 1031, 2048, 2050, 2187, 4096, 6006, 10007 } do
+  for _, n in ipairs { 127, 131, 262, 400, 462, 1031, 2048, 2050, 2187, 4096, 6006, 10007 } do
     it(("take %d points, alone or among other lines"):format(n), function()
       for _, dtype in ipairs { "f32", "f64" } do
         local z, limit = kerf.random(n):normal({ 9, n, 2 }, dtype), math.sqrt(n) * (dtype == "f32" and 2e-6 or 1e-13)
@@ -101,12 +101,12 @@ describe("the transforms", function()
     end)
   end
 
-  it("fold a line of over a million points twice", function()
-    local n = 1024 * 1080
+  it("fold a line of over four million points twice", function()
+    local n = 2048 * 2160
     local spectrum = (kerf.range(0.0, n - 1) * (2 * math.pi * 12345 / n)):sin():cast("f32"):rfft()
-    assert.near(-n / 2, spectrum:get(12346, 2), 1)
+    assert.near(-n / 2, spectrum:get(12346, 2), 4)
     spectrum:set(12346, 2, 0)
-    assert(spectrum:abs():max() < 0.1)
+    assert(spectrum:abs():max() < 0.4)
   end)
 
   it("are exact on quarter turns", function()

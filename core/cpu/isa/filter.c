@@ -1,12 +1,16 @@
 /* The kernels of FILTER and CONVOLVE. Signed and unsigned sums wrap to the same bits, so integers need one per width.
  */
+#define WIDE_VECTORS
+
 #include "cpu/grid_kernels.h"
 #include "cpu/isa/band.h"
 
-enum { STRIP_VECTORS = 8, FLOATS = sizeof(lanes) / sizeof(float) };
+enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, FLOATS = VECTOR_BYTES / sizeof(float) };
 
 typedef enum byte_side { NO_BYTES, FROM_BYTES, TO_BYTES } byte_side;
-typedef float floats __attribute__((vector_size(sizeof(lanes))));
+typedef int32_t integers __attribute__((vector_size(sizeof(lanes))));
+typedef float band_floats __attribute__((vector_size(sizeof(lanes))));
+typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 
 SPECIALISED float within_byte(float x) {
   x = x > 0 ? x : 0;
@@ -21,18 +25,27 @@ static void clamp(float *row, int64_t count) {
 }
 
 SPECIALISED floats widen_bytes(const char *from) {
-#ifdef __AVX2__
+#if VECTOR_BYTES == 64
+  return (floats)_mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(LOAD(__m128i, from, 0)));
+#elif defined(__AVX2__)
   return (floats)_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
 #else
   lanes zero = {0}, words = lanes_zip(2, false, lanes_zip(1, false, lanes_read_part(from, 4), zero), zero);
-  typedef int32_t integers __attribute__((vector_size(sizeof(lanes))));
   return __builtin_convertvector((integers)words, floats);
 #endif
 }
 
 SPECIALISED void narrow_to_bytes(char *to, const floats *x, int vectors) {
   int done = 0;
-#ifdef __AVX2__
+#if VECTOR_BYTES == 64
+  if (vectors == 4) {
+    __m512i low = _mm512_packs_epi32(_mm512_cvtps_epi32((__m512)x[0]), _mm512_cvtps_epi32((__m512)x[1]));
+    __m512i high = _mm512_packs_epi32(_mm512_cvtps_epi32((__m512)x[2]), _mm512_cvtps_epi32((__m512)x[3]));
+    __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    STORE(__m512i, to, 0, _mm512_permutexvar_epi32(order, _mm512_packus_epi16(low, high)));
+    done = 4;
+  }
+#elif defined(__AVX2__)
   for (; done + 4 <= vectors; done += 4) {
     __m256i low = _mm256_packs_epi32(_mm256_cvtps_epi32((__m256)x[done]), _mm256_cvtps_epi32((__m256)x[done + 1]));
     __m256i high = _mm256_packs_epi32(_mm256_cvtps_epi32((__m256)x[done + 2]), _mm256_cvtps_epi32((__m256)x[done + 3]));
@@ -41,6 +54,21 @@ SPECIALISED void narrow_to_bytes(char *to, const floats *x, int vectors) {
   }
 #endif
   for (int i = done * FLOATS; i < vectors * FLOATS; i++) to[i] = (char)rounded_byte(LOAD(float, (const char *)x, i));
+}
+
+/* Bytes are turned four at a time, as words, and then taken apart. The last block overlaps the one before. */
+SPECIALISED void band_read_bytes(char *columns, const char *from, int64_t pitch, int64_t count) {
+  for (int64_t next = 0; next < count; next += BAND_BYTES) {
+    int64_t first = cpu_min(next, count - BAND_BYTES);
+    char *to = columns + first * (int64_t)sizeof(lanes);
+    lanes words[4];
+    band_read(words, from + first, pitch, 4);
+#pragma GCC unroll 16
+    for (int v = 0; v < BAND_BYTES; v++) {
+      lanes_of_32 byte = (lanes_of_32)words[v / 4] >> 8 * (v % 4) & 0xff;
+      STORE(band_floats, to, v, __builtin_convertvector((integers)byte, band_floats));
+    }
+  }
 }
 
 #define DTYPE u8

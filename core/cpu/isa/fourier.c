@@ -4,6 +4,11 @@
 #include "cpu/grid_kernels.h"
 #include "cpu/isa/band.h"
 
+_Static_assert(sizeof(lanes) <= FOURIER_VECTOR_BYTES, "the longest lines must fit a thread's scratch");
+
+/* Where lines lie side by side, their points are too far apart for the processor to fetch the next lines' by itself. */
+enum { NEXT_LINES_BYTES = 3 * sizeof(lanes) };
+
 /* How a point of all the lines lies in memory. */
 typedef enum lane_layout { SCATTERED, DENSE_REAL, DENSE_COMPLEX, SHARED } lane_layout;
 
@@ -16,6 +21,17 @@ static lane_layout layout_of(const complex_lines *c, int64_t lines, int64_t widt
 /* Whether a full band of lines is each dense. */
 static bool is_band(const complex_lines *c, int64_t lines, int64_t width) {
   return lines * width == (int64_t)sizeof(lanes) && c->parts == 2 && c->part_stride == width && c->stride == 2 * width;
+}
+
+typedef struct fetching {
+  const char *to, *from;
+  int64_t next_lines, done, step; /* bytes */
+} fetching;
+
+SPECIALISED void fetch_next(fetching *ahead) {
+  compute_prefetch_far(ahead->to, ahead->done);
+  compute_prefetch_far(ahead->from, ahead->next_lines + ahead->done);
+  ahead->done += ahead->step;
 }
 
 #define DTYPE f32

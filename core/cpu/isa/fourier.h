@@ -14,6 +14,7 @@ typedef TYPE TYPED(vector) __attribute__((vector_size(sizeof(lanes))));
 SPECIALISED void TYPED(read_point)(POINT *to, const complex_lines *c, int64_t k, int64_t lines, lane_layout layout) {
   const char *at = c->at + k * c->stride;
   const TYPED(vector) zero = {0};
+  if (layout == DENSE_REAL || layout == DENSE_COMPLEX) compute_prefetch_far(at, NEXT_LINES_BYTES);
   if (layout == DENSE_REAL) {
     *to = (POINT){LOAD(TYPED(vector), at, 0), zero};
   } else if (layout == DENSE_COMPLEX) {
@@ -37,6 +38,7 @@ SPECIALISED void TYPED(read_point)(POINT *to, const complex_lines *c, int64_t k,
 SPECIALISED void TYPED(write_point)(const complex_lines *c, int64_t k, const POINT *z, int64_t lines,
                                     lane_layout layout) {
   char *at = c->at + k * c->stride;
+  if (layout == DENSE_REAL || layout == DENSE_COMPLEX) compute_prefetch_far(at, NEXT_LINES_BYTES);
   if (layout == DENSE_REAL) {
     STORE(TYPED(vector), at, 0, z->re);
   } else if (layout == DENSE_COMPLEX) {
@@ -83,13 +85,16 @@ static void TYPED(store)(const fourier_lines *f, POINT *x) {
   for (int64_t k = 0; k < points; k++) TYPED(write_point)(&to, k, &x[k], lines, layout);
 }
 
-SPECIALISED void TYPED(pass)(const fourier_lines *f, POINT *x, int radix, int64_t span, POINT *work) {
+/* Each butterfly fetches a cache line of the results' place, and one of the next lines' inputs. */
+SPECIALISED void TYPED(pass)(const fourier_lines *f, POINT *x, int radix, int64_t span, POINT *work, fetching *ahead) {
   const TYPE *restrict roots = (const TYPE *)f->roots;
   const int64_t length = f->length, step = (length << f->is_packed) / radix, twiddle = step / span;
   for (int64_t block = 0; block < length; block += radix * span) {
+    fetch_next(ahead);
     TYPED(fourier_butterfly)(x + block, radix, span, roots, 0, step, work);
     for (int64_t place = 1, turned = twiddle; place < span; place++, turned += twiddle) {
       if (turned <= 0) __builtin_unreachable();
+      fetch_next(ahead);
       TYPED(fourier_butterfly)(x + block + place, radix, span, roots, turned, step, work);
     }
   }
@@ -102,15 +107,17 @@ static void TYPED(transform)(const fourier_lines *f) {
   TYPED(load)(f, x);
   for (int64_t k = 0; f->is_packed && f->is_inverse && 2 * k <= length; k++)
     TYPED(fourier_untangle)(&x[f->position[k]], &x[f->position[length - k]], roots, k, true);
+  fetching ahead = {f->to.at, f->from.at, f->lanes * f->from.lane_stride, 0,
+                    is_band(&f->from, f->lanes, WIDTH) ? CACHE_LINE_BYTES : 0};
   int64_t span = 1;
   for (const uint8_t *radix = f->radix; *radix; span *= *radix++) {
     switch (*radix) {
-      case 2: TYPED(pass)(f, x, 2, span, NULL); break;
-      case 3: TYPED(pass)(f, x, 3, span, few); break;
-      case 4: TYPED(pass)(f, x, 4, span, NULL); break;
-      case 5: TYPED(pass)(f, x, 5, span, few); break;
-      case 7: TYPED(pass)(f, x, 7, span, few); break;
-      default: TYPED(pass)(f, x, *radix, span, x + length + 1);
+      case 2: TYPED(pass)(f, x, 2, span, NULL, &ahead); break;
+      case 3: TYPED(pass)(f, x, 3, span, few, &ahead); break;
+      case 4: TYPED(pass)(f, x, 4, span, NULL, &ahead); break;
+      case 5: TYPED(pass)(f, x, 5, span, few, &ahead); break;
+      case 7: TYPED(pass)(f, x, 7, span, few, &ahead); break;
+      default: TYPED(pass)(f, x, *radix, span, x + length + 1, &ahead);
     }
   }
   if (f->is_inverse) {

@@ -41,25 +41,31 @@
 #include "cpu/isa/sample.h"
 
 /* No buffer has 2^51 bytes, so the product is exact, and adding 1.5 * 2^52 leaves it in the low bits. */
-SPECIALISED int64_t offset_of(double index, double stride) {
-  int64_t offset = (int64_t)(scalar_f64_bits(index * stride + 0x1.8p52) - scalar_f64_bits(0x1.8p52));
-  return index < 0 ? SAMPLE_OUTSIDE : offset;
+SPECIALISED bool to_offsets(int64_t *offset, const double *index, int64_t count, double stride) {
+  uint64_t signs = 0;
+  INDEPENDENT
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t outside = 0 - (scalar_f64_bits(index[i] + 0.5) >> 63);
+    uint64_t inside = scalar_f64_bits(index[i] * stride + 0x1.8p52) - scalar_f64_bits(0x1.8p52);
+    offset[i] = (int64_t)((inside & ~outside) | (SAMPLE_OUTSIDE & outside));
+    signs |= outside;
+  }
+  return signs;
 }
 
 SPECIALISED bool locate_as(axis_cells c, kerf_border border, bool is_nearest) {
-  double length = (double)c.length, stride = (double)c.stride, period = (double)grid_period(c.length, c.border);
-  uint64_t signs = 0;
+  double length = (double)c.length, period = (double)grid_period(c.length, c.border);
+  double low[SAMPLE_POINTS], high[SAMPLE_POINTS];
   INDEPENDENT
   for (int64_t i = 0; i < c.count; i++) {
     grid_cell cell = grid_locate(c.position[i], length, period, border, is_nearest);
-    signs |= scalar_f64_bits(cell.low);
-    c.low[i] = offset_of(cell.low, stride);
+    low[i] = cell.low;
     if (is_nearest) continue;
-    signs |= scalar_f64_bits(cell.high);
-    c.high[i] = offset_of(cell.high, stride);
+    high[i] = cell.high;
     c.position[i] = cell.fraction;
   }
-  return signs >> 63;
+  bool is_outside = !is_nearest && to_offsets(c.high, high, c.count, (double)c.stride);
+  return to_offsets(c.low, low, c.count, (double)c.stride) || is_outside;
 }
 
 SPECIALISED bool locate_within(const axis_cells *c, kerf_border border) {

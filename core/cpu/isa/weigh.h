@@ -1,10 +1,10 @@
 /* Included by filter.c once per DTYPE, with its C TYPE and the PROMOTED type in which single elements multiply. */
 
-typedef TYPE TYPED(vector) __attribute__((vector_size(sizeof(lanes))));
+typedef TYPE TYPED(vector) __attribute__((vector_size(VECTOR_BYTES)));
 
 /* The sums of `vectors` vectors from element `first`, in registers. */
 SPECIALISED void TYPED(weigh_strip)(const weighted_rows *r, int64_t first, int vectors, byte_side bytes) {
-  enum { ELEMENTS = sizeof(lanes) / sizeof(TYPE) };
+  enum { ELEMENTS = VECTOR_BYTES / sizeof(TYPE) };
   const int64_t width = sizeof(TYPE);
   const char *from = r->from + first * (bytes == FROM_BYTES ? 1 : width);
   TYPED(vector) sum[STRIP_VECTORS];
@@ -48,7 +48,7 @@ SPECIALISED void TYPED(weigh_one)(const weighted_rows *r, int64_t i, byte_side b
 
 /* The last strip or vector overlaps the one before. */
 SPECIALISED void TYPED(weigh_as)(const weighted_rows *given, byte_side bytes) {
-  enum { ELEMENTS = sizeof(lanes) / sizeof(TYPE), STRIP = STRIP_VECTORS * ELEMENTS };
+  enum { ELEMENTS = VECTOR_BYTES / sizeof(TYPE), STRIP = STRIP_VECTORS * ELEMENTS };
   const weighted_rows r = *given;
   int64_t done = 0;
   for (; r.count >= STRIP && done + 2 * ELEMENTS < r.count; done += STRIP)
@@ -61,35 +61,53 @@ SPECIALISED void TYPED(weigh_as)(const weighted_rows *given, byte_side bytes) {
 static void TYPED(weigh)(const weighted_rows *rows) { TYPED(weigh_as)(rows, NO_BYTES); }
 
 #ifdef HAS_BANDS
+typedef TYPE TYPED(column) __attribute__((vector_size(sizeof(lanes))));
+
 /* `vectors` of the channels, from `channel` on, of each of `outputs` from `first` on. */
 SPECIALISED void TYPED(band_channels)(const band_pass *p, int64_t first, int64_t outputs, int64_t channels,
                                       int64_t channel, int vectors) {
-  const int64_t pixel = channels * (int64_t)sizeof(lanes);
-  for (int64_t i = 0; i < outputs; i++) {
-    kerf_span span = p->span[first + i];
-    const TYPE *weight = (const TYPE *)p->weights + (first + i) * p->taps, *end = weight + span.count;
-    const char *at = p->columns + (span.first - p->first) * pixel;
-    TYPED(vector) sum[4];
-    EACH_VECTOR sum[v] = (TYPED(vector)){0};
-    do {
-      EACH_VECTOR sum[v] += LOAD(TYPED(vector), at, channel + v) * *weight;
-      at += pixel;
-    } while (++weight < end);
-    EACH_VECTOR STORE(TYPED(vector), p->sums + i * pixel, channel + v, sum[v]);
+  const int64_t pixel = channels * (int64_t)sizeof(lanes), taps = p->taps;
+  const char *columns = p->columns + channel * (int64_t)sizeof(lanes);
+  const TYPE *weights = (const TYPE *)p->weights + first * taps;
+  char *to = p->sums + channel * (int64_t)sizeof(lanes);
+  for (const kerf_span *span = p->span + first, *last = span + outputs; span < last; span++, weights += taps) {
+    const char *at = columns + (span->first - p->first) * pixel;
+    const TYPE *weight = weights, *end = weight + span->count;
+    TYPED(column) sum[4];
+    EACH_VECTOR sum[v] = (TYPED(column)){0};
+    if (span->count & 1) {
+      EACH_VECTOR sum[v] += LOAD(TYPED(column), at, v) * *weight;
+      at += pixel, weight++;
+    }
+    for (; weight < end; at += 2 * pixel, weight += 2) {
+      EACH_VECTOR sum[v] += LOAD(TYPED(column), at, v) * weight[0];
+      EACH_VECTOR sum[v] += LOAD(TYPED(column), at + pixel, v) * weight[1];
+    }
+    EACH_VECTOR STORE(TYPED(column), to, v, sum[v]);
+    to += pixel;
   }
 }
 
 static void TYPED(band)(const band_pass *given) {
   const band_pass p = *given;
   const int64_t width = sizeof(TYPE), channels = p.channels;
-  band_read_all(p.columns, p.from, p.from_pitch, p.inputs * channels, width);
+  if (p.reads_bytes) {
+    band_read_bytes(p.columns, p.from, p.from_pitch, p.inputs * channels);
+  } else {
+    band_read_all(p.columns, p.from, p.from_pitch, p.inputs * channels, width);
+  }
   for (int64_t first = 0; first < p.outputs; first += BAND_OUTPUTS) {
     int64_t outputs = cpu_min(BAND_OUTPUTS, p.outputs - first), channel = 0;
-    for (; channel + 4 <= channels; channel += 4) TYPED(band_channels)(&p, first, outputs, channels, channel, 4);
-    if (channels - channel == 3) TYPED(band_channels)(&p, first, outputs, channels, channel, 3);
-    if (channels - channel == 2) TYPED(band_channels)(&p, first, outputs, channels, channel, 2);
-    if (channels - channel == 1) TYPED(band_channels)(&p, first, outputs, channels, channel, 1);
-    if (p.clamps) clamp((float *)p.sums, outputs * channels * FLOATS);
+    if (channels == 1) {
+      TYPED(band_channels)(&p, first, outputs, 1, 0, 1);
+    } else if (channels == 3) {
+      TYPED(band_channels)(&p, first, outputs, 3, 0, 3);
+    } else {
+      for (; channel + 4 <= channels; channel += 4) TYPED(band_channels)(&p, first, outputs, channels, channel, 4);
+      for (; channel + 2 <= channels; channel += 2) TYPED(band_channels)(&p, first, outputs, channels, channel, 2);
+      if (channel < channels) TYPED(band_channels)(&p, first, outputs, channels, channel, 1);
+    }
+    if (p.clamps) clamp((float *)p.sums, outputs * channels * (int64_t)(sizeof(lanes) / sizeof(float)));
     band_write_all(p.to + first * channels * width, p.to_pitch, p.sums, outputs * channels, width);
   }
 }
