@@ -44,7 +44,8 @@ function Description:__tostring()
     { "memory", table.concat(memory, ", ") },
   }
   for _, key in ipairs { "min", "max", "mean" } do
-    if self[key] ~= nil then rows[#rows + 1] = { key, text.number(self[key], key ~= "mean" and self.dtype or nil) } end
+    local value, dtype = self[key], key ~= "mean" and self.dtype or nil
+    if value ~= nil then rows[#rows + 1] = { key, self.dates and dates.text(value) or text.number(value, dtype) } end
   end
   rows[#rows + 1] = { "NaNs", ("%d"):format(self.nans) }
   if self.infinities > 0 then rows[#rows + 1] = { "infinities", ("%d"):format(self.infinities) } end
@@ -69,6 +70,7 @@ local function describe_tensor(t)
     mean = found.mean,
     nans = found.nans,
     infinities = found.infinities,
+    dates = frame.is_dates(t) or nil,
   }, Description)
 end
 
@@ -147,15 +149,12 @@ local function remark_on(row)
   return parts[1] and table.concat(parts, ", ")
 end
 
---- Each kind of listing: its headers, and the cells of a row, with any remark that follows them.
----@class kerf.summary.Listing
----@field headers string[]
----@field cells fun(row: table, whole: boolean): string[], string?
----@field __tostring function?
-
----@type kerf.summary.Listing
+--- Each kind of listing is a metatable with its headers, and a function that gives a row's cells and any remark.
 local Columns = { headers = { "column", "type", "missing", "mean", "min", "25%", "50%", "75%", "max" } }
 
+---@param row kerf.ColumnDescription
+---@param whole boolean
+---@return string[], string?
 function Columns.cells(row, whole)
   local cells = { text.name(row.name, whole and math.huge or 28), row.type, ("%d"):format(row.missing) }
   local remark, quartiles = remark_on(row), row.quartiles or {}
@@ -167,9 +166,11 @@ function Columns.cells(row, whole)
   return cells
 end
 
----@type kerf.summary.Listing
 local Tensors = { headers = { "tensor", "spec", "NaNs", "infs", "mean", "min", "max" } }
 
+---@param row table
+---@param whole boolean
+---@return string[]
 function Tensors.cells(row, whole)
   local spec = ("%s[%s]"):format(row.dtype, table.concat(row.shape, ", "))
   local cells = { text.name(row.name, whole and math.huge or nil), spec, figure(row.nans), figure(row.infinities) }
@@ -205,7 +206,7 @@ function Columns:__tostring() return summary.text(self, false) end
 Tensors.__tostring = Columns.__tostring
 
 --- Rows by position and by name.
----@param listing kerf.summary.Listing
+---@param listing table
 ---@param heading string
 ---@param names string[]
 ---@param describe fun(i: integer): table
@@ -282,6 +283,7 @@ end
 ---@param axes any
 ---@return table
 local function describe(value, axes)
+  if type(value) == "table" and type(value[1]) == "number" then value = kerf.tensor(value) end
   if type(value) ~= "table" then
     if kerf.type(value) ~= "tensor" then
       error("needs a tensor with data, not a " .. (kerf.type(value) or type(value)), 0)

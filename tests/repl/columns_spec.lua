@@ -77,6 +77,7 @@ support.describe("named columns", "csv", function()
     assert.equal(want, tostring(found))
     assert.same({ { 1.125, 2, 4.375 }, 3 }, { found.rain.quartiles, found[2].distinct })
     assert.matches("\nrain +f64 +0\n", tostring(weather():take({}):describe()))
+    assert.matches("\nmin +2024%-02%-28\n", tostring(weather().day:describe()))
     support.refuses("describe: a table takes no axis", kerf.describe, weather(), 1)
   end)
 

@@ -178,6 +178,7 @@ describe("plot", function()
       ["each column is a series, so transpose it"] = { kerf.zeros { 2, 100 } },
       ["y is f64[2, 2, 2]; it needs one axis, or columns"] = { kerf.zeros { 2, 2, 2 } },
       ['kind must be "line" or "scatter"'] = { { 1 }, { kind = "bar" } },
+      ["every value is below low"] = { { 1, 2 }, { low = 5 } },
       ["low and high must be above 0"] = { { 1 }, { log = true, low = 0 } },
     } do
       assert.matches(message, select(2, pcall(picture.chart, table.unpack(arguments))), 1, true)

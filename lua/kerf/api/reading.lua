@@ -85,9 +85,10 @@ function t:nbytes() end
 ---@field mean? number
 ---@field nans integer
 ---@field infinities integer
+---@field dates? boolean
 
 ---@class kerf.ColumnDescription
----@field name? string
+---@field name? any
 ---@field type string
 ---@field missing integer
 ---@field min? any

@@ -152,7 +152,7 @@ Usage: kerf [<file>] [-e <code>] ...               explore, with the file in t
 ---@param parser table
 local function add_exploring(parser)
   parser:usage(USAGE):epilog "A file named - is standard input or output. Each subcommand has its own --help."
-  parser:argument("file", "A .npy, .npz, .safetensors, .png, .jpg, .wav, .csv or .tsv file."):args("?"):convert(plain)
+  parser:argument("file", "Tensors, an image, a sound or a table; see kerf help files."):args("?"):convert(plain)
   parser
     :option("-e --execute", "Run Lua code and print its values, in place of the REPL. May be repeated.")
     :argname("<code>")

@@ -120,7 +120,7 @@ local function save(output, path, options, format, progress)
     local file = source.name(options.file)
     error(("%s holds several tensors, and %s only one; choose it with --name"):format(file, format), 0)
   end
-  value = HOLDS_MANY[format] and not frame.is(value) and output.tensors or value
+  value = HOLDS_MANY[format] and not frame.is(value) and output.tensors or assert(value)
   if path ~= pipe.NAME then return kerf.save(path, value, chosen) end
   pipe.check_output(format)
   pipe.write(kerf.encode(value, format, chosen))

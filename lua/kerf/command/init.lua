@@ -32,7 +32,7 @@ end
 --- A script gets `arg` and `...` as it would from `lua`.
 ---@param words string[] the script and its arguments
 ---@param own_name string?
----@return string ...
+---@return any ...
 local function define_arguments(words, own_name)
   local arguments = { [-1] = own_name }
   for i, word in ipairs(words) do
@@ -61,9 +61,9 @@ local function run_script(words)
     function() script(define_arguments(words, words[0])) end,
     require("kerf.repl.traceback").handler(script)
   )
-  local was_interrupted = not ok
-    and (message:find "^[^\n]*interrupted!" or (message .. "\n"):find "^[^\n]*: cancelled\n")
-  return ok and SUCCESS or fail(message, was_interrupted and INTERRUPTED or FAILURE)
+  if ok then return SUCCESS end
+  local cause = tostring(message):match "[^\n]*"
+  return fail(message, (cause:find "interrupted!" or cause:find ": cancelled$") and INTERRUPTED or FAILURE)
 end
 
 --- Writes an entry's first value to standard output as a file.

@@ -121,7 +121,7 @@ end
 ---@param style kerf.picture.Style
 ---@return kerf.picture.Chart
 function chart.of(x, y, style)
-  local series, logs = series_of(y, style.columns), style.log == true and "y" or style.log or ""
+  local series, logs = series_of(y, style.columns), tostring(style.log == true and "y" or style.log or "")
   if #series == 0 then error("there is no series to draw", 0) end
   local log_x, log_y, ys, xs, longest = logs:find "x", logs:find "y", {}, {}, 1
   x = x or frame.is(y) and select(3, panels.numbers_of(y)) or nil
@@ -145,6 +145,7 @@ function chart.of(x, y, style)
     local given = style[bound]
     up[bound] = given and (log_y and math.log(given) / math.log(10) or given) or up[bound]
   end
+  if up.low > up.high then error(("every value is %s"):format(style.low and "below low" or "above high"), 0) end
   local function safe(words) return words and text.name(words, 200) end
   local why = logs ~= "" and "not finite, or not above 0" or "not finite"
   return {

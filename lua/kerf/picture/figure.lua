@@ -58,8 +58,8 @@ end
 ---@return string
 local function fitted(words, width) return text.clip(words, math.max(0, math.floor(width / LETTER))) end
 
----@param along kerf.picture.Axis
----@param height integer
+---@param along kerf.picture.Axis|any
+---@param height number
 ---@return kerf.picture.Tick[]
 local function upright_ticks(along, height)
   return axis.ticks(along, height, function() return 1.5 * LINE end)

@@ -22,7 +22,7 @@ local trace = {}
 
 --- More points than this, out of order along x, are drawn without the lines between them.
 local MOST_JOINED = 2 ^ 14
-local BLOCK_ELEMENTS = 2 ^ 17
+local BLOCK_ELEMENTS, NAN = 2 ^ 17, 0 / 0
 
 --- Returns strokes, and a function that adds a point to the last. A point that is not finite ends that stroke.
 ---@param area kerf.picture.Area
@@ -78,7 +78,7 @@ local function envelope(x, y, area)
     if last > done then
       local part = y:narrow(1, done + 1, last - done)
       local found, ends = statistics.of(part), part:slice("::?", math.max(1, #part - 1)):cast("f64"):to "cpu"
-      for _, value in ipairs { ends[1], found.low or 0 / 0, found.high or 0 / 0, ends[-1] } do
+      for _, value in ipairs { ends[1], found.low or NAN, found.high or NAN, ends[-1] } do
         add(x_at(column), value)
       end
       done = last
