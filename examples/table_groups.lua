@@ -23,7 +23,7 @@ for group, members in ipairs(rows:split(groups:bincount(#names):totable())) do
   is_test:put(members:partition({ 0.8, 0.2 })[2], true)
 end
 
-if arg[5] then
+if arg[5] and details then
   table.insert(columns, is_test)
   table.insert(details.columns, "test")
   kerf.save(arg[5], columns, details)

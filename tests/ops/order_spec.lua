@@ -166,6 +166,15 @@ describe("quantile and median", function()
     end)
   end)
 
+  it("are what advice offers for their other names, and no statistic is taken for a misspelling", function()
+    local x = kerf.range(0, 10)
+    expect.refusal("t:quantile(percent / 100, axes)", function() x:percentile(50) end)
+    expect.refusal("t:median(axes, { skipnan = true })", function() x:nanmedian() end)
+    for name in ("mode mad sem cov isin"):gmatch "%S+" do
+      expect.refusal("kerf's equivalent is", function() x[name](x) end)
+    end
+  end)
+
   it("take fractions that are known only when they run, and check them", function()
     local x = kerf.range(0, 10)
     local p = kerf.pipeline({ "i64[N]", "number" }, function(t, q) return t:quantile(q) end)
