@@ -24,7 +24,7 @@ void cache_clear(executable_cache *cache) { drop_entries(cache->entry, CACHED_EX
 static void clear_shared(kerf_context *context) { drop_entries(context->executable, CONTEXT_EXECUTABLES); }
 
 static executable **set_of(kerf_context *context, executable_cache *cache, const cache_key *key) {
-  return cache ? cache->entry : context->executable + (key->hash >> 32) % SETS * WAYS;
+  return cache ? cache->entry : context->executable + (key->hash >> 56) % SETS * WAYS;
 }
 
 static void put_first(executable **set, int way, executable *e) {

@@ -13,38 +13,49 @@ typedef struct run {
 
 /* ---- Finding the executable ---- */
 
-static inline int64_t count_words(const value *v, int64_t count) {
+/* The hash is made as the words are written. */
+typedef struct key_writer {
+  int64_t *at;
+  uint64_t hash;
+} key_writer;
+
+static inline void add_word(key_writer *w, int64_t word) {
+  *w->at++ = word;
+  w->hash = (w->hash + (uint64_t)word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline void add_layouts(key_writer *w, const value *v, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    bool is_tensor = v[i].kind == VALUE_TENSOR;
+    const int64_t *size = v[i].spec.size, *stride = is_tensor ? v[i].layout.stride : size;
+    int rank = v[i].spec.rank;
+    add_word(w, rank << 8 | v[i].spec.dtype << 1 | is_tensor);
+    for (int a = 0; a < rank; a++) add_word(w, size[a]), add_word(w, stride[a]);
+  }
+}
+
+/* An upper bound, which for a few values is not worth making exact. */
+static inline int64_t layout_words(const value *v, int64_t count) {
+  if (count <= 4) return count * (1 + 2 * KERF_MAX_RANK);
   int64_t words = count;
   for (int64_t i = 0; i < count; i++) words += 2 * (int64_t)v[i].spec.rank;
   return words;
 }
 
-static inline int64_t *add_layouts(int64_t *at, const value *v, int64_t count) {
-  for (const value *end = v + count; v < end; v++) {
-    bool is_tensor = v->kind == VALUE_TENSOR;
-    *at++ = v->spec.rank << 8 | v->spec.dtype << 1 | is_tensor;
-    for (int a = 0; a < v->spec.rank; a++) {
-      *at++ = v->spec.size[a];
-      *at++ = is_tensor ? v->layout.stride[a] : 0;
-    }
-  }
-  return at;
-}
-
-static kerf_status make_key(const request *r, cache_key *key) {
-  int64_t words = 2 + r->identity_words + r->measures + count_words(r->argument, r->arguments) +
-                  count_words(r->destination, r->destinations);
-  int64_t *word = arena_take(&r->context->work, (size_t)words * sizeof *word), *at = word;
+static inline kerf_status make_key(const request *r, cache_key *key) {
+  int64_t most = 2 + r->identity_words + r->measures + layout_words(r->argument, r->arguments) +
+                 layout_words(r->destination, r->destinations);
+  int64_t *word = arena_take(&r->context->work, (size_t)most * sizeof *word);
   if (!word) return KERF_NO_MEMORY;
-  *at++ = r->measures << 32 | r->context->services.threads << 8 | r->device << 2 | r->staged << 1 | !r->destination;
-  *at++ = r->arguments << 32 | r->identity_words;
-  for (int64_t i = 0; i < r->identity_words; i++) *at++ = r->identity[i];
-  for (int64_t i = 0; i < r->measures; i++) *at++ = r->measure[i];
-  at = add_layouts(at, r->argument, r->arguments);
-  if (r->destination) add_layouts(at, r->destination, r->destinations);
-  uint64_t hash = 0;
-  for (int64_t i = 0; i < words; i++) hash = (hash ^ (uint64_t)word[i]) * UINT64_C(0x9e3779b97f4a7c15) + (hash >> 32);
-  *key = (cache_key){word, words, hash};
+  key_writer w = {word};
+  add_word(&w,
+           r->measures << 32 | r->context->services.threads << 8 | r->device << 2 | r->staged << 1 | !r->destination);
+  add_word(&w, r->identity_words << 32 | r->arguments);
+  for (int64_t i = 0; i < r->identity_words; i++) add_word(&w, r->identity[i]);
+  for (int64_t i = 0; i < r->measures; i++) add_word(&w, r->measure[i]);
+  add_layouts(&w, r->argument, r->arguments);
+  add_layouts(&w, r->destination, r->destinations);
+  *key = (cache_key){word, w.at - word, w.hash};
   return KERF_OK;
 }
 
@@ -88,13 +99,14 @@ static kerf_status run_schedule(run *x, char *const *address, execution *e) {
   return status;
 }
 
-static char **list_addresses(const request *r, const value *result, int64_t results) {
+static inline char *address_of(const value *v) { return v->kind == VALUE_TENSOR ? value_address(v) : NULL; }
+
+static inline char **list_addresses(const request *r, const value *result, int64_t results) {
   char **address = arena_take(&r->context->work, (size_t)(r->arguments + results) * sizeof *address);
   if (!address) return NULL;
-  for (int64_t i = 0; i < r->arguments + results; i++) {
-    const value *v = i < r->arguments ? &r->argument[i] : &result[i - r->arguments];
-    address[i] = v->kind == VALUE_TENSOR ? value_address(v) : NULL;
-  }
+  char **next = address;
+  for (int64_t i = 0, count = r->arguments; i < count; i++) *next++ = address_of(&r->argument[i]);
+  for (int64_t i = 0; i < results; i++) *next++ = address_of(&result[i]);
   return address;
 }
 

@@ -5,7 +5,17 @@
 /* Overlapping destinations are harmless but for their results, so a long list is checked only among neighbours. */
 enum { ALL_PAIRS_UP_TO = 64, NEIGHBOURS = 2 };
 
+static inline bool are_on_cpu(const value *v, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    if (v[i].kind == VALUE_TENSOR && v[i].storage->device != DEVICE_CPU) return false;
+  return true;
+}
+
 kerf_status launch_find_device(request *r, bool *must_wait) {
+  if (r->device <= DEVICE_CPU && are_on_cpu(r->argument, r->arguments) && are_on_cpu(r->destination, r->destinations)) {
+    r->device = DEVICE_CPU;
+    return KERF_OK;
+  }
   const value *first = NULL;
   for (int64_t i = 0; i < r->arguments + r->destinations; i++) {
     const value *next = i < r->arguments ? &r->argument[i] : &r->destination[i - r->arguments];

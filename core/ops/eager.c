@@ -187,6 +187,15 @@ static kerf_status identify(const call *c, request *r) {
   return KERF_OK;
 }
 
+/* Most calls have tensors for their first parameters and nothing else, and then the op alone identifies them. */
+static inline bool has_only_tensors(const call *c) {
+  const param *p = c->op->params;
+  for (int i = 0; i < MAX_PARAMS && p[i].name; i++)
+    if (c->attr[i].given ? p[i].type > PARAM_OPERAND || i >= c->inputs || c->in[i].kind != VALUE_TENSOR : i < c->inputs)
+      return false;
+  return true;
+}
+
 static kerf_status compute(call *c) {
   static const computation SINGLE_OP = {lower_call};
   bool updates = c->op->traits & OP_UPDATES;
@@ -199,7 +208,10 @@ static kerf_status compute(call *c) {
                .destinations = updates ? 1 : c->destinations,
                .device = ANY_DEVICE};
   outcome o;
-  TRY(identify(c, &r));
+  const int64_t op_alone = (int64_t)(intptr_t)c->op;
+  r.identity = &op_alone;
+  r.identity_words = 1;
+  if (!has_only_tensors(c)) TRY(identify(c, &r));
   TRY(execute(&r, &o));
   c->out = o.result;
   c->outputs = o.results;
