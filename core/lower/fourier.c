@@ -7,6 +7,8 @@
 enum { LINE = 1, INNER, PARTS, RANK };
 enum { MOST_LISTED_TWIDDLES = 8192, LEAST_FINE_ROOTS = 16 };
 
+#define MOST_POINTS (INT64_C(1) << 32)
+
 static int line_axis(const place *p) { return p->layout.spec.rank - 3; }
 static int64_t points_of(const place *p) { return p->layout.spec.size[line_axis(p)]; }
 static bool is_real(const place *p) { return p->layout.spec.size[p->layout.spec.rank - 1] == 1; }
@@ -315,8 +317,8 @@ static void write_transformed(lowering *l, const void *job, const place *to) {
 }
 
 lazy *lower_fourier(lowering *l, lazy *x, int64_t length, bool is_inverse, spec shape) {
-  /* No memory holds more. The bound keeps the angles' arithmetic and the rank of the folds in range. */
-  if (length > INT64_C(1) << 48) return lower_fail(l, "a line of %I points is too long", length);
+  /* The tables of roots are filled before the result is allocated, so this keeps a hopeless call quick. */
+  if (length > MOST_POINTS) return lower_fail(l, "a line has %I points, and the limit is %I", length, MOST_POINTS);
   transforming job = {lower_place(l, x), length, is_inverse};
   return lower_defer(l, shape, write_transformed, &job, sizeof job);
 }

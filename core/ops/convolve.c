@@ -7,7 +7,7 @@
 #include "shape/text.h"
 
 enum { INPUT, KERNEL, SIGMA = KERNEL, BORDER, VALUE, AXES };
-enum { BORDER_VALID = KERF_BORDER_WRAP + 1, MOST_SIGMA = 1000000 };
+enum { BORDER_VALID = KERF_BORDER_WRAP + 1, MOST_SIGMA = 100000 };
 
 static const char *const BORDERS_OR_VALID[] = {"constant", "edge", "reflect", "wrap", "valid", NULL};
 

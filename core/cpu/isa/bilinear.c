@@ -75,7 +75,7 @@ SPECIALISED integers blend_vector(char *to, const char *from, int64_t pitch, con
       packed |= (integers)(((lanes_of_32)(result + 0x1p23f) & 0xff) << 8 * channel);
       continue;
     }
-    faults |= (integers)(result - result);
+    faults |= (integers)(result * 0 != 0);
     if (channels == 1) STORE(floats, to, 0, result);
     for (int i = 0; channels > 1 && i < FLOATS; i++) STORE(float, to, i *channels + channel, result[i]);
   }
