@@ -136,7 +136,7 @@ static kerf_status read_sizes(reader *r, const kerf_arg *arg, attr *to) {
   if (is_text && !rest) return KERF_NO_MEMORY;
   int64_t count = length_of(arg);
   for (const char *at = rest; at && *at; at++) count += *at == ',';
-  dim *size = arena_take(work, (size_t)count * sizeof *size);
+  dim *size = arena_take(work, (uint64_t)count * sizeof *size);
   if (!size) return KERF_NO_MEMORY;
   *to = (attr){true, true, count, .item = size};
   for (int64_t i = 0; i < count; i++) {
@@ -239,7 +239,7 @@ static kerf_status read_slice(reader *r, const kerf_arg *arg, const kerf_arg *en
 
 static kerf_status read_destinations(call *c, const kerf_arg *arg) {
   if (!(c->op->traits & (OP_PIECES | OP_SEVERAL)) && !is_tensor(arg)) return refuse(c->context, arg, "a tensor");
-  value *v = arena_take(&c->context->work, (size_t)length_of(arg) * sizeof *v);
+  value *v = arena_take(&c->context->work, (uint64_t)length_of(arg) * sizeof *v);
   if (!v) return KERF_NO_MEMORY;
   c->destination = v;
   c->destinations = length_of(arg);
@@ -257,7 +257,7 @@ static kerf_status read_named_sizes(reader *r, const kerf_arg *arg, const kerf_a
   arena *work = &r->call->context->work;
   size_t bytes = 1;
   for (const kerf_arg *a = arg; a < end; a++) bytes += strlen(a->name) + 1;
-  dim *size = arena_take(work, (size_t)(end - arg) * sizeof *size);
+  dim *size = arena_take(work, (uint64_t)(end - arg) * sizeof *size);
   char *names = arena_take(work, bytes), *next = names;
   if (!size || !names) return KERF_NO_MEMORY;
   *to = (attr){true, true, .item = size, .text = names};

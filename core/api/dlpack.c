@@ -150,8 +150,7 @@ static kerf_status import(kerf_context *context, const dl_tensor *t, void (*rele
   TRY(find_device(context, t, &device));
   TRY(borrow_spec(context, dtype, t->rank, t->shape, &shape));
   for (int a = 0; t->strides && a < t->rank; a++)
-    if (__builtin_mul_overflow(t->shape[a] > 1 ? t->strides[a] : 1, dtype_width(dtype), &stride[a]))
-      stride[a] = DIM_LIMIT;
+    if (multiply_overflows(t->shape[a] > 1 ? t->strides[a] : 1, dtype_width(dtype), &stride[a])) stride[a] = DIM_LIMIT;
   TRY(borrow_layout(context, shape, t->strides ? stride : NULL, &made, &bytes));
   TRY(borrow_memory(context, device, t->data ? (char *)t->data + t->byte_offset : NULL, bytes, &made.value));
   TRY(api_adopt(context, &made.value, result));

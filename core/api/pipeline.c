@@ -53,7 +53,7 @@ static kerf_status begin(description *d, const char *const *input, kerf_body_fun
   if (d->inputs < 0 || d->inputs > MAX_ENDS || d->results < 1 || d->results > MAX_ENDS)
     return fail(context, "it takes 0 to %d inputs and 1 to %d results", MAX_ENDS, MAX_ENDS);
   if (!body || (d->inputs && !input)) return fail(context, "the inputs or the body are NULL");
-  spec *declared = arena_take(&context->work, (size_t)d->inputs * sizeof *declared);
+  spec *declared = arena_take(&context->work, (uint64_t)d->inputs * sizeof *declared);
   d->end = declared ? context_allocate(context, end_bytes(d)) : NULL;
   if (!d->end) return KERF_NO_MEMORY;
   memset(d->end, 0, end_bytes(d));
@@ -66,7 +66,7 @@ static kerf_status begin(description *d, const char *const *input, kerf_body_fun
 }
 
 static kerf_status finish(const description *d, kerf_pipeline **pipeline) {
-  value *result = arena_take(&d->context->work, (size_t)d->results * sizeof *result);
+  value *result = arena_take(&d->context->work, (uint64_t)d->results * sizeof *result);
   if (!result) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < d->results; i++) {
     const kerf_tensor *given = d->end[d->inputs + i];
@@ -129,7 +129,7 @@ static kerf_status read_arguments(use *u, bool may_omit) {
   graph *g = u->graph;
   if (may_omit ? u->args > g->inputs : u->args != g->inputs)
     return fail(g->context, "it takes %I %s, not %I", g->inputs, g->inputs == 1 ? "input" : "inputs", u->args);
-  u->argument = arena_take(&g->context->work, (size_t)g->inputs * sizeof *u->argument);
+  u->argument = arena_take(&g->context->work, (uint64_t)g->inputs * sizeof *u->argument);
   if (!u->argument) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->inputs; i++) {
     u->argument[i] = (value){VALUE_SPEC, .spec = *graph_input(g, i)};
@@ -167,7 +167,7 @@ static kerf_status run_into(use *u) {
   if (u->kinds >= 1U << VALUE_SIZE) return fail(g->context, "it needs real tensors and numbers");
   if (u->room != g->results || !u->result)
     return fail(g->context, "there are %I outputs, but the pipeline gives %I", u->result ? u->room : 0, g->results);
-  value *destination = arena_take(&g->context->work, (size_t)g->results * sizeof *destination), *next = destination;
+  value *destination = arena_take(&g->context->work, (uint64_t)g->results * sizeof *destination), *next = destination;
   if (!destination) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->results; i++) {
     const spec *wanted = graph_result(g, i);

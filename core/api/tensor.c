@@ -121,7 +121,7 @@ kerf_tensor *kerf_to(kerf_context *context, const kerf_tensor *tensor, const cha
 static kerf_status read_elements(kerf_context *context, const kerf_tensor *tensor, void *to, size_t bytes) {
   value v = tensor->value;
   if (v.kind != VALUE_LITERAL) TRY(api_unwrap_real(context, tensor, &v));
-  if (bytes != (size_t)spec_bytes(&v.spec))
+  if (bytes != (uint64_t)spec_bytes(&v.spec))
     return fail(context, "%S has %I bytes, not %I", &v.spec, spec_bytes(&v.spec), (int64_t)bytes);
   if (bytes && !to) return fail(context, "the destination is NULL");
   if (v.kind == VALUE_TENSOR) return transfer_to_host(context, &v, to);

@@ -22,8 +22,9 @@
 #define SCALAR_FUNCTION static inline __host__ __device__
 #define SCALAR_RARE SCALAR_FUNCTION
 #else
-#define SCALAR_FUNCTION static inline __attribute__((always_inline))
-#define SCALAR_RARE static __attribute__((noinline, unused)) /* it has branches, so inlining would gain little */
+#include "platform/compiler.h"
+#define SCALAR_FUNCTION static inline ALWAYS_INLINE
+#define SCALAR_RARE static NEVER_INLINE MAYBE_UNUSED /* it has branches, so inlining would gain little */
 #endif
 
 #define SCALAR_JOIN(name, dtype) scalar_##name##_##dtype

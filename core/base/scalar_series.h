@@ -4,7 +4,7 @@
 #ifdef __CUDACC__
 #define SCALAR_UNROLLED _Pragma("unroll")
 #else
-#define SCALAR_UNROLLED _Pragma("GCC unroll 20")
+#define SCALAR_UNROLLED UNROLL(20)
 #endif
 
 /* c[0] + c[1] * x + ... */

@@ -7,7 +7,7 @@ enum { GOOD_SPAN_BYTES = 1024, STREAMED_TILE_BYTES = 2048, CACHED_TILE_BYTES = 8
 /* The power of two of points that covers `span` bytes, or all of them if that leaves few over. */
 static int64_t points_spanning(int64_t span, int64_t stride, int64_t size) {
   if (stride == 0 || stride >= span) return 1;
-  int64_t points = span >> (63 - __builtin_clzll((uint64_t)stride));
+  int64_t points = span >> (63 - leading_zeros((uint64_t)stride));
   return size <= points + points / 4 ? size : points;
 }
 

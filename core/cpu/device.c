@@ -2,15 +2,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 #include "base/heap.h"
 #include "cpu/buffer_pool.h"
 #include "cpu/cpu.h"
 #include "cpu/tasks.h"
 #include "cpu/thread_pool.h"
+#include "platform/processor.h"
 #include "platform/system.h"
 
 typedef struct whole_device {
@@ -96,19 +93,10 @@ static void close_device(kerf_device *device) {
 
 /* KERF_ISA=base or avx2 in the environment sets a ceiling, so that tests reach every tier. */
 static cpu_isa choose_isa(void) {
-#if defined(__x86_64__)
   const char *ceiling = getenv("KERF_ISA");
-  if (ceiling && strcmp(ceiling, "base") == 0) return ISA_BASE;
-  unsigned a, b, features, d;
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__get_cpuid(1, &a, &b, &features, &d) ||
-      !(features & bit_F16C))
-    return ISA_BASE;
-  bool has_avx512 =
-      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return has_avx512 && !(ceiling && strcmp(ceiling, "avx2") == 0) ? ISA_AVX512 : ISA_AVX2;
-#else
-  return ISA_BASE;
-#endif
+  processor_features processor = processor_find_features();
+  if (!processor.has_avx2 || (ceiling && strcmp(ceiling, "base") == 0)) return ISA_BASE;
+  return processor.has_avx512 && !(ceiling && strcmp(ceiling, "avx2") == 0) ? ISA_AVX512 : ISA_AVX2;
 }
 
 /* A server's last cache is shared with its other tenants, so no more than this much of it is counted on. */

@@ -51,7 +51,7 @@ static void fetch_row(const filter_tile *t, int64_t row) {
     return;
   int64_t start = row * job->down.from_stride + t->first_input * job->across.from_stride;
   int64_t bytes = t->inputs * t->channels * dtype_width(job->plan->from.dtype);
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int64_t at = 0; at < bytes + 63; at += 64) compute_prefetch_far(t->from, start + at);
 }
 

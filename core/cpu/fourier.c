@@ -36,7 +36,7 @@ static int lane_axis(const kerf_fourier_plan *plan, int64_t lanes) {
 
 const void *fourier_prepare(cpu_builder *b, const kerf_fourier_plan *plan) {
   int length = (int)plan->length, passes = 0, width = dtype_width(plan->roots.dtype), weight = 8;
-  fourier_job *job = arena_take(b->memory, sizeof *job + (size_t)(length + 1) * sizeof *job->position);
+  fourier_job *job = arena_take(b->memory, sizeof *job + (uint64_t)(length + 1) * sizeof *job->position);
   if (!job) return NULL;
   int64_t lanes = ISA_CHOOSE(b->cpu, fourier_kernels)->vector_bytes / width;
   *job = (fourier_job){b->cpu, plan, {&plan->nest, plan->nest.rank, lane_axis(plan, lanes), lanes}};

@@ -41,7 +41,7 @@ void tile_move(interpreter *machine, char *to, const char *from, int64_t width, 
 
 static void gather(interpreter *machine, char *to, const char *from, int width, copy_axis rows, copy_axis columns) {
   const row_moves *moves = machine->program->moves;
-  int64_t ahead = machine->rows_ahead * rows.from, channels = columns.from >> __builtin_ctz((unsigned)width);
+  int64_t ahead = machine->rows_ahead * rows.from, channels = columns.from >> trailing_zeros((uint64_t)width);
   bool is_short = rows.to <= ROW_SHORT_BYTES;
   bool is_channel = columns.from == channels * width && channels > 0 && channels <= ROW_MOST_CHANNELS;
   if (is_short && columns.size > 1 && columns.from == width && rows.from >= LANE_BYTES)

@@ -91,7 +91,7 @@ void tile_seal(tile_program *program);
 
 /* The most points in a tile: a multiple of ROW_BLOCK. Larger tiles are allowed if the only node is a dense load. */
 static inline int64_t tile_capacity(const tile_program *program) {
-  return program->buffer_bytes >> __builtin_ctz((unsigned)program->widest);
+  return program->buffer_bytes >> trailing_zeros((uint64_t)program->widest);
 }
 
 /* ---- interpreter.c ---- */

@@ -21,7 +21,7 @@ static inline void prefetch_add_run(prefetch_list *list, uintptr_t first, int64_
   int cache_lines = (int)cpu_min(cpu_divide_up(bytes, CACHE_LINE_BYTES), LOOKAHEAD_MAX_CACHE_LINES - 1 - list->count);
   if (cache_lines <= 0) return;
   uintptr_t *offset = list->offset + list->count;
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int i = 0; i < cache_lines; i++) offset[i] = first + (uintptr_t)i * CACHE_LINE_BYTES;
   offset[cache_lines] = first + (uintptr_t)bytes - 1; /* a run that is not aligned reaches one cache line more */
   list->count += cache_lines + 1;
@@ -43,7 +43,7 @@ typedef struct lookahead {
 static inline void lookahead_fetch(lookahead *ahead, int64_t cache_lines) {
   for (; cache_lines > 0 && ahead->next != ahead->end; cache_lines--) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object */
-    __builtin_prefetch((const void *)(ahead->origin + *ahead->next++), 0, 2); /* the first cache has too few ways */
+    PREFETCH((const void *)(ahead->origin + *ahead->next++), 0, 2); /* the first cache has too few ways */
   }
 }
 

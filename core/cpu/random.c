@@ -68,7 +68,7 @@ static void draw_permutation(const random_job *job, const kerf_frame *frame) {
     job->kernels->words(place, stream_of(job, frame), (uint64_t)first);
     for (int64_t i = 0; i < count; i++) {
       place[i] = scalar_high_product(place[i], (uint64_t)(first + i + 1), 0);
-      __builtin_prefetch(order + 8 * place[i]);
+      PREFETCH(order + 8 * place[i], 0, 3);
     }
     for (int64_t i = 0; i < count; i++) {
       memmove(order + 8 * (first + i), order + 8 * place[i], 8);

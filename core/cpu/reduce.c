@@ -103,7 +103,7 @@ static void deal(const reduce_worker *worker, reduce_cells cells, reduce_tile va
   int64_t lanes = job->lanes, outputs = worker->outputs;
   while (count > 0) {
     int64_t run = cpu_min(lanes - lane, count);
-    values.rows = run == lanes ? count >> __builtin_ctzll((uint64_t)lanes) : 1;
+    values.rows = run == lanes ? count >> trailing_zeros((uint64_t)lanes) : 1;
     values.columns = run * outputs;
     job->reduction->across(cells_after(job, cells, lane * outputs), &values);
     values.at += values.rows * values.columns * dtype_width(job->reduced_dtype);

@@ -123,7 +123,7 @@ void tile_open(tile_program *program, const cpu_device *cpu, const kerf_program 
 }
 
 int tile_append_cast(tile_program *program, int node, kerf_dtype from, kerf_dtype to) {
-  kerf_dtype bits = (kerf_dtype)(KERF_U8 + __builtin_ctz((unsigned)dtype_width(to)));
+  kerf_dtype bits = (kerf_dtype)(KERF_U8 + trailing_zeros((uint64_t)dtype_width(to)));
   tile_node *cast = from == to ? add_kernel(program, program->casts->wrap[bits][bits], to, node, node, node)
                                : add_cast(program, node, from, to);
   cast->uniform = false;

@@ -47,7 +47,7 @@ static inline bool transpose_takes(int64_t width) { return width <= 8 && (width 
 /* The side of the largest square that the kernel can move at once, or 1. */
 static inline int transpose_square(int64_t width, int64_t rows, int64_t columns) {
   int64_t side = cpu_min(rows, columns);
-  if (side * width >= LANE_BYTES) return LANE_BYTES >> __builtin_ctzll((uint64_t)width);
+  if (side * width >= LANE_BYTES) return LANE_BYTES >> trailing_zeros((uint64_t)width);
   return side >= 8 ? 8 : side >= 4 ? 4 : 1;
 }
 

@@ -17,12 +17,12 @@ kerf_status executable_declare(const request *r, lowering *l, executable *e, con
                                bool is_list) {
   const value *destination = r->destination;
   e->results = results;
-  e->result = lower_keep(l, NULL, (size_t)results * sizeof *e->result);
-  e->result_scalar = lower_keep(l, NULL, (size_t)results * sizeof *e->result_scalar);
+  e->result = lower_keep(l, NULL, (uint64_t)results * sizeof *e->result);
+  e->result_scalar = lower_keep(l, NULL, (uint64_t)results * sizeof *e->result_scalar);
   for (int64_t i = 0; i < results && l->status == KERF_OK; i++) {
     spec s = result[i].spec;
     s.weak = spec_is_number(&s);
-    int64_t *axis = lower_keep(l, NULL, 2 * (size_t)s.rank * sizeof *axis), *stride = axis ? axis + s.rank : NULL;
+    int64_t *axis = lower_keep(l, NULL, 2 * (uint64_t)s.rank * sizeof *axis), *stride = axis ? axis + s.rank : NULL;
     if (!axis) break;
     for (int a = 0; a < s.rank; a++) axis[a] = s.size[a];
     s.size = axis;
@@ -56,7 +56,7 @@ static kerf_status lower_request(const request *r, executable *e) {
   lowering l;
   lower_open(&l, r->context, &e->schedule, r->device, &e->memory);
   l.watch = r->destination != NULL;
-  e->argument_scalar = lower_keep(&l, NULL, (size_t)r->arguments * sizeof *e->argument_scalar);
+  e->argument_scalar = lower_keep(&l, NULL, (uint64_t)r->arguments * sizeof *e->argument_scalar);
   TRY(l.status);
   for (int64_t i = 0; i < r->arguments; i++) e->argument_scalar[i] = NO_SCALAR;
   kerf_status status = r->computation->lower(r, &l, e);

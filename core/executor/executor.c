@@ -45,7 +45,7 @@ static inline int64_t layout_words(const value *v, int64_t count) {
 static inline kerf_status make_key(const request *r, cache_key *key) {
   int64_t most = 2 + r->identity_words + r->measures + layout_words(r->argument, r->arguments) +
                  layout_words(r->destination, r->destinations);
-  int64_t *word = arena_take(&r->context->work, (size_t)most * sizeof *word);
+  int64_t *word = arena_take(&r->context->work, (uint64_t)most * sizeof *word);
   if (!word) return KERF_NO_MEMORY;
   key_writer w = {word};
   add_word(&w,
@@ -102,7 +102,7 @@ static kerf_status run_schedule(run *x, char *const *address, execution *e) {
 static inline char *address_of(const value *v) { return v->kind == VALUE_TENSOR ? value_address(v) : NULL; }
 
 static inline char **list_addresses(const request *r, const value *result, int64_t results) {
-  char **address = arena_take(&r->context->work, (size_t)(r->arguments + results) * sizeof *address);
+  char **address = arena_take(&r->context->work, (uint64_t)(r->arguments + results) * sizeof *address);
   if (!address) return NULL;
   char **next = address;
   for (int64_t i = 0, count = r->arguments; i < count; i++) *next++ = address_of(&r->argument[i]);
@@ -134,14 +134,14 @@ static kerf_status copy_results(const run *x, outcome *o) {
   const executable *e = x->executable;
   const value *destination = x->request->destination;
   o->results = e->results;
-  o->result = arena_take(work, (size_t)e->results * sizeof *o->result);
+  o->result = arena_take(work, (uint64_t)e->results * sizeof *o->result);
   if (!o->result) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < e->results; i++) {
     value *v = &o->result[i];
     *v = destination && !e->result[i].spec.weak ? *destination++ : e->result[i];
     if (v->kind == VALUE_TENSOR) continue;
     int rank = v->spec.rank;
-    int64_t *axis = arena_take(work, 2 * (size_t)rank * sizeof *axis);
+    int64_t *axis = arena_take(work, 2 * (uint64_t)rank * sizeof *axis);
     if (!axis) return KERF_NO_MEMORY;
     for (int a = 0; a < rank; a++) axis[a] = v->spec.size[a], axis[rank + a] = v->layout.stride[a];
     v->spec.size = axis;

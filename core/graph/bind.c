@@ -55,7 +55,7 @@ static void keep_if_shared(binder *b, const node *n) {
 }
 
 static lazy **lazy_inputs(binder *b, const node *n) {
-  lazy **in = lower_take(b->lowering, (size_t)n->inputs * sizeof(lazy *));
+  lazy **in = lower_take(b->lowering, (uint64_t)n->inputs * sizeof(lazy *));
   for (int64_t i = 0; in && i < n->inputs; i++) in[i] = b->lazy[n->in[i]];
   return in;
 }
@@ -87,8 +87,8 @@ static kerf_status bind_call(binder *b, const node *n) {
 
 static kerf_status bind_results(binder *b) {
   const graph *g = b->replay.graph;
-  lazy **result = lower_take(b->lowering, (size_t)g->results * sizeof(lazy *));
-  value *inferred = lower_take(b->lowering, (size_t)g->results * sizeof *inferred);
+  lazy **result = lower_take(b->lowering, (uint64_t)g->results * sizeof(lazy *));
+  value *inferred = lower_take(b->lowering, (uint64_t)g->results * sizeof *inferred);
   TRY(b->lowering->status);
   for (int64_t i = 0; i < g->results; i++) {
     result[i] = b->lazy[g->result[i]];

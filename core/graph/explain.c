@@ -40,7 +40,7 @@ static kerf_status make_sample(kerf_context *context, const value *given, dim_va
                                value *sample) {
   *sample = *given;
   if (given->kind == VALUE_TENSOR || given->spec.weak) return KERF_OK;
-  int64_t *size = arena_take(&context->work, 2 * (size_t)spec_axes(&given->spec) * sizeof *size);
+  int64_t *size = arena_take(&context->work, 2 * (uint64_t)spec_axes(&given->spec) * sizeof *size);
   if (!size) return KERF_NO_MEMORY;
   for (int a = 0; a < given->spec.rank; a++) {
     size[a] = dim_substitute(context, names, given->spec.size[a]);
@@ -55,7 +55,7 @@ static kerf_status make_sample(kerf_context *context, const value *given, dim_va
 static kerf_status bind_sample(explainer *x, const value *argument, int device) {
   graph *g = x->graph;
   dim_values names = {.otherwise = x->sample};
-  value *sample = arena_take(&g->context->work, (size_t)g->inputs * sizeof *sample);
+  value *sample = arena_take(&g->context->work, (uint64_t)g->inputs * sizeof *sample);
   if (!sample) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->inputs; i++)
     TRY(make_sample(g->context, argument[i].kind == VALUE_TENSOR ? &argument[i] : &x->replay.value[i], &names,

@@ -57,7 +57,7 @@ static void give_names(replay *r, const value *argument, bool formulas) {
 static kerf_status check_sizes(replay *r, int64_t i, const value *argument) {
   kerf_context *context = r->graph->context;
   const spec *wanted = graph_input(r->graph, i), given = spec_with_rank(&argument->spec, wanted->rank);
-  dim *size = arena_take(&context->work, (size_t)spec_axes(wanted) * sizeof *size);
+  dim *size = arena_take(&context->work, (uint64_t)spec_axes(wanted) * sizeof *size);
   if (!size) return KERF_NO_MEMORY;
   for (int a = 0; a < wanted->rank; a++) {
     dim d = wanted->size[a], now = dim_substitute(context, &r->names, d);
@@ -75,7 +75,7 @@ static kerf_status check_sizes(replay *r, int64_t i, const value *argument) {
 
 kerf_status replay_open(replay *r, graph *g, const value *argument) {
   r->graph = g;
-  r->value = arena_take(&g->context->work, (size_t)g->values.count * sizeof *r->value);
+  r->value = arena_take(&g->context->work, (uint64_t)g->values.count * sizeof *r->value);
   if (!r->value) return KERF_NO_MEMORY;
   r->names = (dim_values){.otherwise = DIM_UNKNOWN};
   r->lost_sizes = g->context->lost_sizes;
@@ -87,7 +87,7 @@ kerf_status replay_open(replay *r, graph *g, const value *argument) {
 }
 
 kerf_status replay_check_inputs(graph *g) {
-  value *declared = arena_take(&g->context->work, (size_t)g->inputs * sizeof *declared);
+  value *declared = arena_take(&g->context->work, (uint64_t)g->inputs * sizeof *declared);
   if (!declared) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->inputs; i++) declared[i] = graph_at(g, i)->value;
   replay r;
@@ -133,7 +133,7 @@ kerf_status replay_call(replay *r, const node *n, dim measured, call *c) {
   call_open(c, r->graph->context, n->op);
   c->measured = measured;
   c->inputs = n->inputs;
-  c->in = arena_take(&c->context->work, (size_t)n->inputs * sizeof *c->in);
+  c->in = arena_take(&c->context->work, (uint64_t)n->inputs * sizeof *c->in);
   if (!c->in) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < n->inputs; i++) c->in[i] = r->value[n->in[i]];
   for (int i = 0, params = op_params(n->op); i < params; i++) {
@@ -197,10 +197,10 @@ kerf_status graph_infer(graph *g, const value *argument, value **result) {
   replay r;
   TRY(replay_open(&r, g, argument));
   TRY(replay_all(&r));
-  *result = arena_take(&g->context->work, (size_t)g->results * sizeof **result);
+  *result = arena_take(&g->context->work, (uint64_t)g->results * sizeof **result);
   for (int64_t i = 0; *result && i < g->results; i++) {
     spec s = r.value[g->result[i]].spec;
-    dim *size = arena_take(&g->context->work, (size_t)spec_axes(&s) * sizeof *size);
+    dim *size = arena_take(&g->context->work, (uint64_t)spec_axes(&s) * sizeof *size);
     if (!size) return KERF_NO_MEMORY;
     for (int a = 0; a < s.rank; a++) size[a] = dim_is_anonymous(g->context, s.size[a]) ? DIM_UNKNOWN : s.size[a];
     (*result)[i] = (value){VALUE_SPEC, .spec = {size, s.dtype, s.rank, spec_is_number(&s)}};
@@ -255,7 +255,7 @@ kerf_status graph_inline(graph *g, const value *argument, value **result) {
     TRY(pass_argument(&r, into, i, &r.value[i]));
   }
   TRY(replay_nodes(&r, into));
-  *result = arena_take(&g->context->work, (size_t)g->results * sizeof **result);
+  *result = arena_take(&g->context->work, (uint64_t)g->results * sizeof **result);
   for (int64_t i = 0; *result && i < g->results; i++) {
     value *v = &(*result)[i];
     *v = r.value[g->result[i]];

@@ -95,6 +95,8 @@ static int64_t *add_words(int64_t **at, const void *from, size_t bytes) {
 }
 
 static kerf_status add_constant(graph *g, const value *v, int64_t *id) {
+  if ((uint64_t)spec_bytes(&v->spec) > PTRDIFF_MAX)
+    return context_fail(g->context, KERF_NO_MEMORY, "out of memory: a constant is too large to keep");
   TRY(make_room(g));
   arena_mark mark = arena_now(&g->memory);
   const int64_t head[] = {0, v->kind == VALUE_SIZE, v->spec.dtype, v->spec.weak, v->spec.rank};
@@ -126,7 +128,7 @@ static kerf_status find_id(graph *g, const value *v, int64_t *id) {
 }
 
 static kerf_status find_ids(graph *g, const value *v, int64_t count, int64_t **id) {
-  *id = arena_take(&g->context->work, (size_t)count * sizeof **id);
+  *id = arena_take(&g->context->work, (uint64_t)count * sizeof **id);
   if (!*id) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < count; i++) TRY(find_id(g, &v[i], &(*id)[i]));
   return KERF_OK;
@@ -247,7 +249,7 @@ void graph_end(graph *g) { g->context->tracing = g->outer; }
 
 /* Counts uses from the results back. Elementwise steps run in the pass of whatever they feed, their sink. */
 static kerf_status find_uses(graph *g) {
-  int64_t *sink = arena_take(&g->context->work, (size_t)g->values.count * sizeof *sink);
+  int64_t *sink = arena_take(&g->context->work, (uint64_t)g->values.count * sizeof *sink);
   if (!sink) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->results; i++) {
     graph_at(g, g->result[i])->uses++;

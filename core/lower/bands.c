@@ -135,12 +135,12 @@ static kerf_band_buffer place_buffer(const group *g, const use *u, neighbours n,
 
 /* The group's plans for that many rows, with each access in a slot of its own. */
 static const kerf_plan *cut_plans(lowering *l, const group *g, int64_t rows) {
-  kerf_plan *cut = lower_keep(l, NULL, (size_t)g->plans * sizeof *cut);
+  kerf_plan *cut = lower_keep(l, NULL, (uint64_t)g->plans * sizeof *cut);
   for (int32_t i = 0, slot_number = 0; i < g->plans && l->status == KERF_OK; i++) {
     const kerf_plan *whole = g->first[i].job;
     cut[i] = *whole;
     kerf_program *program = (kerf_program *)program_of(&cut[i]);
-    kerf_access *operand = lower_keep(l, program->operand, (size_t)program->operands * sizeof *operand);
+    kerf_access *operand = lower_keep(l, program->operand, (uint64_t)program->operands * sizeof *operand);
     if (!operand) break;
     program->operand = operand;
     for (int k = 0; k < program->operands; k++) operand[k].slot = slot_number++;
@@ -167,7 +167,7 @@ static void extend_lifetimes(const group *g, const kerf_band_buffer *buffer, int
 
 static command join(lowering *l, const group *g, neighbours n, int64_t *next_read) {
   command joined = g->first[g->plans - 1];
-  kerf_band_buffer *buffer = lower_keep(l, NULL, (size_t)g->uses * sizeof *buffer);
+  kerf_band_buffer *buffer = lower_keep(l, NULL, (uint64_t)g->uses * sizeof *buffer);
   if (!buffer) return joined;
   kerf_plan plan = {KERF_PLAN_BANDS, .bands = {g->rows, g->band_rows, 0, g->plans, g->uses, .buffer = buffer}};
   for (int i = 0; i < g->uses; i++) buffer[i] = place_buffer(g, &g->use[i], n, &plan.bands, buffer);

@@ -37,7 +37,7 @@ static root_source open_roots(lowering *l, int64_t n, bool conjugates) {
   root_source s = {.sign = conjugates ? -1 : 1};
   while (n >> 2 * s.low_bits) s.low_bits++;
   int64_t count = INT64_C(1) << s.low_bits;
-  s.low = lower_take(l, 2 * (size_t)count * sizeof(root));
+  s.low = lower_take(l, 2 * (uint64_t)count * sizeof(root));
   if (!s.low) return s;
   s.high = s.low + count;
   for (int64_t k = 0; k < count && k < n; k++) s.low[k] = exact_root(k, n);
@@ -65,7 +65,7 @@ static bool is_short(int64_t n) { return n <= KERF_FOURIER_LENGTH && has_small_f
 
 static place scratch_like(lowering *l, const place *model, int64_t points) {
   spec shape = model->layout.spec;
-  dim *size = lower_take(l, (size_t)shape.rank * sizeof *size);
+  dim *size = lower_take(l, (uint64_t)shape.rank * sizeof *size);
   if (!size) return *model;
   for (int a = 0; a < shape.rank; a++)
     size[a] = a == line_axis(model) ? points : a == shape.rank - 1 ? 2 : shape.size[a];

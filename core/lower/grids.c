@@ -7,7 +7,7 @@ lazy *lower_table(lowering *l, spec shape, void **data) {
   if (!spec_fits(&shape) || (uint64_t)spec_bytes(&shape) > SIZE_MAX / 2)
     return lower_fail(l, "an intermediate %S is too large", &shape);
   if (l->status == KERF_OK) l->status = context_afford_work(l->context, (double)spec_count(&shape));
-  *data = lower_keep(l, NULL, (size_t)spec_bytes(&shape));
+  *data = lower_keep(l, NULL, (uint64_t)spec_bytes(&shape));
   return lower_constant(l, shape, *data);
 }
 

@@ -4,7 +4,7 @@
 enum { MAX_REPEATS = 8, MAX_WRITER_DEPTH = 16 };
 
 lazy *lower_new(lowering *l, spec shape) {
-  lazy *x = lower_take(l, sizeof *x + (size_t)shape.rank * sizeof(dim));
+  lazy *x = lower_take(l, sizeof *x + (uint64_t)shape.rank * sizeof(dim));
   if (!x) return &l->nothing;
   dim *size = (dim *)(x + 1);
   for (int i = 0; i < shape.rank; i++) size[i] = shape.size[i];
@@ -30,7 +30,7 @@ lazy *lower_load(lowering *l, const place *p) {
 }
 
 lazy *lower_constant(lowering *l, spec shape, const void *data) {
-  int64_t *stride = lower_take(l, (size_t)shape.rank * sizeof *stride);
+  int64_t *stride = lower_take(l, (uint64_t)shape.rank * sizeof *stride);
   if (!stride) return &l->nothing;
   place p = {layout_contiguous(shape, stride),
              lower_slot(l, (slot){SLOT_CONSTANT, .bytes = spec_bytes(&shape), .data = data})};
@@ -55,7 +55,7 @@ void lower_nest(lowering *l, lazy *whole, lazy *part) {
 /* Room for the leaves of `x` at another rank, with the strides after them. */
 static place *take_leaves(lowering *l, const lazy *x, int rank, int64_t **stride) {
   size_t leaves = (size_t)x->expression.leaves;
-  place *leaf = lower_take(l, leaves * (sizeof *leaf + (size_t)rank * sizeof **stride));
+  place *leaf = lower_take(l, leaves * (sizeof *leaf + (uint64_t)rank * sizeof **stride));
   if (leaf) *stride = (int64_t *)(leaf + leaves);
   return leaf;
 }
@@ -110,7 +110,7 @@ lazy *lower_broadcast(lowering *l, lazy *x, spec shape) {
 static void write_reshaped(lowering *l, const void *job, const place *to) {
   lazy *x = *(lazy *const *)job;
   place target = *to;
-  int64_t *stride = lower_take(l, (size_t)x->spec.rank * sizeof *stride);
+  int64_t *stride = lower_take(l, (uint64_t)x->spec.rank * sizeof *stride);
   if (stride && layout_reshape(&to->layout, x->spec, stride, &target.layout)) {
     lower_store(l, x, &target);
     return;
@@ -149,7 +149,7 @@ lazy *lower_shift(lowering *l, lazy *x, int axis, int32_t scalar) {
   lower_settle(l, x);
   if (spec_count(&x->spec) == 0) return x;
   lazy *y = lower_new(l, x->spec);
-  place *leaf = lower_take(l, (size_t)x->expression.leaves * sizeof *leaf);
+  place *leaf = lower_take(l, (uint64_t)x->expression.leaves * sizeof *leaf);
   for (int i = 0; i < x->expression.leaves && l->status == KERF_OK; i++) {
     leaf[i] = x->expression.leaf[i];
     const slot *from = schedule_slot(l->schedule, leaf[i].slot);

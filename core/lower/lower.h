@@ -63,8 +63,8 @@ kerf_status lower_close(lowering *l);
 /* Sets the context's error, as `fail` does. */
 lazy *lower_fail(lowering *l, const char *format, ...);
 /* These give NULL on failure. `lower_keep` is for what commands use when they run. */
-void *lower_take(lowering *l, size_t bytes);
-void *lower_keep(lowering *l, const void *from, size_t bytes);
+void *lower_take(lowering *l, uint64_t bytes);
+void *lower_keep(lowering *l, const void *from, uint64_t bytes);
 void *lower_append(lowering *l, arena *memory, arena_list *list, size_t item_bytes);
 
 int32_t lower_slot(lowering *l, slot wanted);

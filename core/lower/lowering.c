@@ -42,12 +42,12 @@ static void *checked(lowering *l, void *memory) {
   return l->status ? NULL : memory;
 }
 
-void *lower_take(lowering *l, size_t bytes) {
+void *lower_take(lowering *l, uint64_t bytes) {
   return l->status ? NULL : checked(l, arena_take(&l->context->work, bytes));
 }
 
-void *lower_keep(lowering *l, const void *from, size_t bytes) {
-  return l->status ? NULL : checked(l, from ? arena_copy(l->keep, from, bytes) : arena_take(l->keep, bytes));
+void *lower_keep(lowering *l, const void *from, uint64_t bytes) {
+  return l->status ? NULL : checked(l, from ? arena_copy(l->keep, from, (size_t)bytes) : arena_take(l->keep, bytes));
 }
 
 void *lower_append(lowering *l, arena *memory, arena_list *list, size_t item_bytes) {
@@ -81,14 +81,14 @@ place lower_external(lowering *l, slot_kind kind, int64_t address, const layout 
 
 place lower_scratch(lowering *l, spec shape) {
   if (!spec_fits(&shape)) lower_fail(l, "an intermediate %S is too large", &shape);
-  int64_t *stride = lower_take(l, (size_t)shape.rank * sizeof *stride);
+  int64_t *stride = lower_take(l, (uint64_t)shape.rank * sizeof *stride);
   if (!stride) return nowhere();
   shape.weak = false;
   return (place){layout_contiguous(shape, stride), lower_slot(l, (slot){SLOT_SCRATCH, .bytes = spec_bytes(&shape)})};
 }
 
 place lower_part(lowering *l, const place *whole, const view *v, spec shape) {
-  int64_t *size = lower_take(l, 2 * (size_t)shape.rank * sizeof *size);
+  int64_t *size = lower_take(l, 2 * (uint64_t)shape.rank * sizeof *size);
   if (!size) return nowhere();
   for (int i = 0; i < shape.rank; i++) size[i] = shape.size[i];
   shape.size = size;
@@ -97,7 +97,7 @@ place lower_part(lowering *l, const place *whole, const view *v, spec shape) {
 
 place lower_stretch(lowering *l, const place *whole, int axis, int64_t start, int64_t length) {
   place part = *whole;
-  int64_t *size = lower_take(l, (size_t)part.layout.spec.rank * sizeof *size);
+  int64_t *size = lower_take(l, (uint64_t)part.layout.spec.rank * sizeof *size);
   if (!size) return nowhere();
   for (int i = 0; i < part.layout.spec.rank; i++) size[i] = i == axis ? length : part.layout.spec.size[i];
   part.layout.spec.size = size;

@@ -147,7 +147,7 @@ static kerf_status run_conversion(execution *e, const void *job) {
 static lazy *convert_table(lowering *l, const lazy *x, const converting *c) {
   spec shape = x->spec;
   shape.dtype = c->to;
-  char *to = lower_keep(l, NULL, (size_t)spec_bytes(&shape));
+  char *to = lower_keep(l, NULL, (uint64_t)spec_bytes(&shape));
   const char *from = x->literal;
   for (int64_t i = 0, count = spec_count(&shape); i < count && l->status == KERF_OK; i++)
     l->status = convert_element(l->context, c, from + i * dtype_width(c->from), to + i * dtype_width(c->to));

@@ -227,8 +227,8 @@ static void write_moving_padding(lowering *l, const void *job, const place *to) 
   for (int i = 0; i < PLACES; i++) {
     layout *kept = &m.place[i].layout;
     if (i != FILL || m.w.fill) (i == TARGET ? lower_writes : lower_reads)(l, &m.place[i], 0);
-    kept->spec.size = lower_keep(l, kept->spec.size, (size_t)kept->spec.rank * sizeof(dim));
-    kept->stride = lower_keep(l, kept->stride, (size_t)kept->spec.rank * sizeof(int64_t));
+    kept->spec.size = lower_keep(l, kept->spec.size, (uint64_t)kept->spec.rank * sizeof(dim));
+    kept->stride = lower_keep(l, kept->stride, (uint64_t)kept->spec.rank * sizeof(int64_t));
   }
   if (l->status) return;
   m.inside = may_lie_inside(&m) ? lower_slot(l, (slot){SLOT_MOVING, .source = m.place[SOURCE].slot}) : -1;

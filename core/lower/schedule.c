@@ -155,14 +155,14 @@ bool schedule_is_safe(const schedule *s, char *const *address) {
 }
 
 kerf_status schedule_open_run(kerf_context *context, const schedule *s, execution *e) {
-  *e = (execution){context, s->device, arena_take(&context->work, (size_t)s->slots.count * sizeof(char *)),
+  *e = (execution){context, s->device, arena_take(&context->work, (uint64_t)s->slots.count * sizeof(char *)),
                    arena_copy(&context->work, s->scalars.item, (size_t)s->scalars.count * sizeof(uint64_t))};
   return e->buffer && e->scalar ? KERF_OK : KERF_NO_MEMORY;
 }
 
 static kerf_status find_scratch(kerf_context *context, const schedule *s, storage **kept, char **memory) {
   if (s->scratch_bytes == 0 || (s->device == DEVICE_CPU && s->scratch_bytes <= SMALL_SCRATCH_BYTES)) {
-    *memory = arena_take(&context->work, (size_t)s->scratch_bytes + KERF_ALIGNMENT);
+    *memory = arena_take(&context->work, (uint64_t)s->scratch_bytes + KERF_ALIGNMENT);
     if (!*memory) return KERF_NO_MEMORY;
     *memory += -(uintptr_t)*memory % KERF_ALIGNMENT;
     return KERF_OK;

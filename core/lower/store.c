@@ -141,7 +141,7 @@ void lower_flush(lowering *l) {
 static void store_expression(lowering *l, lazy *x, const place *to) {
   place target = *to;
   if (!spec_same_shape(&x->loop, &x->spec)) {
-    int64_t *stride = lower_take(l, (size_t)x->loop.rank * sizeof *stride);
+    int64_t *stride = lower_take(l, (uint64_t)x->loop.rank * sizeof *stride);
     if (stride && !layout_reshape(&to->layout, x->loop, stride, &target.layout)) {
       lower_materialise(l, x);
       target = *to;

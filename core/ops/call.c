@@ -19,7 +19,7 @@ kerf_status call_outputs(call *c, int64_t count, kerf_dtype dtype, int rank) {
     return fail(c->context, "the result would have rank %d, and the limit is %d", rank, KERF_MAX_RANK);
   /* Strides follow the sizes. */
   size_t axes = rank < 0 ? 0 : (size_t)rank;
-  c->out = arena_take(&c->context->work, (size_t)count * (sizeof(value) + 2 * axes * sizeof(dim)));
+  c->out = arena_take(&c->context->work, (uint64_t)count * (sizeof(value) + 2 * axes * sizeof(dim)));
   if (!c->out) return KERF_NO_MEMORY;
   c->outputs = count;
   const dim *like = c->inputs && c->in[0].spec.rank == rank ? c->in[0].spec.size : NULL;

@@ -95,7 +95,7 @@ static axis_filter gaussian(lowering *l, double sigma, const spec *x, int axis, 
   f.spans = lower_table(l, (spec){(dim[]){2}, KERF_I64, 1, false}, &spans);
   f.weights = lower_table(l, (spec){&f.pass.taps, real, 1, false}, &weights);
   if (l->status == KERF_OK) l->status = context_afford_work(l->context, (double)reach);
-  double *sum = lower_take(l, (size_t)f.pass.taps * sizeof *sum), total = 0;
+  double *sum = lower_take(l, (uint64_t)f.pass.taps * sizeof *sum), total = 0;
   if (!sum) return f;
   *(kerf_span *)spans = (kerf_span){-radius, f.pass.taps};
   memset(sum, 0, (size_t)f.pass.taps * sizeof *sum);
@@ -114,7 +114,7 @@ static lazy *lower_blur(lowering *l, const call *c, lazy *const *in) {
   border_rule beyond = {(kerf_border)attr_or(&c->attr[BORDER], KERF_BORDER_REFLECT),
                         grid_fill(l, in, &c->attr[VALUE], x->dtype)};
   if (spec_count(x) == 0 || 4 * sigma + 0.5 < 1) return in[INPUT];
-  axis_filter *filter = lower_take(l, (size_t)x->rank * sizeof *filter);
+  axis_filter *filter = lower_take(l, (uint64_t)x->rank * sizeof *filter);
   int count = 0;
   /* From the last axis to the first, so that an image's rows are converted and extended once. */
   for (int a = x->rank - 1; filter && a >= 0; a--) {

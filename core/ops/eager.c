@@ -87,7 +87,7 @@ static kerf_status infer_for_cache(const request *r, call *c) {
 static lazy *lower_input(const request *r, lowering *l, executable *e, const call *c, int64_t i) {
   const value *v = &c->in[i];
   if (v->kind == VALUE_LITERAL)
-    return lower_literal(l, v->spec, r->is_one_off ? v->data : lower_keep(l, v->data, (size_t)spec_bytes(&v->spec)));
+    return lower_literal(l, v->spec, r->is_one_off ? v->data : lower_keep(l, v->data, (uint64_t)spec_bytes(&v->spec)));
   lazy *x = executable_argument(r, l, e, i);
   if (v->kind == VALUE_SPEC) x->fits = dtypes_that_hold(c, &r->argument[i]);
   /* An update that leaves some elements alone can't be staged as a whole, so its other inputs are. */
@@ -128,7 +128,7 @@ static kerf_status lower_call(const request *r, lowering *l, executable *e) {
     TRY(executable_declare(r, l, e, c.out, c.outputs, c.op->traits & OP_PIECES));
     if (!r->staged && lower_packed(r, l, e, &c)) return l->status;
   }
-  lazy **in = lower_take(l, (size_t)(c.inputs + c.outputs) * sizeof(lazy *)), **out = in ? in + c.inputs : NULL;
+  lazy **in = lower_take(l, (uint64_t)(c.inputs + c.outputs) * sizeof(lazy *)), **out = in ? in + c.inputs : NULL;
   for (int64_t i = 0; i < c.inputs && l->status == KERF_OK; i++) in[i] = lower_input(r, l, e, &c, i);
   TRY(l->status);
   if (probes) {

@@ -69,7 +69,7 @@ static kerf_status run_exponent_check(execution *e, const void *job) {
 
 static void lower_exponent_check(lowering *l, spec base, const lazy *exponent) {
   if (exponent->literal || !spec_is_number(&exponent->spec) || exponent->spec.dtype != KERF_I64) return;
-  base.size = lower_keep(l, base.size, (size_t)base.rank * sizeof(dim));
+  base.size = lower_keep(l, base.size, (uint64_t)base.rank * sizeof(dim));
   lower_action(l, run_exponent_check, &(exponent_check){base, exponent->scalar}, sizeof(exponent_check));
 }
 

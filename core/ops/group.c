@@ -140,7 +140,7 @@ static lazy *find_bins(lowering *l, const equal_bins *b, lazy *x) {
 /* The last edge belongs to the last bin. Values before and after the edges have bins too, which are then left out. */
 static lazy *count_between_edges(lowering *l, const call *c, lazy *x) {
   const attr *given = &c->attr[BINS];
-  lazy *edges = lower_constant(l, c->out[1].spec, lower_keep(l, given->item, (size_t)given->count * sizeof(double)));
+  lazy *edges = lower_constant(l, c->out[1].spec, lower_keep(l, given->item, (uint64_t)given->count * sizeof(double)));
   lazy *bins = order_search(l, edges, x, KERF_F64, true);
   lazy *is_last = elementwise(l, KERF_OP_EQ, KERF_F64, x, compose_stretch(l, edges, 0, given->count - 1, 1));
   bins = elementwise(l, KERF_OP_SUB, bins->spec.dtype, bins, is_last);

@@ -215,7 +215,7 @@ static lazy *lower_onehot(lowering *l, const call *c, lazy *const *in) {
   spec row = {&range.length, KERF_I64, 1, false};
   if (spec_count(&shape) == 0) return compose_filled(l, compose_integer(l, 0), shape);
   if (!spec_fits(&row)) return lower_fail(l, "%I classes are too many", range.length);
-  int64_t *classes = lower_keep(l, NULL, (size_t)spec_bytes(&row));
+  int64_t *classes = lower_keep(l, NULL, (uint64_t)spec_bytes(&row));
   for (int64_t i = 0; classes && i < range.length; i++) classes[i] = i + 1;
   view column;
   view_identity(&column, shape.rank);

@@ -67,7 +67,7 @@ static kerf_status infer_join(call *c) {
 }
 
 static lazy *lower_join(lowering *l, const call *c, lazy *const *in) {
-  lazy **part = lower_take(l, (size_t)items(c) * sizeof(lazy *));
+  lazy **part = lower_take(l, (uint64_t)items(c) * sizeof(lazy *));
   dim size[KERF_MAX_RANK], largest[KERF_MAX_RANK];
   spec layer = c->out[0].spec;
   for (int k = 0; k < layer.rank; k++) {

@@ -23,7 +23,7 @@ bool lower_packed(const request *r, lowering *l, const executable *e, const call
   if (!are_packed(c->in, c->inputs, dtype) || !are_packed(e->result, e->results, dtype)) return false;
   const value *whole = joins ? e->result : c->in, *part = joins ? c->in : e->result;
   for (int a = 0; a < c->axis; a++) rows *= whole->spec.size[a];
-  kerf_piece *piece = lower_keep(l, NULL, (size_t)count * sizeof *piece);
+  kerf_piece *piece = lower_keep(l, NULL, (uint64_t)count * sizeof *piece);
   for (int64_t i = 0; i < count && l->status == KERF_OK; i++) {
     int64_t bytes = spec_bytes(&part[i].spec) / rows;
     piece[i] = (kerf_piece){use(r, l, e, i, !joins).slot, 0, {bytes}, position, bytes};

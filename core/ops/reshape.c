@@ -85,7 +85,7 @@ static lazy *lower_bitcast(lowering *l, const call *c, lazy *const *in) {
   if (l->status) return &l->nothing;
   bool is_spread = from != to && in[0]->spec.size[last] > 1 && p.layout.stride[last] != from && spec_count(y);
   if (is_spread) p = lower_place(l, lower_snapshot(l, in[0]));
-  int64_t *stride = lower_take(l, (size_t)y->rank * sizeof *stride);
+  int64_t *stride = lower_take(l, (uint64_t)y->rank * sizeof *stride);
   if (!stride) return &l->nothing;
   for (int a = 0; a < y->rank; a++) stride[a] = a == last && from != to ? to : p.layout.stride[a];
   p.layout = (layout){*y, stride, p.layout.offset};

@@ -34,7 +34,7 @@ static lazy *nearest(lowering *l, lazy *x, int axis, int64_t to) {
   for (int a = 0; a < x->spec.rank; a++) size[a] = a == axis ? to : x->spec.size[a];
   spec row = {&to, KERF_I64, 1, false}, shape = {size, x->spec.dtype, x->spec.rank, false};
   if (!spec_fits(&row) || !spec_fits(&shape)) return lower_fail(l, "an intermediate %S is too large", &shape);
-  int64_t *index = lower_keep(l, NULL, (size_t)spec_bytes(&row)), from = x->spec.size[axis];
+  int64_t *index = lower_keep(l, NULL, (uint64_t)spec_bytes(&row)), from = x->spec.size[axis];
   int64_t whole = from / (2 * to), rest = from % (2 * to);
   for (int64_t i = 0; index && i < to; i++) {
     index[i] = whole + 1;
@@ -102,7 +102,7 @@ static lazy *lower_resize(lowering *l, const call *c, lazy *const *in) {
   window w = {mode == CUBIC || mode == BICUBIC, attr_or(&c->attr[ANTIALIAS], true)};
   /* Pillow goes from the last axis to the first, and cuts off each pass's overshoot. */
   bool as_pillow = w.is_cubic && w.antialiases && to->dtype == KERF_U8;
-  axis_filter *filter = lower_take(l, (size_t)to->rank * sizeof *filter);
+  axis_filter *filter = lower_take(l, (uint64_t)to->rank * sizeof *filter);
   lazy *x = in[INPUT];
   int count = 0;
   /* Otherwise axes that shrink go first, so that the others have less to do. The outer axis, whose long rows are the

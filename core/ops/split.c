@@ -46,7 +46,7 @@ static kerf_status check_count(const cut *k, dim count) {
 
 /* Makes the outputs, and a list for their sizes on the axis. */
 static kerf_status open_pieces(const cut *k, int64_t count, dim **size) {
-  *size = arena_take(&k->c->context->work, (size_t)count * sizeof **size);
+  *size = arena_take(&k->c->context->work, (uint64_t)count * sizeof **size);
   return *size ? call_views(k->c, count, k->x->rank) : KERF_NO_MEMORY;
 }
 
@@ -92,7 +92,7 @@ static kerf_status split_by_sizes(const cut *k, const dim *given, int64_t count)
     }
     if (dim_always_negative(context, given[i]))
       return refuse(k, "pieces of size %L: %D is negative; only -1 stands for the rest", given, count, given[i]);
-    if (dim_known(given[i]) && __builtin_add_overflow(known, given[i], &known))
+    if (dim_known(given[i]) && add_overflows(known, given[i], &known))
       return refuse(k, "pieces of size %L: they add up to more than 2^63", given, count);
     total = dim_add(context, total, given[i]);
   }

@@ -74,7 +74,7 @@ static int assign_registers(const draft *d, uint8_t *assigned) {
   uint64_t busy = 0;
   int registers = 0;
   for (int i = 0; i < d->length; i++) {
-    int chosen = __builtin_ctzll(~busy);
+    int chosen = trailing_zeros(~busy);
     assigned[i] = (uint8_t)chosen;
     busy |= UINT64_C(1) << chosen;
     if (chosen >= registers) registers = chosen + 1;
@@ -93,8 +93,8 @@ bool draft_fits(const draft *d) {
 
 bool draft_compile(const draft *d, arena *memory, kerf_program *program, kerf_access **access, int *result) {
   int length = d->length + d->stores, operands = d->leaves + d->stores;
-  kerf_instruction *code = arena_take(memory, (size_t)length * sizeof *code);
-  kerf_access *operand = arena_take(memory, (size_t)operands * sizeof *operand);
+  kerf_instruction *code = arena_take(memory, (uint64_t)length * sizeof *code);
+  kerf_access *operand = arena_take(memory, (uint64_t)operands * sizeof *operand);
   if (!code || !operand) return false;
   uint8_t assigned[KERF_MAX_INSTRUCTIONS] = {0};
   *program = (kerf_program){length, assign_registers(d, assigned), d->leaves, operands, code, operand};

@@ -16,9 +16,11 @@
 
 #define ALWAYS_INLINE __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#define MAYBE_UNUSED __attribute__((unused))
 #define FLATTEN __attribute__((flatten))
 #define RUNS_ON_LOADING __attribute__((constructor))
 #define VECTOR_OF(bytes) __attribute__((vector_size(bytes)))
+#define CONVERT_VECTOR(vector, Type) __builtin_convertvector(vector, Type)
 #define UNALIGNED_ALIAS __attribute__((packed, may_alias))
 #define TYPE_OF(...) __typeof__(__VA_ARGS__)
 
@@ -36,6 +38,7 @@
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #else
 #define INDEPENDENT PRAGMA(GCC ivdep)
+#define SHUFFLE_VECTORS(a, b, lanes) __builtin_shuffle(a, b, lanes) /* Clang takes only constant lanes */
 #define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
 #endif
 

@@ -9,7 +9,7 @@ ifneq ($(findstring mingw,$(TARGET))$(findstring windows,$(TARGET)),)
   SYSTEM := windows
   # GCC does not align the stack for AVX on Windows: its bug 54412.
   SYSTEM_CFLAGS := -DKERF_EXPORTS $(if $(IS_CLANG),,-Wa,-muse-unaligned-vector-move)
-  SYSTEM_LIBS := -lbcrypt -static-libgcc -l:libwinpthread.a
+  SYSTEM_LIBS := -lbcrypt -static-libgcc -Wl,-Bstatic -lgcc_eh -lwinpthread -Wl,-Bdynamic
   MODULE_SUFFIX := .dll
   MODULE_FLAGS := -shared
   MODULE_LIBS = $(LUA_LIBS)

@@ -30,19 +30,19 @@ bool formula_is_less(const kerf_context *context, dim a, dim b);
 
 static inline dim dim_add(kerf_context *context, dim a, dim b) {
   dim sum;
-  if (dim_known(a) && dim_known(b) && !__builtin_add_overflow(a, b, &sum) && dim_known(sum)) return sum;
+  if (dim_known(a) && dim_known(b) && !add_overflows(a, b, &sum) && dim_known(sum)) return sum;
   return formula_add(context, a, 1, b);
 }
 
 static inline dim dim_subtract(kerf_context *context, dim a, dim b) {
   dim rest;
-  if (dim_known(a) && dim_known(b) && !__builtin_sub_overflow(a, b, &rest) && dim_known(rest)) return rest;
+  if (dim_known(a) && dim_known(b) && !subtract_overflows(a, b, &rest) && dim_known(rest)) return rest;
   return formula_add(context, a, -1, b);
 }
 
 static inline dim dim_multiply(kerf_context *context, dim a, dim b) {
   dim product;
-  if (dim_known(a) && dim_known(b) && !__builtin_mul_overflow(a, b, &product) && dim_known(product)) return product;
+  if (dim_known(a) && dim_known(b) && !multiply_overflows(a, b, &product) && dim_known(product)) return product;
   return formula_multiply(context, a, b);
 }
 

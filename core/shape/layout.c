@@ -74,8 +74,7 @@ bool layout_within(const layout *l, int64_t bytes) {
   int64_t before = l->offset, after = bytes - dtype_width(l->spec.dtype) - l->offset;
   for (int i = 0; i < l->spec.rank; i++) {
     int64_t reach;
-    if (__builtin_mul_overflow(l->spec.size[i] - 1, l->stride[i], &reach) || reach < -before || reach > after)
-      return false;
+    if (multiply_overflows(l->spec.size[i] - 1, l->stride[i], &reach) || reach < -before || reach > after) return false;
     if (reach < 0) before += reach;
     if (reach > 0) after -= reach;
   }

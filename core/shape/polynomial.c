@@ -19,9 +19,7 @@ static int compare_terms(const kerf_context *context, const term *a, const term 
 }
 
 /* Refuses INT64_MIN, so that any coefficient can be negated. */
-static bool scale(int64_t *value, int64_t by) {
-  return !__builtin_mul_overflow(*value, by, value) && *value != INT64_MIN;
-}
+static bool scale(int64_t *value, int64_t by) { return !multiply_overflows(*value, by, value) && *value != INT64_MIN; }
 
 static int64_t common_divisor(int64_t a, int64_t b) {
   while (b) {
@@ -50,7 +48,7 @@ static bool add_term(const kerf_context *context, polynomial *p, const term *t) 
     *here = *t;
     return true;
   }
-  if (__builtin_add_overflow(here->coefficient, t->coefficient, &here->coefficient) || here->coefficient == INT64_MIN)
+  if (add_overflows(here->coefficient, t->coefficient, &here->coefficient) || here->coefficient == INT64_MIN)
     return false;
   if (here->coefficient == 0) memmove(here, here + 1, (size_t)(--p->count - at) * sizeof *here);
   return true;

@@ -36,7 +36,7 @@ static inline bool scan_digits(const char **at, int64_t *result) {
   int64_t sum = 0;
   bool fits = true;
   for (; scan_is_digit(*next); next++)
-    fits = fits && !__builtin_mul_overflow(sum, 10, &sum) && !__builtin_add_overflow(sum, *next - '0', &sum);
+    fits = fits && !multiply_overflows(sum, 10, &sum) && !add_overflows(sum, *next - '0', &sum);
   *at = next;
   *result = fits ? sum : INT64_MAX;
   return fits;

@@ -8,7 +8,7 @@ enum { MAX_NESTING = 32 };
 bool spec_fits(const spec *s) {
   int64_t bytes = dtype_width(s->dtype);
   for (int i = 0; i < s->rank; i++)
-    if (s->size[i] < 0 || (s->size[i] && __builtin_mul_overflow(bytes, s->size[i], &bytes))) return false;
+    if (s->size[i] < 0 || (s->size[i] && multiply_overflows(bytes, s->size[i], &bytes))) return false;
   return s->rank != UNRANKED && bytes < DIM_LIMIT;
 }
 

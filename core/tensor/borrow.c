@@ -35,7 +35,7 @@ kerf_status borrow_layout(kerf_context *context, spec shape, const int64_t *stri
   for (int a = 0; a < shape.rank; a++) {
     int64_t apart = v.layout.stride[a], reach;
     if (apart <= -DIM_LIMIT || apart >= DIM_LIMIT ||
-        __builtin_mul_overflow(shape.size[a] ? shape.size[a] - 1 : 0, apart < 0 ? -apart : apart, &reach) ||
+        multiply_overflows(shape.size[a] ? shape.size[a] - 1 : 0, apart < 0 ? -apart : apart, &reach) ||
         reach >= DIM_LIMIT - *bytes)
       return fail(context, "%S would span 2^62 bytes or more with the stride %I on axis %d", &shape, apart, a + 1);
     *bytes += reach;

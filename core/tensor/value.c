@@ -16,7 +16,7 @@ kerf_status value_of_size(kerf_context *context, dim size, value *result) {
 
 kerf_status value_create(kerf_context *context, int device, spec s, value *result) {
   if (!spec_fits(&s)) return fail(context, "%S is too large: a tensor has fewer than 2^62 bytes", &s);
-  int64_t *stride = arena_take(&context->work, (size_t)s.rank * sizeof *stride);
+  int64_t *stride = arena_take(&context->work, (uint64_t)s.rank * sizeof *stride);
   if (!stride) return KERF_NO_MEMORY;
   s.weak = false;
   *result = (value){VALUE_TENSOR, .layout = layout_contiguous(s, stride)};

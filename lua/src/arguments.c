@@ -26,7 +26,7 @@ static kerf_status real_item(arguments *a, int index, const char *what, int64_t 
 }
 
 static int64_t *open_list(const arguments *a, attr *list, int64_t count) {
-  int64_t *item = arena_take(&a->s->context->work, (size_t)count * sizeof *item);
+  int64_t *item = arena_take(&a->s->context->work, (uint64_t)count * sizeof *item);
   *list = (attr){true, true, count, .item = item};
   return item;
 }
@@ -195,7 +195,7 @@ static kerf_status read_destinations(arguments *a, int index) {
   bool many = c->op->traits & (OP_PIECES | OP_SEVERAL);
   c->destinations = 1;
   if (many) TRY(read_list_length(a->L, a->s, index, "out", &c->destinations));
-  value *v = arena_take(&c->context->work, (size_t)c->destinations * sizeof *v);
+  value *v = arena_take(&c->context->work, (uint64_t)c->destinations * sizeof *v);
   if (!v) return KERF_NO_MEMORY;
   c->destination = v;
   if (!many) return read_tensor(a->L, a->s, index, "out", v);

@@ -29,6 +29,8 @@ static int to_device(lua_State *L) {
 static int to_bytes(lua_State *L) {
   const state *s = binding_state(L);
   value v = binding_check_tensor(L, s, 1, "bytes");
+  if ((uint64_t)spec_bytes(&v.spec) > PTRDIFF_MAX)
+    BINDING_ERROR(L, s, "bytes", "out of memory: %S is too large", &v.spec);
   size_t bytes = (size_t)spec_bytes(&v.spec);
   lua_settop(L, 1);
   char *data = lua_newuserdata(L, bytes);

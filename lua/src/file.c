@@ -68,6 +68,7 @@ static int stream_size(lua_State *L) {
 static int read_bytes(lua_State *L) {
   stream *self = stream_check(L, 1);
   int64_t offset = check_offset(L, 2);
+  if ((uint64_t)check_offset(L, 3) > PTRDIFF_MAX) return stream_raise(L, STREAM_NO_MEMORY);
   size_t count = (size_t)check_offset(L, 3);
   if (!stream_holds(self, offset, count)) return stream_raise(L, STREAM_TRUNCATED);
   /* Lua copies the bytes before it lets a finalizer run, but LuaJIT does not. */
@@ -99,11 +100,11 @@ static int reserve_bytes(lua_State *L) {
 
 static void swap_bytes(char *data, int64_t bytes, int width) {
   if (width == 2)
-    for (uint16_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap16(*at);
+    for (uint16_t *at = (void *)data; (char *)at < data + bytes; at++) *at = swap_bytes_16(*at);
   if (width == 4)
-    for (uint32_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap32(*at);
+    for (uint32_t *at = (void *)data; (char *)at < data + bytes; at++) *at = swap_bytes_32(*at);
   if (width == 8)
-    for (uint64_t *at = (void *)data; (char *)at < data + bytes; at++) *at = __builtin_bswap64(*at);
+    for (uint64_t *at = (void *)data; (char *)at < data + bytes; at++) *at = swap_bytes_64(*at);
 }
 
 typedef struct read_job {

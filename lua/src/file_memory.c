@@ -19,6 +19,7 @@ static const char *memory_read(stream *base, int64_t offset, void *into, size_t 
 
 static const char *buffer_write(stream *base, int64_t offset, const void *from, size_t bytes) {
   memory *self = (memory *)base;
+  if ((uint64_t)offset + bytes > PTRDIFF_MAX) return STREAM_NO_MEMORY;
   size_t start = (size_t)offset, size = (size_t)base->size;
   if (start + bytes > self->capacity) {
     if (!self->heap.affords(self->heap.context, offset + (int64_t)bytes)) return STREAM_NO_MEMORY;

@@ -20,7 +20,7 @@ static kerf_status check_names(const arguments *a) {
   int64_t count;
   TRY(read_length(a->L, a->s, -1, "names", &count));
   if (count != a->call.outputs) return fail(a->s->context, "there are %I names for %I pieces", count, a->call.outputs);
-  const char **name = arena_take(&a->s->context->work, (size_t)count * sizeof *name);
+  const char **name = arena_take(&a->s->context->work, (uint64_t)count * sizeof *name);
   if (!name) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < count; i++) {
     lua_rawgeti(a->L, -1, i + 1);

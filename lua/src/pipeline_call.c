@@ -22,7 +22,7 @@ static kerf_status read_arguments(lua_State *L, const state *s, const graph *g, 
   if (how < INFER ? count != g->inputs : count > g->inputs)
     return fail(s->context, "it takes %I %s%s, not %d", g->inputs, g->inputs == 1 ? "input" : "inputs",
                 how == INTO ? " after the table of outputs" : "", count < 0 ? 0 : count);
-  *argument = arena_take(&s->context->work, (size_t)g->inputs * sizeof **argument);
+  *argument = arena_take(&s->context->work, (uint64_t)g->inputs * sizeof **argument);
   if (!*argument) return KERF_NO_MEMORY;
   for (int i = 0; i < g->inputs; i++) {
     (*argument)[i] = (value){VALUE_SPEC, .spec = *graph_input(g, i)};
@@ -55,7 +55,7 @@ static kerf_status read_destinations(lua_State *L, const state *s, const pipelin
   TRY(read_list_length(L, s, 2, "the table of outputs", &given));
   if (given > count || (given < count && p->is_flat))
     return fail(s->context, "the table of outputs has %I tensors, but the pipeline gives %I", given, count);
-  value *v = *destination = arena_take(&s->context->work, (size_t)count * sizeof *v);
+  value *v = *destination = arena_take(&s->context->work, (uint64_t)count * sizeof *v);
   if (!v) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < g->results; i++) {
     if (spec_is_number(graph_result(g, i))) continue;

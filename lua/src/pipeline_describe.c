@@ -21,7 +21,7 @@ static kerf_status open_graph(lua_State *L, state *s, void *job, delivery *d) {
   int64_t count;
   TRY(read_length(L, s, INPUTS, "the list of inputs", &count));
   if (count > MAX_INPUTS) return fail(s->context, "%I inputs are more than the limit of %d", count, MAX_INPUTS);
-  spec *input = arena_take(&s->context->work, (size_t)count * sizeof *input);
+  spec *input = arena_take(&s->context->work, (uint64_t)count * sizeof *input);
   if (!input) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < count; i++) {
     lua_rawgeti(L, INPUTS, i + 1);
@@ -41,7 +41,7 @@ static kerf_status finish_graph(lua_State *L, state *s, void *job, delivery *d) 
   int64_t count;
   TRY(read_length(L, s, -2, "the results", &count));
   if (count == 0) return fail(s->context, "the body returned nothing; it must return its results");
-  value *result = arena_take(&s->context->work, (size_t)count * sizeof *result);
+  value *result = arena_take(&s->context->work, (uint64_t)count * sizeof *result);
   if (!result) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < count; i++) {
     lua_rawgeti(L, -2, i + 1);

@@ -127,7 +127,7 @@ kerf_status read_operand(lua_State *L, const state *s, int index, const char *wh
   *v = (value){VALUE_LITERAL};
   TRY(read_nested_spec(L, s, index, what, &v->spec, size));
   v->spec.weak = true;
-  char *data = arena_take(work, (size_t)spec_bytes(&v->spec));
+  char *data = arena_take(work, (uint64_t)spec_bytes(&v->spec));
   v->data = data;
   return data ? read_nested(L, s, index, &v->spec, data) : KERF_NO_MEMORY;
 }

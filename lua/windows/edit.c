@@ -87,5 +87,7 @@ EXPORTED int luaopen_kerf_edit(lua_State *L);
 int luaopen_kerf_edit(lua_State *L) {
   static const luaL_Reg functions[] = {{"open", edit_open}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  lua_pushboolean(L, true);
+  lua_setfield(L, -2, "ignores_pastes");
   return 1;
 }

@@ -13,7 +13,7 @@ $(BUILD)/$(LUA)/windows/%.o: lua/windows/%.c
 
 $(BUILD)/manifest.o: lua/windows/kerf.rc lua/windows/kerf.manifest
 	@mkdir -p $(@D)
-	$(WINDRES) --preprocessor=cat -Ilua/windows $< $@
+	$(WINDRES) --preprocessor=$(lastword $(CC)) $(addprefix --preprocessor-arg=,-E -xc) -Ilua/windows $< $@
 
 $(WINDOWS_COMMAND): $(BUILD)/$(LUA)/windows/kerf.o $(BUILD)/manifest.o
 	@mkdir -p $(@D)

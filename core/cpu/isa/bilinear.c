@@ -4,8 +4,8 @@
 #include "cpu/grid_kernels.h"
 #include "cpu/isa/typed.h"
 
-typedef float floats __attribute__((vector_size(sizeof(lanes))));
-typedef int32_t integers __attribute__((vector_size(sizeof(lanes))));
+typedef float floats VECTOR_OF(sizeof(lanes));
+typedef int32_t integers VECTOR_OF(sizeof(lanes));
 
 enum { FLOATS = sizeof(lanes) / sizeof(float), NEAR_AN_EDGE = -1, WELL_OUTSIDE = -2 };
 
@@ -46,7 +46,7 @@ SPECIALISED void find_cells(cells *restrict to, const image_block *b, int64_t co
 
 SPECIALISED integers words_at(const char *from, const int32_t *offset) {
   integers words;
-#pragma GCC unroll 16
+  UNROLL(16)
   for (int i = 0; i < FLOATS; i++) words[i] = LOAD(int32_t, from + offset[i], 0);
   return words;
 }
@@ -64,12 +64,11 @@ SPECIALISED integers blend_vector(char *to, const char *from, int64_t pitch, con
   const floats across = LOAD(floats, (const char *)(c->across + first), 0);
   integers word[4], packed = {0}, faults = {0};
   floats corner[4];
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int channel = 0; channel < channels; channel++) {
     if (!has_bytes || channel == 0)
       EACH_VECTOR word[v] = words_at(from + v / 2 * pitch + v % 2 * pixel + 4 * channel, c->offset + first);
-    EACH_VECTOR corner[v] =
-        has_bytes ? __builtin_convertvector(word[v] >> 8 * channel & 0xff, floats) : (floats)word[v];
+    EACH_VECTOR corner[v] = has_bytes ? CONVERT_VECTOR(word[v] >> 8 * channel & 0xff, floats) : (floats)word[v];
     floats result = blended(corner, down, across);
     if (has_bytes) { /* adding 2^23 rounds, and leaves the byte in the low bits */
       packed |= (integers)(((lanes_of_32)(result + 0x1p23f) & 0xff) << 8 * channel);
@@ -82,7 +81,7 @@ SPECIALISED integers blend_vector(char *to, const char *from, int64_t pitch, con
   if (has_bytes) {
     int32_t pixels[FLOATS];
     memcpy(pixels, &packed, sizeof pixels);
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < FLOATS; i++)
       memcpy(to + i * pixel, &pixels[i], pixel == 3 && i < FLOATS - 1 ? 4 : (size_t)pixel);
   }
@@ -114,7 +113,7 @@ SPECIALISED uint32_t blend_groups(const image_block *b, const cells *c, int chan
         for (int k = 0; k < channels; k++) STORE(float, to, i *channels + k, LOAD(float, b->fill, k) + 0.0f);
       }
     } else {
-#pragma GCC unroll 1
+      UNROLL(1)
       for (int i = 0; i < SAMPLE_GROUP; i += FLOATS)
         faults |= blend_vector(to + i * pixel, b->from, pitch, c, first + i, channels, has_bytes);
     }

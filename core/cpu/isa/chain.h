@@ -1,8 +1,8 @@
 /* Included by chains.c once for f32 and once for f64. The arithmetic is that of scalar_float.h, a vector at a time. */
 
 #define VECTOR TYPED(vector)
-typedef TYPE VECTOR __attribute__((vector_size(VECTOR_BYTES)));
-typedef BITS TYPED(bits) __attribute__((vector_size(VECTOR_BYTES)));
+typedef TYPE VECTOR VECTOR_OF(VECTOR_BYTES);
+typedef BITS TYPED(bits) VECTOR_OF(VECTOR_BYTES);
 #define ELEMENTS (VECTOR_BYTES / (int)sizeof(TYPE))
 
 SPECIALISED VECTOR TYPED(unary)(link_op op, VECTOR x) {
@@ -80,7 +80,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
       BINARY(LINK_DIV);
       BINARY(LINK_MINIMUM);
       BINARY(LINK_MAXIMUM);
-      default: __builtin_unreachable();
+      default: UNREACHABLE();
     }
   }
   if (links.streams) {

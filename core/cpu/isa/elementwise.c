@@ -70,7 +70,7 @@ SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element ele
     row_in_blocks(element, width, count, to, a, b, b);
 }
 
-#define RESULT(dtype, name, call) __typeof__(call(scalar_##name##_##dtype, 0, 0))
+#define RESULT(dtype, name, call) TYPE_OF(call(scalar_##name##_##dtype, 0, 0))
 #define DEFINE(constant, dtype, Type, opcode, name, call)                                                           \
   ROW_ELEMENT(name##_##dtype##_element, RESULT(dtype, name, call), Type, Type, call(scalar_##name##_##dtype, x, y)) \
   static void name##_##dtype(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) { \

@@ -8,9 +8,9 @@
 enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, FLOATS = VECTOR_BYTES / sizeof(float) };
 
 typedef enum byte_side { NO_BYTES, FROM_BYTES, TO_BYTES } byte_side;
-typedef int32_t integers __attribute__((vector_size(sizeof(lanes))));
-typedef float band_floats __attribute__((vector_size(sizeof(lanes))));
-typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t integers VECTOR_OF(sizeof(lanes));
+typedef float band_floats VECTOR_OF(sizeof(lanes));
+typedef float floats VECTOR_OF(VECTOR_BYTES);
 
 SPECIALISED float within_byte(float x) {
   x = x > 0 ? x : 0;
@@ -31,7 +31,7 @@ SPECIALISED floats widen_bytes(const char *from) {
   return (floats)_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
 #else
   lanes zero = {0}, words = lanes_zip(2, false, lanes_zip(1, false, lanes_read_part(from, 4), zero), zero);
-  return __builtin_convertvector((integers)words, floats);
+  return CONVERT_VECTOR((integers)words, floats);
 #endif
 }
 
@@ -63,10 +63,10 @@ SPECIALISED void band_read_bytes(char *columns, const char *from, int64_t pitch,
     char *to = columns + first * (int64_t)sizeof(lanes);
     lanes words[4];
     band_read(words, from + first, pitch, 4);
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int v = 0; v < BAND_BYTES; v++) {
       lanes_of_32 byte = (lanes_of_32)words[v / 4] >> 8 * (v % 4) & 0xff;
-      STORE(band_floats, to, v, __builtin_convertvector((integers)byte, band_floats));
+      STORE(band_floats, to, v, CONVERT_VECTOR((integers)byte, band_floats));
     }
   }
 }

@@ -1,6 +1,6 @@
 /* Included by fourier.c once for f32 and once for f64, as DTYPE with its C TYPE. */
 
-typedef TYPE TYPED(vector) __attribute__((vector_size(sizeof(lanes))));
+typedef TYPE TYPED(vector) VECTOR_OF(sizeof(lanes));
 
 #define FOURIER_REAL TYPE
 #define FOURIER_VALUE TYPED(vector)
@@ -93,7 +93,7 @@ SPECIALISED void TYPED(pass)(const fourier_lines *f, POINT *x, int radix, int64_
     fetch_next(ahead);
     TYPED(fourier_butterfly)(x + block, radix, span, roots, 0, step, work);
     for (int64_t place = 1, turned = twiddle; place < span; place++, turned += twiddle) {
-      if (turned <= 0) __builtin_unreachable();
+      if (turned <= 0) UNREACHABLE();
       fetch_next(ahead);
       TYPED(fourier_butterfly)(x + block + place, radix, span, roots, turned, step, work);
     }

@@ -22,7 +22,7 @@ enum { LANES = 2 };
 enum { LANES = 1 };
 #endif
 
-typedef uint8_t lanes __attribute__((vector_size(LANES * LANE_BYTES)));
+typedef uint8_t lanes VECTOR_OF(LANES *LANE_BYTES);
 
 SPECIALISED lanes lanes_read(const char *from) {
   lanes value;
@@ -32,8 +32,8 @@ SPECIALISED lanes lanes_read(const char *from) {
 
 SPECIALISED void lanes_write(char *to, lanes value) { memcpy(to, &value, sizeof value); }
 
-typedef uint64_t lanes_of_64 __attribute__((vector_size(sizeof(lanes))));
-typedef uint32_t lanes_of_32 __attribute__((vector_size(sizeof(lanes))));
+typedef uint64_t lanes_of_64 VECTOR_OF(sizeof(lanes));
+typedef uint32_t lanes_of_32 VECTOR_OF(sizeof(lanes));
 
 /* A part is 4 or 8 bytes. This reads the first. */
 SPECIALISED lanes lanes_read_part(const char *from, int bytes) {
@@ -96,7 +96,7 @@ SPECIALISED void lanes_stream(char *to, lanes value) {
 #define ZIP_LOW(bits, a, b) (lanes) _mm_unpacklo_epi##bits((__m128i)(a), (__m128i)(b))
 #define ZIP_HIGH(bits, a, b) (lanes) _mm_unpackhi_epi##bits((__m128i)(a), (__m128i)(b))
 #elif defined(__aarch64__)
-#define NEON(bits, a) (__typeof__(vdupq_n_u##bits(0)))(a)
+#define NEON(bits, a) (TYPE_OF(vdupq_n_u##bits(0)))(a)
 #define ZIP_LOW(bits, a, b) (lanes) vzip1q_u##bits(NEON(bits, a), NEON(bits, b))
 #define ZIP_HIGH(bits, a, b) (lanes) vzip2q_u##bits(NEON(bits, a), NEON(bits, b))
 #endif

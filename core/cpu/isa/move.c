@@ -33,7 +33,7 @@ SPECIALISED void move_point(char *to, const char *from, int64_t width, int unit,
     /* Stores that straddle cache lines cost double, so the middle ones are aligned. */
     for (int64_t i = unit - (int64_t)((uintptr_t)to % sizeof(lanes)); i < width - unit; i += unit) {
       move_bytes(to + i, from + i, unit);
-      __asm__(""); /* or the compiler turns the loop back into a call */
+      KEEP_LOOP(); /* or the compiler turns the loop back into a call */
     }
   }
   if (how != EXACT) move_bytes(to + width - unit, from + width - unit, unit);
@@ -87,7 +87,7 @@ static void move(char *to, const char *from, const move_plane *plane) {
   bool by_columns = can_round_up(&plane->columns, width);
   copy_axis along = by_columns ? plane->columns : plane->rows, across = by_columns ? plane->rows : plane->columns;
   along.size--;
-  int64_t rounded = INT64_C(1) << (64 - __builtin_clzll((uint64_t)width));
+  int64_t rounded = INT64_C(1) << (64 - leading_zeros((uint64_t)width));
   move_exactly(to, from, &(move_plane){rounded, by_columns ? across : along, by_columns ? along : across, NULL});
   move_exactly(to + along.size * along.to, from + along.size * along.from,
                &(move_plane){width, {1, 0, 0}, across, NULL});

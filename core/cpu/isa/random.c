@@ -6,7 +6,7 @@
 enum { PAIRS = RANDOM_BLOCK / 2, ROUNDS = 10 };
 
 /* Each element's low half holds one of Philox's 32-bit values. Until the end, the high half is rubbish. */
-typedef uint64_t wide __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t wide VECTOR_OF(VECTOR_BYTES);
 enum { WIDE = VECTOR_BYTES / 8, TOGETHER = 2 };
 
 SPECIALISED wide low_product(wide a, uint32_t b) {
@@ -29,7 +29,7 @@ static void philox(uint64_t *even, uint64_t *odd, random_stream stream, uint64_t
       x[i][2] = (wide){0} + stream.number;
       x[i][3] = x[i][2] >> 32;
     }
-#pragma GCC unroll 10
+    UNROLL(10)
     for (uint64_t round = 0; round < ROUNDS; round++) {
       for (int i = 0; i < TOGETHER; i++) {
         wide left = low_product(x[i][0], 0xd2511f53), right = low_product(x[i][2], 0xcd9e8d57);

@@ -17,7 +17,7 @@ static void finish_positions(reduce_cells cells, int64_t count, int64_t flip) {
   for (int64_t i = 0; i < count; i++) ((int64_t *)cells.value)[i] = ((int64_t *)cells.extra)[i] + 1;
 }
 
-typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles VECTOR_OF(VECTOR_BYTES);
 enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = REDUCE_LANES / DOUBLES };
 enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
 

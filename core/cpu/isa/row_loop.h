@@ -92,13 +92,13 @@ SPECIALISED void row_by_shortcut(row_shortcut shortcut, row_kernel general, int 
 }
 
 /* Defines the row_element `name`, which is `expression` of x (an A) and of y and z (each a B). */
-#define ROW_ELEMENT(name, To, A, B, expression)                                                             \
-  static inline __attribute__((flatten)) void name(char *to, const char *a, const char *b, const char *c) { \
-    A x;                                                                                                    \
-    B y, z;                                                                                                 \
-    memcpy(&x, a, sizeof x), memcpy(&y, b, sizeof y), memcpy(&z, c, sizeof z);                              \
-    To result = (To)(expression);                                                                           \
-    memcpy(to, &result, sizeof result);                                                                     \
+#define ROW_ELEMENT(name, To, A, B, expression)                                            \
+  static inline FLATTEN void name(char *to, const char *a, const char *b, const char *c) { \
+    A x;                                                                                   \
+    B y, z;                                                                                \
+    memcpy(&x, a, sizeof x), memcpy(&y, b, sizeof y), memcpy(&z, c, sizeof z);             \
+    To result = (To)(expression);                                                          \
+    memcpy(to, &result, sizeof result);                                                    \
   }
 
 #define ROW_KERNEL(name, loop, To, A, B, expression)                                                        \

@@ -3,7 +3,7 @@
 #include "cpu/rows.h"
 
 static void splat(char *block, const char *element, int width) {
-  uint64_t __attribute__((vector_size(VECTOR_BYTES))) words = {0};
+  uint64_t VECTOR_OF(VECTOR_BYTES) words = {0};
   words += width == 8   ? LOAD(uint64_t, element, 0)
            : width == 4 ? LOAD(uint32_t, element, 0) * (UINT64_MAX / UINT32_MAX)
            : width == 2 ? LOAD(uint16_t, element, 0) * (UINT64_MAX / UINT16_MAX)
@@ -15,7 +15,7 @@ static void splat(char *block, const char *element, int width) {
 SPECIALISED void pack_rows(char *to, const char *from, int64_t rows, int64_t pitch, int64_t bytes, int64_t ahead,
                            int unit) {
   int64_t row = 0, wide = rows - (2 * bytes >= unit ? 1 : 7);
-#pragma GCC unroll 4
+  UNROLL(4)
   for (; row < wide; row++) {
     compute_prefetch(from, row * pitch + ahead);
     if (unit == VECTOR_BYTES)
@@ -35,10 +35,11 @@ static void short_rows(char *to, const char *from, int64_t rows, int64_t pitch, 
 
 #define REPEAT(name, Type, unit)                                                                              \
   static void name(char *to, const char *from, int64_t rows, int64_t pitch, int64_t columns, int64_t ahead) { \
-    typedef Type vector __attribute__((vector_size(unit)));                                                   \
+    typedef Type vector VECTOR_OF(unit);                                                                      \
     (void)ahead;                                                                                              \
-    _Pragma("GCC unroll 4") for (int64_t row = 0; row < rows - 1; row++)                                      \
-        STORE(vector, to + row * columns * sizeof(Type), 0, (vector){0} + LOAD(Type, from + row * pitch, 0)); \
+    UNROLL(4)                                                                                                 \
+    for (int64_t row = 0; row < rows - 1; row++)                                                              \
+      STORE(vector, to + row * columns * sizeof(Type), 0, (vector){0} + LOAD(Type, from + row * pitch, 0));   \
     for (int64_t i = (rows - 1) * columns; i < rows * columns; i++)                                           \
       STORE(Type, to, i, LOAD(Type, from + (rows - 1) * pitch, 0));                                           \
   }

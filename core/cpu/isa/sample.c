@@ -91,7 +91,7 @@ SPECIALISED void gather_as(char *to, const char *from, const char *fill, const i
     }
     return;
   }
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int64_t i = 0; i < count; i++) memcpy(to + i * bytes, from + (first[i] + second[i]), (size_t)bytes);
 }
 

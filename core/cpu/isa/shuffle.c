@@ -79,7 +79,7 @@ static void shuffle_groups(const shuffle_table *table, char *to, const char *con
 
 /* A last, partial group moves back to end with the row. */
 static void shuffle(const shuffle_table *table, char *to, const char *const *from, copy_axis rows, int64_t records) {
-  int64_t groups = records >> __builtin_ctz((unsigned)table->group), most = table->lanes > 1 ? PASS_GROUPS : groups;
+  int64_t groups = records >> trailing_zeros((uint64_t)table->group), most = table->lanes > 1 ? PASS_GROUPS : groups;
   for (int64_t done = 0; done < groups; done += most) {
     shuffle_groups(table, to, from, rows, done * table->group, cpu_min(most, groups - done));
   }

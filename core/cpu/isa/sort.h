@@ -63,12 +63,12 @@ SPECIALISED KEYS TYPED(lane_numbers)(void) {
 
 /* The lanes of `b` are numbered after those of `a`. */
 SPECIALISED KEYS TYPED(shuffle)(KEYS a, KEYS b, KEYS lane) {
-#ifdef __clang__
+#ifndef SHUFFLE_VECTORS
   KEYS picked = a;
   UNROLL(16) for (int i = 0; i < COUNT; i++) picked[i] = (lane[i] < COUNT ? a : b)[lane[i] % COUNT];
   return picked;
 #else
-  return __builtin_shuffle(a, b, lane);
+  return SHUFFLE_VECTORS(a, b, lane);
 #endif
 }
 

@@ -9,11 +9,11 @@ enum { MAX_VECTORS = 16 };
    rows, laid out row by row, is transposed after k rounds. */
 SPECIALISED void zip_rounds(lanes *value, int vectors, int rows, int width) {
   lanes zipped[MAX_VECTORS];
-#pragma GCC unroll 8
-  for (int round = 0; round < __builtin_ctz((unsigned)rows); round++) {
-#pragma GCC unroll 16
+  UNROLL(8)
+  for (int round = 0; round < trailing_zeros((uint64_t)rows); round++) {
+    UNROLL(16)
     for (int i = 0; i < vectors; i++) zipped[i] = lanes_zip(width, i % 2, value[i / 2], value[i / 2 + vectors / 2]);
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < vectors; i++) value[i] = zipped[i];
   }
 }
@@ -36,12 +36,12 @@ SPECIALISED void move_squares(char *to, const int64_t *row, const char *from, co
   OPAQUE(from_below);
   OPAQUE(row_below);
   lanes value[MAX_VECTORS];
-#pragma GCC unroll 16
+  UNROLL(16)
   for (int i = 0; i < side; i++) {
     value[i] = lanes_load_pair(from + column[i], pair == BESIDE ? from + column[i + side] : from_below + column[i]);
   }
   zip_rounds(value, side, side, width);
-#pragma GCC unroll 16
+  UNROLL(16)
   for (int i = 0; i < side; i++) {
     if (pair == BESIDE) {
       lanes_write(to + row[i], value[i]);
@@ -60,15 +60,15 @@ SPECIALISED void move_small_square(char *to, const int64_t *row, const char *fro
     return;
   }
   lanes value[MAX_VECTORS];
-#pragma GCC unroll 8
+  UNROLL(8)
   for (int i = 0; i < side; i++) value[i] = lanes_read_part(from + column[i], bytes);
-#pragma GCC unroll 2
+  UNROLL(2)
   for (int left = side / 2; left >= side / lines; left /= 2) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int i = 0; i < left; i++) value[i] = lanes_zip(width, false, value[i], value[i + left]);
   }
   zip_rounds(value, side / lines, side / lines, width);
-#pragma GCC unroll 8
+  UNROLL(8)
   for (int i = 0; i < side; i++) lanes_write_part(to + row[i], value[i / lines], i % lines, bytes);
 }
 
@@ -135,13 +135,13 @@ SPECIALISED void separate(char *to, const char *from, const transpose_matrix *m,
   for (int64_t next = 0; next < bytes; next += stride) {
     int64_t at = cpu_min(next, bytes - stride);
     lanes value[MAX_VECTORS];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < each * channels; i++) {
       int64_t record = at + i / channels * (int)sizeof(lanes);
       value[i] = lanes_load(from + record * channels + i % channels * LANE_BYTES, channels * LANE_BYTES);
     }
     zip_rounds(value, each * channels, each * LANE_BYTES / width, width);
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < each * channels; i++)
       lanes_write(plane[i / each] + at + i % each * (int)sizeof(lanes), value[i]);
   }
@@ -154,10 +154,10 @@ SPECIALISED void interleave(char *to, const char *from, const transpose_matrix *
   for (int64_t next = 0; next < bytes; next += stride) {
     int64_t at = cpu_min(next, bytes - stride);
     lanes value[MAX_VECTORS];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < channels; i++) value[i] = lanes_read(plane[i] + at);
     zip_rounds(value, channels, channels, width);
-#pragma GCC unroll 16
+    UNROLL(16)
     for (int i = 0; i < channels; i++) {
       lanes_store(to + at * channels + i * LANE_BYTES, channels * LANE_BYTES, value[i]);
     }

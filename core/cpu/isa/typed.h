@@ -21,7 +21,7 @@
   (((struct UNALIGNED_ALIAS { Type value; } *)(array))[index].value = (element))
 
 /* A loop over v that leaves a constant number of `vectors` in registers. */
-#define EACH_VECTOR _Pragma("GCC unroll 8") for (int v = 0; v < vectors; v++)
+#define EACH_VECTOR UNROLL(8) for (int v = 0; v < vectors; v++)
 
 #define TYPED(name) ISA_EXPAND(name, DTYPE)
 

@@ -1,6 +1,6 @@
 /* Included by filter.c once per DTYPE, with its C TYPE and the PROMOTED type in which single elements multiply. */
 
-typedef TYPE TYPED(vector) __attribute__((vector_size(VECTOR_BYTES)));
+typedef TYPE TYPED(vector) VECTOR_OF(VECTOR_BYTES);
 
 /* The sums of `vectors` vectors from element `first`, in registers. */
 SPECIALISED void TYPED(weigh_strip)(const weighted_rows *r, int64_t first, int vectors, byte_side bytes) {
@@ -61,7 +61,7 @@ SPECIALISED void TYPED(weigh_as)(const weighted_rows *given, byte_side bytes) {
 static void TYPED(weigh)(const weighted_rows *rows) { TYPED(weigh_as)(rows, NO_BYTES); }
 
 #ifdef HAS_BANDS
-typedef TYPE TYPED(column) __attribute__((vector_size(sizeof(lanes))));
+typedef TYPE TYPED(column) VECTOR_OF(sizeof(lanes));
 
 /* `vectors` of the channels, from `channel` on, of each of `outputs` from `first` on. */
 SPECIALISED void TYPED(band_channels)(const band_pass *p, int64_t first, int64_t outputs, int64_t channels,

@@ -52,7 +52,7 @@ static inline bool cursor_write(codec_cursor *cursor, const void *from, size_t b
 
 static inline bool cursor_seek(codec_cursor *cursor, int64_t offset, int whence) {
   int64_t position = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? cursor->position : cursor->stream->size;
-  if (__builtin_add_overflow(position, offset, &position) || position < 0) return false;
+  if (add_overflows(position, offset, &position) || position < 0) return false;
   cursor->position = position;
   return true;
 }

@@ -222,14 +222,14 @@ static inline void store_cell(reader *self, target *to, cell c) {
   if (!self->row_bytes && kind == CELL_DATE) memcpy(element, &value.seconds, (size_t)to->type.width);
   if (!self->row_bytes && (kind == CELL_DATE || kind == CELL_TEXT)) return;
   if (value.clue && !self->clues[value.clue].line) remember(&self->clues[value.clue], &self->rows, &c);
-  const char *problem = number_store(kind, &value, to->type, element);
+  const char *problem = number_convert(kind, &value, to->type, element);
   if (!problem || self->problem) return;
   self->problem = problem;
   remember(&self->culprit, &self->rows, &c);
 }
 
 /* Most cells are a short decimal number, bound for a float. This takes one straight from the window, in one pass,
-   unless it would be the first to give its clue. Two exact doubles divide with one rounding, as in number_store. */
+   unless it would be the first to give its clue. Two exact doubles divide with one rounding, as in number_convert. */
 static inline bool take_plain_number(reader *self, target *to, bool *ends_row) {
   static const double POWERS[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   rows *from = &self->rows;

@@ -197,13 +197,12 @@ static const char *exact_integer(const number *value, uint64_t *magnitude) {
     if (value->digits[i] != '0') return "fraction";
   for (int64_t i = 0; i < whole; i++) {
     unsigned digit = i < value->count ? (unsigned)(value->digits[i] - '0') : 0;
-    if (__builtin_mul_overflow(*magnitude, 10, magnitude) || __builtin_add_overflow(*magnitude, digit, magnitude))
-      return "range";
+    if (multiply_overflows(*magnitude, 10, magnitude) || add_overflows(*magnitude, digit, magnitude)) return "range";
   }
   return NULL;
 }
 
-const char *number_store(cell_kind kind, number *value, number_type type, void *element) {
+const char *number_convert(cell_kind kind, number *value, number_type type, void *element) {
   if (kind == CELL_TEXT || kind == CELL_DATE) return "text";
   if (type.family == 'f') return store_float(kind, value, type, element);
   if (kind == CELL_MISSING) return "missing";

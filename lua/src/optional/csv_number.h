@@ -46,7 +46,7 @@ typedef struct number_type {
 cell_kind number_parse(const char *start, size_t length, char decimal, number *out);
 
 /* Returns NULL, or the name of the problem: "text", "missing", "fraction" or "range". */
-const char *number_store(cell_kind kind, number *value, number_type type, void *element);
+const char *number_convert(cell_kind kind, number *value, number_type type, void *element);
 
 /* Writes text that reads back as the same element, and returns its length. */
 size_t number_format(const void *element, number_type type, char text[NUMBER_TEXT_BYTES]);

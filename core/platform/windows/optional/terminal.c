@@ -104,7 +104,8 @@ static BOOL WINAPI on_control(DWORD event) {
 
 /* The handler that was added last is asked first. */
 static void take_control(void (*handler)(void), bool (*filter)(void)) {
-  interrupt_handler = handler, interrupt_filter = filter;
+  interrupt_handler = handler;
+  interrupt_filter = filter;
   SetConsoleCtrlHandler(on_control, FALSE);
   SetConsoleCtrlHandler(on_control, TRUE);
 }
