@@ -85,7 +85,7 @@ local function float_format(rows)
   end
   if largest == 0 then return "%.0f", 0 end
   if largest >= 1e10 or largest < 1e-3 then return "%.4e", 0 end
-  local most = math.max(4, 3 - math.floor(math.log(largest, 10)))
+  local most = math.max(4, 3 - math.floor(require("kerf.versions").log10(largest)))
   local decimals, least = 0, 10 ^ -most
   for _, size in ipairs(sizes) do
     local zeros = ("%." .. most .. "f"):format(size):match "0*$"

@@ -1,4 +1,4 @@
-/* The few places where Lua 5.4, 5.3 and LuaJIT differ. The rest of the binding is written for 5.4. */
+/* The few places where Lua 5.1 to 5.5 and LuaJIT differ. The rest of the binding is written for 5.4. */
 #ifndef KERF_LUA_VERSIONS_H
 #define KERF_LUA_VERSIONS_H
 
@@ -14,19 +14,14 @@
 static inline int64_t whole_number_or_zero(lua_State *L, int index) { return lua_tointeger(L, index); }
 static inline int raw_get_type(lua_State *L, int index) { return lua_rawget(L, index); }
 
-static inline void push_globals(lua_State *L) { lua_pushglobaltable(L); }
-/* Pops a table, which becomes the globals of the chunk under it. */
-static inline void set_chunk_globals(lua_State *L) { lua_setupvalue(L, -2, 1); }
-
 #else
 
-#define lua_rawlen lua_objlen
-#define lua_getuservalue lua_getfenv
-#define lua_setuservalue lua_setfenv
+#if LUA_VERSION_NUM == 501
+#include "lua51.h"
+#endif
 
-static inline int lua_absindex(lua_State *L, int index) {
-  return index > 0 || index <= LUA_REGISTRYINDEX ? index : lua_gettop(L) + index + 1;
-}
+/* lua_Integer is as narrow as a pointer. */
+#define lua_pushinteger(L, n) lua_pushnumber(L, (lua_Number)(n))
 
 /* Every number is a double, and those that are exactly whole stand for integers. */
 static inline int lua_isinteger(lua_State *L, int index) {
@@ -43,9 +38,15 @@ static inline int raw_get_type(lua_State *L, int index) {
   return lua_type(L, -1);
 }
 
+#endif
+
+#if LUA_VERSION_NUM >= 502
+static inline void push_globals(lua_State *L) { lua_pushglobaltable(L); }
+/* Pops a table, which becomes the globals of the chunk under it. */
+static inline void set_chunk_globals(lua_State *L) { lua_setupvalue(L, -2, 1); }
+#else
 static inline void push_globals(lua_State *L) { lua_pushvalue(L, LUA_GLOBALSINDEX); }
 static inline void set_chunk_globals(lua_State *L) { lua_setfenv(L, -2); }
-
 #endif
 
 /* An owner is on top of the stack. Its user value, which its views share, is itself or a table that holds it. */

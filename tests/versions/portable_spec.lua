@@ -1,4 +1,4 @@
--- What every supported Lua must do. It is written in the syntax that they share, and also runs on 5.3 and LuaJIT.
+-- What every supported Lua must do. It is written in the syntax that they share.
 local kerf = require "kerf"
 
 local unpack = table.unpack or unpack
@@ -90,6 +90,7 @@ describe("on " .. (jit and jit.version or _VERSION), function()
   end)
 
   it("leaves a stopped collector stopped", function()
+    if not pcall(collectgarbage, "isrunning") then return pending "Lua 5.1 can't tell kerf that it is stopped" end
     finally(function() collectgarbage "restart" end)
     collectgarbage "stop"
     for _ = 1, 8 do kerf.zeros { 2 ^ 20 } end

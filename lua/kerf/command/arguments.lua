@@ -61,7 +61,7 @@ end
 ---@return table?, string?
 local function to_options(word)
   local fields = word:gsub("^%s*{(.*)}%s*$", "%1")
-  local chunk = load("return {" .. fields .. "}", "=options", "t", { math = { huge = math.huge } })
+  local chunk = require("kerf.versions").load("return {" .. fields .. "}", "=options", { math = { huge = math.huge } })
   local ok, options = pcall(chunk or error)
   if ok then return options end
   return nil, ("'%s' is not a Lua table of options, such as 'rate = 44100'"):format(plain(word))

@@ -69,8 +69,8 @@ end
 local function write_matrix(codec, sink, plan, tensor, progress)
   local column, dtype, wide = 0, tensor:dtype(), plan.type.dtype
   for bytes in blocks.strings({ tensor }, blocks.meter({ tensor }, progress)) do
-    if dtype ~= wide then bytes = kerf.frombytes(bytes, { #bytes / 2 }, dtype):cast(wide):bytes() end
-    column = codec.write_matrix(sink, plan, bytes, column)
+    local widened = dtype == wide and bytes or kerf.frombytes(bytes, { #bytes / 2 }, dtype):cast(wide):bytes()
+    column = codec.write_matrix(sink, plan, widened, column)
   end
 end
 

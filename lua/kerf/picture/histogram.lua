@@ -30,7 +30,7 @@ local function round_edges(low, high, most, least_width)
   local wanted = math.max(high / most - low / most, least_width)
   -- Floats are too coarse here for round numbers to mean anything.
   if wanted < 1e-300 or wanted > 1e300 or wanted < 1e-14 * math.max(-low, high) then return nil end
-  local exponent = math.floor(math.log(wanted, 10))
+  local exponent = math.floor(require("kerf.versions").log10(wanted))
   for _, multiple in ipairs { 1, 2, 5, 10, 20 } do
     local width = multiple * 10 ^ exponent
     local function edge(n) return tonumber(("%.0fe%d"):format(n * multiple, exponent)) + 0.0 end

@@ -1,4 +1,6 @@
 --- Turns what was typed into a function. Top-level locals stay real locals: later entries share them as upvalues.
+local load = require("kerf.versions").load
+
 local compile = {}
 
 compile.KEYWORDS = {}
@@ -13,6 +15,9 @@ end
 ---@alias kerf.repl.Locals table<string, fun(): any>
 
 local KEEP = "kerf_repl_keep"
+
+--- Lua 5.1 can't share an upvalue. There an entry gets a copy of each local, and hands them all on.
+local SHARES = rawget(debug, "upvaluejoin") ~= nil
 
 --- Every word that might be a variable. Those in strings and comments do no harm.
 ---@param code string
@@ -49,27 +54,28 @@ end
 ---@return function?
 ---@return string? problem
 function compile.with_locals(code, locals, name)
-  local declared, readers, declares = { KEEP }, {}, code:find "%f[%w_]local%f[^%w_]"
+  local declared, readers, declares = { KEEP }, {}, not SHARES or code:find "%f[%w_]local%f[^%w_]"
   for i, word in ipairs(words_in(code)) do
     declared[#declared + 1] = locals[word] and word or nil
     readers[i] = declares and ("%s = function() return %s end"):format(word, word) or nil
   end
   local head = ("local %s = ...; return function(...) "):format(table.concat(declared, ", "))
   local keep = (" %s { %s } "):format(KEEP, table.concat(readers, ", "))
-  local outer, problem = load(head .. code .. "\n" .. keep .. "end", name, "t")
+  local outer, problem = load(head .. code .. "\n" .. keep .. "end", name)
   if not outer then
     -- Nothing can follow a final `return`, which is the last one that has whole statements in front of it.
     local before = ""
     for position in code:gmatch "()%f[%w_]return%f[^%w_]" do
       if load(code:sub(1, position - 1)) then before = code:sub(1, position - 1) end
     end
-    outer, problem = load(head .. before .. keep .. code:sub(#before + 1) .. "\nend", name, "t")
+    outer, problem = load(head .. before .. keep .. code:sub(#before + 1) .. "\nend", name)
   end
   if not outer then return nil, problem end
   local entry = outer(keeper(locals))
   for index = 1, debug.getinfo(entry, "u").nups do
     local reader = locals[debug.getupvalue(entry, index)]
-    if reader then debug.upvaluejoin(entry, index, reader, 1) end
+    if reader and SHARES then debug.upvaluejoin(entry, index, reader, 1) end
+    if reader and not SHARES then debug.setupvalue(entry, index, reader()) end
   end
   return entry
 end
@@ -84,7 +90,7 @@ end
 ---@param code string
 ---@return string?
 local function syntax_error(code)
-  local problem = select(2, load(code, "=stdin", "t"))
+  local problem = select(2, load(code, "=stdin"))
   return problem and (problem:gsub("^stdin:%d+: ", ""))
 end
 

@@ -83,7 +83,7 @@ function input.terminal(locals)
   choose_encoding()
   local home = os.getenv "HOME"
   local path = os.getenv "KERF_HISTORY" or home and home .. "/.kerf_history"
-  local editor, has_modes = edit.open(path), os.getenv "TERM" ~= "dumb"
+  local editor, has_modes = edit.open(path), os.getenv "TERM" ~= "dumb" and not edit.ignores_pastes
   local function complete(line) return require("kerf.repl.complete").line(line, locals, (terminal.size("stdout"))) end
   local function set_mode(mode)
     io.stdout:write(has_modes and mode or "")
