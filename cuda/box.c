@@ -11,6 +11,16 @@ divisor cuda_divisor(int64_t value) {
   return (divisor){(uint32_t)divide_up((int64_t)1 << shift, value), (uint32_t)shift};
 }
 
+int64_t cuda_number_points(const kerf_nest *nest, int first, int end, int64_t unit, int64_t *stride) {
+  int64_t points = 1;
+  for (int a = nest->rank - 1; a >= 0; a--) {
+    bool is_among = a >= first && a < end;
+    stride[a] = is_among ? points * unit : 0;
+    points *= is_among ? nest->size[a] : 1;
+  }
+  return points;
+}
+
 void cuda_box_start(cuda_box *box, int rank, const int64_t *size) {
   box->rank = rank;
   box->tracks = 0;
@@ -99,10 +109,8 @@ bool cuda_box_part(const cuda_box *box, int64_t limit, int64_t number, cuda_box 
   return true;
 }
 
-static void write_track(const cuda_box *box, int track_index, track *walked) {
-  walked->base = box->base[track_index];
-  walked->delta[0] = 0;
-  uint64_t *delta = walked->delta, covered = 0;
+void cuda_box_deltas(const cuda_box *box, int track_index, uint64_t *delta) {
+  uint64_t covered = 0;
   for (int a = box->rank - 1; a >= 0; a--) {
     uint64_t size = (uint64_t)box->axis[a].size, stride = (uint64_t)box->axis[a].stride[track_index];
     if (size == 1) continue;
@@ -116,10 +124,9 @@ void cuda_box_walk(const cuda_box *box, walk *path, track *tracks, int count) {
   for (int a = box->rank - 1; a >= 0; a--) {
     if (box->axis[a].size > 1) path->size[path->rank++] = cuda_divisor(box->axis[a].size);
   }
-  for (int t = 0; t < count; t++) write_track(box, t, &tracks[t]);
-}
-
-void cuda_box_walk_track(const cuda_box *box, int track_index, walk *path, track *walked) {
-  cuda_box_walk(box, path, NULL, 0);
-  write_track(box, track_index, walked);
+  for (int t = 0; t < count; t++) {
+    tracks[t].base = box->base[t];
+    tracks[t].delta[0] = 0;
+    cuda_box_deltas(box, t, tracks[t].delta);
+  }
 }

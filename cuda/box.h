@@ -2,9 +2,11 @@
 #ifndef KERF_CUDA_BOX_H
 #define KERF_CUDA_BOX_H
 
+#include "kerf_device.h"
 #include "kernels/arguments.h"
 
-enum { BOX_TRACKS = KERF_MAX_OPERANDS + 1 };
+/* A program's operands, and the tracks that a reduction adds. */
+enum { BOX_TRACKS = KERF_MAX_OPERANDS + 4 };
 
 typedef struct cuda_axis {
   int64_t size, stride[BOX_TRACKS];
@@ -23,6 +25,13 @@ static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b !=
 static inline int log2_up(int64_t a) { return a > 1 ? 64 - __builtin_clzll((uint64_t)a - 1) : 0; }
 
 divisor cuda_divisor(int64_t value);
+
+/* Strides that number the points of the axes from `first` up to `end` in steps of `unit`. Returns the points. */
+int64_t cuda_number_points(const kerf_nest *nest, int first, int end, int64_t unit, int64_t *stride);
+
+static inline int64_t cuda_nest_points(const kerf_nest *nest) {
+  return cuda_number_points(nest, 0, nest->rank, 0, (int64_t[KERF_MAX_RANK]){0});
+}
 
 /* A box of these sizes, without tracks. */
 void cuda_box_start(cuda_box *box, int rank, const int64_t *size);
@@ -44,8 +53,9 @@ int64_t cuda_box_part_count(const cuda_box *box, int64_t limit);
 /* Returns false past the last part. */
 bool cuda_box_part(const cuda_box *box, int64_t limit, int64_t number, cuda_box *part);
 
-/* Write a box of under 2^31 points as a kernel takes it, with its first `count` tracks or with a single one. */
+/* Writes a box of under 2^31 points as a kernel takes it, with its first `count` tracks. */
 void cuda_box_walk(const cuda_box *box, walk *path, track *tracks, int count);
-void cuda_box_walk_track(const cuda_box *box, int track_index, walk *path, track *walked);
+/* Writes a track's delta for each axis that is longer than 1. */
+void cuda_box_deltas(const cuda_box *box, int track_index, uint64_t *delta);
 
 #endif

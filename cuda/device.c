@@ -1,21 +1,25 @@
-/* A GPU as a kerf_device: one stream and one memory pool for each kerf context. */
-#include <pthread.h>
+/* A GPU as a kerf_device: a stream, memory and compiled kernels for each kerf context. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/heap.h"
+#include "blocks.h"
+#include "modules.h"
 #include "plans.h"
+#include "platform/threads.h"
 #include "staging.h"
 
 typedef struct cuda_device {
   kerf_device table;
   kerf_allocator allocator;
   const cuda_gpu *gpu;
-  CUmemoryPool pool;
   CUstream own_stream, stream;
-  pthread_mutex_t stream_lock; /* keeps `stream` from changing while another thread releases or waits */
+  os_mutex stream_lock; /* keeps `stream` from changing while another thread waits for it */
   CUevent handover;
   cuda_staging staging;
+  cuda_memory memory;
+  cuda_modules modules;
+  int depth; /* of `enter`, on the thread that is using the device */
 } cuda_device;
 
 static const struct {
@@ -29,53 +33,65 @@ static const struct {
     [KERF_PLAN_PUT] = {cuda_run_put, cuda_put_workspace},
     [KERF_PLAN_MAP] = {cuda_run_map, NULL},
     [KERF_PLAN_REDUCE] = {cuda_run_reduce, cuda_reduce_workspace},
+    [KERF_PLAN_ACCUMULATE] = {cuda_run_accumulate, cuda_accumulate_workspace},
+    [KERF_PLAN_SCAN] = {cuda_run_scan, cuda_scan_workspace},
+    [KERF_PLAN_NONZERO] = {cuda_run_nonzero, cuda_scan_workspace},
+    [KERF_PLAN_SORT] = {cuda_run_sort, cuda_sort_workspace},
+    [KERF_PLAN_MATMUL] = {cuda_run_matmul, cuda_matmul_workspace},
+    [KERF_PLAN_FILTER] = {cuda_run_filter, cuda_filter_workspace},
+    [KERF_PLAN_CONVOLVE] = {cuda_run_convolve, NULL},
+    [KERF_PLAN_SAMPLE] = {cuda_run_sample, NULL},
+    [KERF_PLAN_RANDOM] = {cuda_run_random, cuda_random_workspace},
 };
 
-static kerf_status allocate(kerf_device *device, int64_t bytes, void **memory, kerf_error *error) {
+static kerf_status enter(kerf_device *device, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
   cuda_outcome outcome = {.error = error};
-  if (!cuda_enter(self->gpu, &outcome)) return outcome.status;
-  CUdeviceptr address = 0;
-  CUresult result = cuda_driver.cuMemAllocFromPoolAsync(&address, (size_t)bytes, self->pool, self->stream);
-  cuda_leave();
-  if (result == CUDA_ERROR_OUT_OF_MEMORY)
-    cuda_fail(&outcome, KERF_NO_MEMORY, "out of memory: %s has no room for %lld bytes", device->name, (long long)bytes);
-  if (cuda_check(&outcome, result, "allocate")) memcpy(memory, &address, sizeof *memory);
+  if (self->depth > 0 || cuda_enter(self->gpu, &outcome)) self->depth++;
   return outcome.status;
 }
 
-/* Failure is ignored: it means that the process is ending, or that CUDA has failed and the next call will say so. */
+static void leave(kerf_device *device) {
+  if (--((cuda_device *)device)->depth == 0) cuda_leave();
+}
+
+static kerf_status allocate(kerf_device *device, int64_t bytes, void **memory, kerf_error *error) {
+  cuda_outcome outcome = {.error = error};
+  CUdeviceptr address = cuda_allocate(&((cuda_device *)device)->memory, bytes, &outcome);
+  if (address) {
+    memcpy(memory, &address, sizeof *memory);
+  } else {
+    cuda_fail(&outcome, KERF_NO_MEMORY, "out of memory: %s has no room for %lld bytes", device->name, (long long)bytes);
+  }
+  return outcome.status;
+}
+
 static void release(kerf_device *device, void *memory, int64_t bytes) {
-  (void)bytes;
-  cuda_device *self = (cuda_device *)device;
-  if (!cuda_enter(self->gpu, &(cuda_outcome){0})) return;
-  pthread_mutex_lock(&self->stream_lock);
-  cuda_driver.cuMemFreeAsync((uintptr_t)memory, self->stream);
-  pthread_mutex_unlock(&self->stream_lock);
-  cuda_leave();
+  cuda_release(&((cuda_device *)device)->memory, (uintptr_t)memory, bytes);
 }
 
 static kerf_status upload(kerf_device *device, void *to, const void *host, int64_t bytes, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
-  cuda_outcome outcome = {.error = error};
-  if (!cuda_enter(self->gpu, &outcome)) return outcome.status;
+  cuda_outcome outcome = {enter(device, error), error};
+  if (outcome.status != KERF_OK) return outcome.status;
   cuda_upload(&self->staging, self->stream, (uintptr_t)to, host, (size_t)bytes, &outcome);
-  cuda_leave();
+  leave(device);
   return outcome.status;
 }
 
 static kerf_status download(kerf_device *device, void *host, const void *from, int64_t bytes, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
-  cuda_outcome outcome = {.error = error};
-  if (bytes == 0 || !cuda_enter(self->gpu, &outcome)) return outcome.status;
-  cuda_download(&self->staging, self->stream, host, (uintptr_t)from, (size_t)bytes, &outcome);
-  cuda_leave();
+  cuda_outcome outcome = {enter(device, error), error};
+  if (outcome.status != KERF_OK) return outcome.status;
+  if (bytes > 0) cuda_download(&self->staging, self->stream, host, (uintptr_t)from, (size_t)bytes, &outcome);
+  leave(device);
   return outcome.status;
 }
 
 /* No kernel has more blocks than items, so this keeps grids legal as well as indices within 31 bits. */
 static int64_t item_limit(const cuda_device *self) { return smaller(self->gpu->grid_limit, MAX_LAUNCH_ITEMS); }
 
+/* Kernels are chosen as they are launched, since the best one depends on how the addresses are aligned. */
 static kerf_status prepare(kerf_device *device, kerf_kernel *kernel, struct arena *memory, kerf_error *error) {
   (void)memory, (void)error;
   const kerf_plan *plan = kernel->plan;
@@ -86,10 +102,10 @@ static kerf_status prepare(kerf_device *device, kerf_kernel *kernel, struct aren
 
 static kerf_status run(kerf_device *device, const kerf_kernel *kernel, const kerf_frame *frame, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
-  cuda_job job = {{.error = error}, self->gpu, self->stream, frame, item_limit(self)};
-  if (!cuda_enter(self->gpu, &job.outcome)) return job.outcome.status;
+  cuda_job job = {{enter(device, error), error}, self->gpu, self->stream, &self->modules, frame, item_limit(self)};
+  if (job.outcome.status != KERF_OK) return job.outcome.status;
   PLAN_KINDS[kernel->plan->kind].run(&job, kernel->plan);
-  cuda_leave();
+  leave(device);
   return job.outcome.status;
 }
 
@@ -97,20 +113,16 @@ static kerf_status synchronize(kerf_device *device, kerf_error *error) {
   cuda_device *self = (cuda_device *)device;
   cuda_outcome outcome = {.error = error};
   if (!cuda_enter(self->gpu, &outcome)) return outcome.status;
-  pthread_mutex_lock(&self->stream_lock);
+  os_lock(&self->stream_lock);
   cuda_check(&outcome, cuda_driver.cuStreamSynchronize(self->stream), "finish earlier work");
-  pthread_mutex_unlock(&self->stream_lock);
+  os_unlock(&self->stream_lock);
   cuda_leave();
   return outcome.status;
 }
 
-static void trim(kerf_device *device) {
-  cuda_device *self = (cuda_device *)device;
-  if (!cuda_enter(self->gpu, &(cuda_outcome){0})) return;
-  /* The pool gives back only what the host has seen freed. */
-  cuda_driver.cuStreamSynchronize(self->stream);
-  cuda_driver.cuMemPoolTrimTo(self->pool, 0);
-  cuda_staging_release(&self->staging);
+static void wait_for_all_streams(kerf_device *device) {
+  if (!cuda_enter(((cuda_device *)device)->gpu, &(cuda_outcome){0})) return;
+  cuda_driver.cuCtxSynchronize();
   cuda_leave();
 }
 
@@ -120,58 +132,55 @@ static kerf_status use_stream(kerf_device *device, void *stream, kerf_error *err
   if (stream == CU_STREAM_PER_THREAD)
     cuda_fail(&outcome, KERF_INVALID, "can't use the per-thread stream, because any thread may release a tensor");
   if (outcome.status != KERF_OK || stream == self->stream || !cuda_enter(self->gpu, &outcome)) return outcome.status;
-  pthread_mutex_lock(&self->stream_lock);
+  os_lock(&self->stream_lock);
   CUresult result = cuda_driver.cuEventRecord(self->handover, self->stream);
   if (result == CUDA_SUCCESS) result = cuda_driver.cuStreamWaitEvent(stream, self->handover, 0);
   if (cuda_check(&outcome, result, "change streams")) self->stream = stream;
-  pthread_mutex_unlock(&self->stream_lock);
+  os_unlock(&self->stream_lock);
   cuda_leave();
   return outcome.status;
 }
 
 static void *current_stream(const kerf_device *device) { return ((const cuda_device *)device)->stream; }
 
-static CUresult keep_in_pool(const cuda_device *self, uint64_t bytes) {
-  return cuda_driver.cuMemPoolSetAttribute(self->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
+static void trim(kerf_device *device) {
+  cuda_device *self = (cuda_device *)device;
+  cuda_memory_trim(&self->memory, false);
+  if (!cuda_enter(self->gpu, &(cuda_outcome){0})) return;
+  if (self->own_stream) cuda_driver.cuStreamSynchronize(self->stream);
+  cuda_staging_release(&self->staging);
+  cuda_leave();
 }
 
 static void retire(kerf_device *device) {
   cuda_device *self = (cuda_device *)device;
-  if (!cuda_enter(self->gpu, &(cuda_outcome){0})) return;
-  keep_in_pool(self, 0);
-  cuda_leave();
   /* The host may destroy its stream once the context is gone. */
   use_stream(device, self->own_stream, NULL);
+  cuda_memory_trim(&self->memory, true);
   trim(device);
 }
 
 static void close_device(kerf_device *device) {
   cuda_device *self = (cuda_device *)device;
-  if (cuda_enter(self->gpu, &(cuda_outcome){0})) {
-    if (self->own_stream) cuda_driver.cuStreamSynchronize(self->stream);
-    cuda_staging_release(&self->staging);
-    if (self->pool) cuda_driver.cuMemPoolDestroy(self->pool);
+  trim(device);
+  bool has_context = cuda_enter(self->gpu, &(cuda_outcome){0});
+  cuda_unload_modules(&self->modules, has_context);
+  if (has_context) {
     if (self->handover) cuda_driver.cuEventDestroy_v2(self->handover);
     if (self->own_stream) cuda_driver.cuStreamDestroy_v2(self->own_stream);
     cuda_leave();
   }
-  if (!cuda_is_forked()) pthread_mutex_destroy(&self->stream_lock);
+  cuda_memory_close(&self->memory);
   kerf_allocator allocator = self->allocator;
   heap_release(&allocator, self, sizeof *self);
 }
 
-static void create_queue_and_pool(cuda_device *self, int ordinal, cuda_outcome *outcome) {
+static void create_stream(cuda_device *self, cuda_outcome *outcome) {
   if (!cuda_enter(self->gpu, outcome)) return;
-  CUmemPoolProps properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                               .location_type = CU_MEM_LOCATION_TYPE_DEVICE,
-                               .location = ordinal};
   CUresult result = cuda_driver.cuStreamCreate(&self->own_stream, CU_STREAM_NON_BLOCKING);
   if (result == CUDA_SUCCESS) result = cuda_driver.cuEventCreate(&self->handover, CU_EVENT_DISABLE_TIMING);
-  if (result == CUDA_SUCCESS) result = cuda_driver.cuMemPoolCreate(&self->pool, &properties);
-  /* By default a pool gives its free memory back at every synchronisation. */
-  if (result == CUDA_SUCCESS) result = keep_in_pool(self, UINT64_MAX);
   self->stream = self->own_stream;
-  cuda_check(outcome, result, "create a stream and a memory pool");
+  cuda_check(outcome, result, "create a stream");
   cuda_leave();
 }
 
@@ -188,21 +197,26 @@ kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **
                                   .release = release,
                                   .upload = upload,
                                   .download = download,
+                                  .enter = enter,
+                                  .leave = leave,
                                   .prepare = prepare,
                                   .run = run,
                                   .use_stream = use_stream,
                                   .stream = current_stream,
+                                  .wait_for_all_streams = wait_for_all_streams,
                                   .synchronize = synchronize,
                                   .trim = trim,
                                   .retire = retire,
                                   .close = close_device},
                         .allocator = services->allocator,
-                        .gpu = gpu};
-  pthread_mutex_init(&self->stream_lock, NULL);
+                        .gpu = gpu,
+                        .stream_lock = OS_MUTEX_AT_REST,
+                        .modules.allocator = &self->allocator};
+  cuda_memory_open(&self->memory, gpu, &self->allocator);
   snprintf(self->table.name, sizeof self->table.name, "cuda:%hhu", (unsigned char)ordinal);
-  for (unsigned kind = 0; kind < sizeof PLAN_KINDS / sizeof *PLAN_KINDS; kind++)
+  for (unsigned kind = 0; kind < KERF_PLAN_KINDS; kind++)
     self->table.plan_kinds |= PLAN_KINDS[kind].run ? 1u << kind : 0;
-  create_queue_and_pool(self, ordinal, &outcome);
+  create_stream(self, &outcome);
   if (outcome.status == KERF_OK) {
     *device = &self->table;
   } else {

@@ -13,8 +13,12 @@ typedef struct cuda_driver_table {
 /* Filled once cuda_count has succeeded. */
 extern cuda_driver_table cuda_driver;
 
-/* The fat binary of every kernel, or NULL in a build without nvcc. */
+/* The fat binary of the fixed kernels, and the PTX of kernels/library.cu. Both are NULL in a build without nvcc. */
 extern const void *const cuda_image;
+extern const char *const cuda_library;
+
+/* The oldest version that has every instruction in use, so that a driver older than the toolkit can compile it. */
+#define CUDA_PTX_HEADER ".version 7.0\n.target sm_75\n.address_size 64\n"
 
 typedef enum cuda_kernel {
 #define KERNEL(name, ...) KERNEL_##name,
@@ -44,6 +48,9 @@ bool cuda_fail(cuda_outcome *outcome, kerf_status status, const char *format, ..
     __attribute__((format(printf, 3, 4)));
 
 const cuda_gpu *cuda_find_gpu(int ordinal, cuda_outcome *outcome);
+
+/* Has the driver compile PTX for the GPU. */
+bool cuda_compile(const cuda_gpu *gpu, const char *text, CUmodule *module, cuda_outcome *outcome);
 
 /* Makes the GPU's context current. If that succeeds, cuda_leave must follow, which restores the host's own. */
 bool cuda_enter(const cuda_gpu *gpu, cuda_outcome *outcome);

@@ -4,21 +4,14 @@
 
 #include <stddef.h>
 
-typedef struct driver_pool_properties {
-  int allocation_type, handle_types, location_type, location;
-  unsigned long long reserved[9];
-} driver_pool_properties;
-
 #ifndef CUDA_VERSION
-typedef int CUresult, CUdevice, CUdevice_attribute, CUmemPool_attribute;
+typedef int CUresult, CUdevice, CUdevice_attribute, CUpointer_attribute, CUjit_option;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
-typedef struct CUmemPoolHandle_st *CUmemoryPool;
-typedef driver_pool_properties CUmemPoolProps;
 
 #define CU_STREAM_LEGACY ((CUstream)1)
 #define CU_STREAM_PER_THREAD ((CUstream)2)

@@ -2,13 +2,21 @@
 
 enum { WARP_THREADS = 32, BANKS = 32, SMALLEST_SKEW = 5, LARGEST_SKEW = 10 };
 
-void cuda_launch(cuda_job *job, cuda_kernel kernel, cuda_grid grid, const void *arguments) {
+void cuda_launch_function(cuda_job *job, CUfunction function, cuda_grid grid, const void *arguments) {
   if (job->outcome.status != KERF_OK) return;
   void *parameters[] = {(void *)arguments};
-  CUresult result =
-      cuda_driver.cuLaunchKernel(job->gpu->function[kernel], (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
-                                 (unsigned)grid.shared_bytes, job->stream, parameters, NULL);
+  CUresult result = cuda_driver.cuLaunchKernel(function, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
+                                               (unsigned)grid.shared_bytes, job->stream, parameters, NULL);
   cuda_check(&job->outcome, result, "launch a kernel");
+}
+
+void cuda_launch_points(cuda_job *job, cuda_kernel kernel, const cuda_box *box, point_walk *points) {
+  cuda_box part;
+  for (int64_t n = 0; cuda_box_part(box, job->item_limit, n, &part); n++) {
+    points->count = (uint32_t)cuda_box_points(&part, 0);
+    cuda_box_walk(&part, &points->path, points->tracks, part.tracks);
+    cuda_launch(job, kernel, cuda_grid_for(points->count, 1), points);
+  }
 }
 
 uint32_t cuda_choose_skew(int64_t stride) {

@@ -2,13 +2,16 @@
 #ifndef KERF_CUDA_LAUNCH_H
 #define KERF_CUDA_LAUNCH_H
 
+#include "base/dtype.h"
 #include "box.h"
 #include "driver.h"
+#include "kernels/computing_arguments.h"
 
 typedef struct cuda_job {
   cuda_outcome outcome;
   const cuda_gpu *gpu;
   CUstream stream;
+  struct cuda_modules *modules;
   const kerf_frame *frame;
   int64_t item_limit; /* the most items in one launch */
 } cuda_job;
@@ -18,7 +21,18 @@ typedef struct cuda_grid {
 } cuda_grid;
 
 /* Does nothing once the job has failed. `arguments` is the kernel's one parameter, and is copied. */
-void cuda_launch(cuda_job *job, cuda_kernel kernel, cuda_grid grid, const void *arguments);
+void cuda_launch_function(cuda_job *job, CUfunction function, cuda_grid grid, const void *arguments);
+
+static inline void cuda_launch(cuda_job *job, cuda_kernel kernel, cuda_grid grid, const void *arguments) {
+  cuda_launch_function(job, job->gpu->function[kernel], grid, arguments);
+}
+
+/* Launches a thread for each point of a box. `points` begins the kernel's arguments, and is filled for each launch. */
+void cuda_launch_points(cuda_job *job, cuda_kernel kernel, const cuda_box *box, point_walk *points);
+
+static inline arithmetic cuda_arithmetic(kerf_dtype dtype) {
+  return dtype == KERF_F32 ? ARITHMETIC_F32 : dtype == KERF_F64 ? ARITHMETIC_F64 : ARITHMETIC_INTEGER;
+}
 
 /* Full blocks without shared memory, for `items` at `per_thread` a thread. */
 static inline cuda_grid cuda_grid_for(int64_t items, int per_thread) {

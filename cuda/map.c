@@ -1,19 +1,23 @@
 /* Maps: a whole program in one launch. */
 #include "plans.h"
-#include "program.h"
+#include "recipe.h"
+
+void cuda_map(cuda_job *job, const kerf_program *program, cuda_box *box, int lead) {
+  cuda_tiling tiling;
+  cuda_box_add_track(box, 0, NULL);
+  cuda_tile(&tiling, program, box, box->rank, lead);
+  recipe_arguments a = {0};
+  cuda_box part;
+  for (int64_t n = 0; cuda_box_part(box, job->item_limit, n, &part); n++) {
+    a.rows = (uint32_t)cuda_box_points(&part, 0);
+    cuda_launch_tiles(job, &tiling, &part, NULL, cuda_grid_for(a.rows, 1), &a);
+  }
+}
 
 void cuda_run_map(cuda_job *job, const kerf_plan *plan) {
   const kerf_program *program = &plan->map.program;
-  map_arguments a;
-  cuda_program_needs needs = cuda_translate(program, NO_RESULT, job->frame->scalar, &a.code);
-  cuda_box box, part;
+  cuda_box box;
   cuda_box_start(&box, plan->map.nest.rank, plan->map.nest.size);
   for (int i = 0; i < program->operands; i++) cuda_add_access(job, &box, &program->operand[i]);
-  int64_t limit = cuda_limit_rank(&box, OPERAND_AXES / program->operands, job->item_limit);
-  for (int64_t n = 0; cuda_box_part(&box, limit, n, &part); n++) {
-    a.points = (uint32_t)cuda_box_points(&part, 0);
-    cuda_place_operands(program, &part, a.points, &a.code);
-    cuda_grid grid = {divide_up(a.points, needs.threads * needs.thread_points), needs.threads, needs.slot_bytes};
-    cuda_launch(job, needs.is_wide ? KERNEL_map_64 : KERNEL_map_32, grid, &a);
-  }
+  cuda_map(job, program, &box, program->loads);
 }

@@ -23,6 +23,9 @@ void cuda_move_runs(cuda_job *job, const cuda_box *box, int64_t width, const cud
 /* Copies `width` bytes at each point, by whichever kernel suits. */
 void cuda_copy(cuda_job *job, const cuda_box *box, int64_t width);
 
+/* Writes the first `width` bytes of `element` at each point. It uses the box up. */
+void cuda_fill(cuda_job *job, cuda_box *box, int64_t width, uint64_t element);
+
 /* These return false, having done nothing, if the copy is not of their kind. */
 bool cuda_transpose_channels(cuda_job *job, const cuda_box *box, int64_t width);
 bool cuda_transpose_tiles(cuda_job *job, const cuda_box *box, int64_t width);

@@ -5,6 +5,8 @@
 /* Each piece has at least this many blocks in a round, which bounds the share that rounding up leaves idle. */
 enum { ROUND_BLOCKS = 4 };
 
+_Static_assert((int)PIECE_RANK == (int)KERF_PIECE_RANK, "a table entry has a stride for each axis");
+
 typedef struct piece_batch {
   pieces_arguments arguments;
   int64_t piece_blocks[MAX_PIECES];

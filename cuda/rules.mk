@@ -1,17 +1,19 @@
 # The CUDA kernels are built when nvcc is found. CUDA=0 skips them, CUDA=1 insists, and CUDA_ARCHS narrows the GPUs.
 NVCC ?= nvcc
 CUDA_KERNELS := $(BUILD)/cuda/kernels/kernels
+CUDA_LIBRARY := $(BUILD)/cuda/kernels/library.ptx
 ifeq ($(CUDA),)
   override CUDA := $(if $(shell command -v $(NVCC)),1,0)
 endif
 
 ifeq ($(CUDA),1)
-  # Each of these also serves the later GPUs of its generation. Any other compiles the PTX when it first loads.
+  # Each of these also serves the later desktop and server GPUs of its generation. A Jetson needs its own number,
+  # such as CUDA_ARCHS=87 for Orin. A GPU without machine code compiles the PTX when it first loads.
   ifeq ($(origin CUDA_ARCHS),undefined)
     CUDA_ARCHS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
   endif
-  $(BUILD)/cuda/image.o: $(CUDA_KERNELS).fatbin
-  $(BUILD)/cuda/image.o: private KERF_CPPFLAGS += -DCUDA_IMAGE='"$(CUDA_KERNELS).fatbin"'
+  $(BUILD)/cuda/image.o: $(CUDA_KERNELS).fatbin $(CUDA_LIBRARY)
+  $(BUILD)/cuda/image.o: private KERF_CPPFLAGS += -DCUDA_IMAGE='"$(CUDA_KERNELS).fatbin"' -DCUDA_LIBRARY='"$(CUDA_LIBRARY)"'
 else ifneq ($(CUDA),0)
   $(error CUDA must be 0 or 1, not $(CUDA))
 endif
@@ -26,6 +28,8 @@ $(BUILD)/%.ptx: %.cu
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCCFLAGS) $(KERF_NVCC_FLAGS) -MMD -MP -MF $@.d -ptx $< -o $@
 
+# Relocatable code keeps the functions that no kernel calls.
+$(CUDA_LIBRARY): private KERF_NVCC_FLAGS += -rdc=true
 .SECONDARY: $(CUDA_KERNELS).ptx
 
 # The .txt file has each kernel's registers and spills.

@@ -3,6 +3,8 @@
 #include <string.h>
 
 enum { HALF_BYTES = 2 << 20, UPLOAD_ALIGNMENT = 256 };
+/* A shorter transfer is not worth asking the driver about, and a staged upload has the merit of not waiting. */
+enum { DIRECT_FROM_BYTES = 256 << 10 };
 
 static size_t at_most(size_t bytes, size_t limit) { return bytes < limit ? bytes : limit; }
 static char *half_memory(const cuda_staging *staging, int half) { return staging->memory + (size_t)half * HALF_BYTES; }
@@ -27,8 +29,28 @@ static bool change_halves(cuda_staging *staging, CUstream stream, cuda_outcome *
   return true;
 }
 
+static bool goes_directly(const char *host, size_t bytes) {
+  if (bytes < DIRECT_FROM_BYTES) return false;
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  unsigned type = 0;
+  CUdeviceptr address = (uintptr_t)host, start = 0;
+  size_t pinned = 0;
+  return cuda_driver.cuPointerGetAttributes(3, asked, (void *[]){&type, &start, &pinned}, address) == CUDA_SUCCESS &&
+         type == CU_MEMORYTYPE_HOST && address >= start && address + bytes <= start + pinned;
+}
+
+static void finish_directly(CUresult queued, CUstream stream, cuda_outcome *outcome, const char *doing) {
+  if (cuda_check(outcome, queued, doing))
+    cuda_check(outcome, cuda_driver.cuStreamSynchronize(stream), "finish earlier work");
+}
+
 void cuda_upload(cuda_staging *staging, CUstream stream, CUdeviceptr to, const char *from, size_t bytes,
                  cuda_outcome *outcome) {
+  if (goes_directly(from, bytes)) {
+    finish_directly(cuda_driver.cuMemcpyHtoDAsync_v2(to, from, bytes, stream), stream, outcome, "upload");
+    return;
+  }
   if (!prepare(staging, outcome)) return;
   for (size_t done = 0; done < bytes;) {
     if (staging->used == HALF_BYTES && !change_halves(staging, stream, outcome)) return;
@@ -43,6 +65,10 @@ void cuda_upload(cuda_staging *staging, CUstream stream, CUdeviceptr to, const c
 /* Pending uploads need no care here: the stream reads their bytes before it writes over them. */
 void cuda_download(cuda_staging *staging, CUstream stream, char *to, CUdeviceptr from, size_t bytes,
                    cuda_outcome *outcome) {
+  if (goes_directly(to, bytes)) {
+    finish_directly(cuda_driver.cuMemcpyDtoHAsync_v2(to, from, bytes, stream), stream, outcome, "download");
+    return;
+  }
   if (!prepare(staging, outcome)) return;
   for (size_t asked = 0; asked < bytes + HALF_BYTES; asked += HALF_BYTES) {
     if (asked < bytes) {

@@ -1,5 +1,6 @@
-/* Transfers between the host and a GPU. They pass through pinned memory, so that an upload can return while the GPU is
-   still busy and yet be done with the caller's bytes. The GPU's context must be current. */
+/* Transfers between the host and a GPU. Unless the host's memory is pinned, they pass through some that is, so that an
+   upload can return while the GPU is still busy and yet be done with the caller's bytes. The GPU's context must be
+   current. */
 #ifndef KERF_CUDA_STAGING_H
 #define KERF_CUDA_STAGING_H
 

@@ -108,13 +108,29 @@ bool kerf_cancel(kerf_context *context) {
                      found == KERF_CANCELLING);
 }
 
-static kerf_status set_stream(kerf_context *context, const char *name, void *stream) {
+static kerf_status find_gpu(kerf_context *context, const char *name, kerf_device **device) {
   int which;
-  kerf_device *device;
   TRY(api_read_device(context, name, &which));
-  TRY(context_device(context, which, &device));
-  if (!device->use_stream) return fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
+  TRY(context_device(context, which, device));
+  return (*device)->use_stream ? KERF_OK : fail(context, "the CPU has no streams; name a GPU, such as \"cuda:0\"");
+}
+
+static kerf_status set_stream(kerf_context *context, const char *name, void *stream) {
+  kerf_device *device;
+  TRY(find_gpu(context, name, &device));
   return device->use_stream(device, stream, &context->error);
+}
+
+static kerf_status get_stream(kerf_context *context, const char *name, void **stream) {
+  kerf_device *device;
+  TRY(find_gpu(context, name, &device));
+  *stream = device->stream(device);
+  return KERF_OK;
+}
+
+kerf_status kerf_get_stream(kerf_context *context, const char *device, void **stream) {
+  visit v;
+  return stream ? API_VISIT(v, context, "kerf_get_stream", get_stream(context, device, stream)) : api_refuse_null();
 }
 
 kerf_status kerf_set_stream(kerf_context *context, const char *device, void *stream) {

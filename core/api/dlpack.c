@@ -46,8 +46,11 @@ typedef struct export {
 }
 export;
 
+/* The consumer may have queued work on the memory, on a stream that kerf does not know. */
 static void close_export(export *e) {
   kerf_context *context = e->context;
+  kerf_device *device = e->storage->context->device[e->storage->device];
+  if (device->wait_for_all_streams) device->wait_for_all_streams(device);
   e->storage->exports--;
   storage_drop(e->storage);
   context_release(context, e, sizeof *e);
@@ -169,6 +172,8 @@ static void release_versioned(void *user) {
   if (managed->deleter) managed->deleter(managed);
 }
 
+/* dlpack.h wants the deleter called on a tensor of another major version. That is left to the caller, as after any
+   failure: one who expects to do it would otherwise free it twice. */
 static kerf_status import_versioned(kerf_context *context, dl_versioned *managed, kerf_tensor **result) {
   if (managed->major != DL_MAJOR)
     return context_fail(context, KERF_UNSUPPORTED, "kerf knows DLPack 1, not %u.%u", managed->major, managed->minor);

@@ -97,6 +97,8 @@ KERF_API kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements
 KERF_API bool kerf_cancel(kerf_context *context);
 /* Queues later work for `device`, such as "cuda:0", on a CUstream or cudaStream_t. Keep it alive while it is set. */
 KERF_API kerf_status kerf_set_stream(kerf_context *context, const char *device, void *stream);
+/* The stream that work for `device` is queued on: kerf's own, which lasts as long as the context, or the one set. */
+KERF_API kerf_status kerf_get_stream(kerf_context *context, const char *device, void **stream);
 /* Waits for the work queued on GPUs. */
 KERF_API kerf_status kerf_synchronize(kerf_context *context);
 /* Bytes of tensors on all devices, and of bookkeeping. Borrowed memory does not count. */
@@ -172,9 +174,10 @@ KERF_API kerf_tensor *kerf_view_field(kerf_context *context, const kerf_tensor *
 struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
-/* The consumer calls the deleter. Until then, borrowed memory can't be revoked or moved. */
+/* The consumer calls the deleter. Until then, borrowed memory can't be revoked or moved. For a tensor on a GPU, the
+   deleter waits for the work of every stream. */
 KERF_API struct DLManagedTensorVersioned *kerf_to_dlpack(kerf_context *context, const kerf_tensor *tensor);
-/* kerf calls the deleter, unless this fails. */
+/* kerf calls the deleter, unless this fails. Then the caller must, even if the major version was not 1. */
 KERF_API kerf_tensor *kerf_from_dlpack(kerf_context *context, struct DLManagedTensorVersioned *managed);
 /* The same for DLPack before 1.0, which has no read-only tensors. */
 KERF_API struct DLManagedTensor *kerf_to_dlpack_legacy(kerf_context *context, const kerf_tensor *tensor);

@@ -368,6 +368,9 @@ struct kerf_device {
   /* Both are done with the host's memory when they return. */
   kerf_status (*upload)(kerf_device *device, void *to, const void *host, int64_t bytes, kerf_error *error);
   kerf_status (*download)(kerf_device *device, void *host, const void *from, int64_t bytes, kerf_error *error);
+  /* NULL on the CPU. Between these, runs and transfers are spared making the device current. They nest. */
+  kerf_status (*enter)(kerf_device *device, kerf_error *error);
+  void (*leave)(kerf_device *device);
   /* Fills in a kernel whose `plan` is set. The plan and `memory` outlive it. */
   kerf_status (*prepare)(kerf_device *device, kerf_kernel *kernel, struct arena *memory, kerf_error *error);
   /* May stop early once the services are cancelled. The caller sees to the status for that. */
@@ -377,6 +380,8 @@ struct kerf_device {
   /* NULL without streams. Later work queues on the host's CUstream, after all earlier work. */
   kerf_status (*use_stream)(kerf_device *device, void *stream, kerf_error *error);
   void *(*stream)(const kerf_device *device);
+  /* Waits for other libraries' work too. Any thread may call it. */
+  void (*wait_for_all_streams)(kerf_device *device);
   kerf_status (*synchronize)(kerf_device *device, kerf_error *error);
   void (*trim)(kerf_device *device); /* gives cached buffers back */
   /* The context is gone, though tensors may remain: stop threads, and cache nothing more. Later runs are serial. */
@@ -388,8 +393,10 @@ kerf_status cpu_open(const kerf_services *services, kerf_device **device, kerf_e
 /* The processors that this process may use. */
 int cpu_default_threads(void);
 
-/* Both fail with KERF_UNSUPPORTED and say what is missing: the kernels (built without nvcc), the driver or a GPU. */
+/* These fail with KERF_UNSUPPORTED and say what is missing: the kernels (built without nvcc), the driver or a GPU. */
 kerf_status cuda_count(int *count, kerf_error *error);
+/* Loads the kernels, as the first cuda_open of a GPU would. */
+kerf_status cuda_start(int ordinal, kerf_error *error);
 kerf_status cuda_open(const kerf_services *services, int ordinal, kerf_device **device, kerf_error *error);
 
 #ifdef __cplusplus

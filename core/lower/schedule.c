@@ -191,18 +191,18 @@ kerf_status schedule_run(const schedule *s, execution *e, char *const *address, 
   }
   kerf_device *device = s->backend;
   const kerf_frame frame = {e->buffer, e->scalar, memory + s->workspace_offset};
-  for (int64_t i = 0; i < s->commands.count; i++) {
+  if (device->enter) TRY(device->enter(device, &e->context->error));
+  kerf_status status = KERF_OK;
+  for (int64_t i = 0; i < s->commands.count && status == KERF_OK; i++) {
     const command *next = (const command *)s->commands.item + i;
-    kerf_status status =
-        next->action ? next->action(e, next->job) : device->run(device, &next->kernel, &frame, &e->context->error);
+    status = next->action ? next->action(e, next->job) : device->run(device, &next->kernel, &frame, &e->context->error);
     i += e->skips;
     e->skips = false;
     if (status == KERF_OK) status = context_check_cancelled(e->context);
-    if (status == KERF_OK) continue;
-    *failed = next;
-    return status;
+    if (status != KERF_OK) *failed = next;
   }
-  return KERF_OK;
+  if (device->leave) device->leave(device);
+  return status;
 }
 
 kerf_status execution_read(const execution *e, void *to, const void *from, int64_t bytes) {

@@ -20,23 +20,6 @@ static kerf_status run_state_read(execution *e, const void *job) {
   return KERF_OK;
 }
 
-/* For a device without the kernel: the CPU draws, and the values are sent over. */
-static kerf_status run_on_host(execution *e, const void *job) {
-  kerf_context *context = e->context;
-  kerf_device *cpu = context->device[DEVICE_CPU], *device = context->device[e->device];
-  kerf_plan plan = {KERF_PLAN_RANDOM, .random = *(const kerf_random_plan *)job};
-  char *to = e->buffer[plan.random.to.slot] + plan.random.to.offset;
-  plan.random.to = (kerf_access){.dtype = plan.random.to.dtype};
-  kerf_kernel kernel = {&plan};
-  TRY(cpu->prepare(cpu, &kernel, &context->work, &context->error));
-  storage *drawn;
-  TRY(storage_create(context, DEVICE_CPU, plan.random.count * dtype_width(plan.random.to.dtype), &drawn));
-  kerf_status status = cpu->run(cpu, &kernel, &(kerf_frame){&drawn->data, e->scalar}, &context->error);
-  if (status == KERF_OK) status = device->upload(device, to, drawn->data, drawn->bytes, &context->error);
-  storage_drop(drawn);
-  return status;
-}
-
 static void write_random(lowering *l, const void *job, const place *to) {
   if (l->status) return;
   if (!layout_is_contiguous(&to->layout)) {
@@ -46,12 +29,7 @@ static void write_random(lowering *l, const void *job, const place *to) {
   kerf_plan plan = {KERF_PLAN_RANDOM, .random = *(const kerf_random_plan *)job};
   nest_access(&plan.random.to, to);
   lower_writes(l, to, 0);
-  if (l->context->device[l->schedule->device]->plan_kinds >> KERF_PLAN_RANDOM & 1) {
-    lower_plan(l, &plan);
-  } else {
-    l->schedule->work += (double)plan.random.count;
-    lower_action(l, run_on_host, &plan.random, sizeof plan.random);
-  }
+  lower_plan(l, &plan);
 }
 
 static lazy *lower_random(lowering *l, const call *c, kerf_random_plan plan, spec shape) {

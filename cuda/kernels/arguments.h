@@ -3,7 +3,7 @@
 #ifndef KERF_CUDA_KERNELS_ARGUMENTS_H
 #define KERF_CUDA_KERNELS_ARGUMENTS_H
 
-#include "kerf_device.h"
+#include "kerf.h"
 
 #ifdef __CUDACC__
 #define HOST_AND_DEVICE static inline __host__ __device__
@@ -99,11 +99,11 @@ typedef struct claim_arguments {
 
 /* The grid goes round the pieces several times, so that the whole is swept once, roughly in order. `first_block` counts
    within a round. */
-enum { MAX_PIECES = 96 };
+enum { MAX_PIECES = 96, PIECE_RANK = 3 };
 
 typedef struct piece_entry {
   uint64_t address;
-  int32_t stride[KERF_PIECE_RANK]; /* innermost first */
+  int32_t stride[PIECE_RANK]; /* innermost first */
   uint32_t position, bytes, first_block, multiplier;
   uint8_t shift, kind;
 } piece_entry;
@@ -111,10 +111,10 @@ typedef struct piece_entry {
 typedef struct pieces_arguments {
   uint32_t count, joins, points, rank, round_blocks;
   divisor by_round_blocks;
-  uint32_t size[KERF_PIECE_RANK];
-  divisor by_size[KERF_PIECE_RANK];
+  uint32_t size[PIECE_RANK];
+  divisor by_size[PIECE_RANK];
   uint64_t whole;
-  int64_t whole_stride[KERF_PIECE_RANK];
+  int64_t whole_stride[PIECE_RANK];
   piece_entry piece[MAX_PIECES];
 } pieces_arguments;
 

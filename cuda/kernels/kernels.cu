@@ -1,7 +1,11 @@
 /* Every kernel, in one module. */
+#include "grid.cuh"
 #include "interleave.cuh"
-#include "reduce.cuh"
+#include "matmul.cuh"
+#include "random.cuh"
 #include "runs.cuh"
+#include "scan.cuh"
+#include "sort.cuh"
 #include "transpose.cuh"
 
 #define KERNEL(name, argument_type, resident, ...)                                  \

@@ -4,8 +4,9 @@
 
 #include <stdint.h>
 
+#include <type_traits>
+
 #define DEVICE static __device__ __forceinline__
-#define DEVICE_CALLED static __device__ __noinline__
 #define DEVICE_METHOD __device__ __forceinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
@@ -17,6 +18,28 @@
       name(const __grid_constant__ argument_type arguments) {           \
     __VA_ARGS__(arguments);                                             \
   }
+
+/* Code that makes %operand2 from `a` and `b`, which are %operand0 and %operand1. See cuda/ptx.c for its use. */
+#define LIBRARY_FUNCTION(name, bits, ...)                          \
+  extern "C" __device__ void name() {                              \
+    bits a = read_operand<0>(bits()), b = read_operand<1>(bits()); \
+    write_result(__VA_ARGS__);                                     \
+  }
+
+template <int Number>
+DEVICE uint32_t read_operand(uint32_t bits) {
+  asm("mov.b32 %0, %%operand%1;" : "=r"(bits) : "n"(Number));
+  return bits;
+}
+
+template <int Number>
+DEVICE uint64_t read_operand(uint64_t bits) {
+  asm("mov.b64 %0, %%operand%1;" : "=l"(bits) : "n"(Number));
+  return bits;
+}
+
+DEVICE void write_result(uint32_t bits) { asm volatile("mov.b32 %%operand2, %0;" ::"r"(bits)); }
+DEVICE void write_result(uint64_t bits) { asm volatile("mov.b64 %%operand2, %0;" ::"l"(bits)); }
 
 extern __shared__ uint4 shared_memory[];
 
@@ -46,12 +69,19 @@ DEVICE void store_shared(uint32_t offset, T value) {
   *reinterpret_cast<T *>(reinterpret_cast<char *>(shared_memory) + offset) = value;
 }
 
+/* Several threads may store to one word this way. Unlike an exchange, it does not read what was there. */
 DEVICE void atomic_store(uint64_t address, uint64_t value) {
-  atomicExch(static_cast<unsigned long long *>(__cvta_global_to_generic(address)), value);
+  *static_cast<volatile uint64_t *>(__cvta_global_to_generic(address)) = value;
 }
 
 DEVICE void atomic_raise(uint64_t address, uint64_t value) {
   atomicMax(static_cast<unsigned long long *>(__cvta_global_to_generic(address)), value);
+}
+
+template <class Word>
+DEVICE void atomic_add(uint64_t address, Word value) {
+  using Native = std::conditional_t<sizeof(Word) == 8, unsigned long long, unsigned>;
+  atomicAdd(static_cast<Native *>(__cvta_global_to_generic(address)), (Native)value);
 }
 
 /* Each of the four low digits of `selector`, in hexadecimal, picks one of the eight bytes of `low` and `high`. */

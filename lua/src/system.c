@@ -43,7 +43,7 @@ static int new_canceller(lua_State *L) {
 
 static int is_available(lua_State *L) {
   kerf_error error;
-  bool found = cuda_count(&(int){0}, &error) == KERF_OK;
+  bool found = cuda_start(0, &error) == KERF_OK;
   lua_pushboolean(L, found);
   if (!found) lua_pushstring(L, error.text);
   return found ? 1 : 2;
@@ -61,11 +61,18 @@ static int synchronize(lua_State *L) {
   return 0;
 }
 
+static int trim(lua_State *L) {
+  kerf_device *const *device = binding_state(L)->context->device;
+  for (int i = DEVICE_CUDA; i < MAX_DEVICES; i++)
+    if (device[i]) device[i]->trim(device[i]);
+  return 0;
+}
+
 void binding_open_system(lua_State *L) {
   static const luaL_Reg FUNCTIONS[] = {
       {"threads", threads}, {"memory", memory}, {"clock", clock_seconds}, {"canceller", new_canceller}, {0}};
   static const luaL_Reg CUDA[] = {
-      {"available", is_available}, {"count", count_gpus}, {"synchronize", synchronize}, {0}};
+      {"available", is_available}, {"count", count_gpus}, {"synchronize", synchronize}, {"trim", trim}, {0}};
   binding_add_functions(L, FUNCTIONS);
   lua_newtable(L);
   binding_add_functions(L, CUDA);

@@ -5,7 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "driver.h"
+#include "blocks.h"
+#include "staging.h"
 #include "twins.h"
 
 static char *allocate(int64_t bytes) {
@@ -45,6 +46,38 @@ static void transfers_are_done_with_the_hosts_memory(void **state) {
   gpu->release(gpu, memory, BYTES);
   free(wanted);
   free(passing);
+}
+
+/* Staging would have pinned memory of its own, and cut the transfer into several. */
+static void pinned_memory_is_not_staged(void **state) {
+  (void)state;
+  enum { BYTES = 5 << 20 };
+  char *memory = allocate(BYTES), *pinned;
+  cuda_staging staging = {0};
+  cuda_outcome outcome = {0};
+  assert_true(cuda_enter(cuda_find_gpu(0, &outcome), &outcome));
+  assert_int_equal(cuda_driver.cuMemHostAlloc((void **)&pinned, BYTES + 1, 0), CUDA_SUCCESS);
+  cuda_upload(&staging, gpu->stream(gpu), (uintptr_t)memory, memset(pinned + 1, 7, BYTES), BYTES, &outcome);
+  cuda_download(&staging, gpu->stream(gpu), memset(pinned, 0, BYTES + 1), (uintptr_t)memory, BYTES, &outcome);
+  assert_int_equal(outcome.status, KERF_OK);
+  assert_null(staging.memory);
+  assert_true(pinned[0] == 7 && pinned[BYTES - 1] == 7 && pinned[BYTES] == 0);
+  cuda_driver.cuMemFreeHost(pinned);
+  cuda_leave();
+  gpu->release(gpu, memory, BYTES);
+}
+
+static void growing_blocks_are_not_all_kept(void **state) {
+  (void)state;
+  cuda_memory memory;
+  cuda_memory_open(&memory, cuda_find_gpu(0, &(cuda_outcome){0}), &(kerf_allocator){0});
+  for (int64_t bytes = 65 << 20; bytes < 500 << 20; bytes += bytes / 7) {
+    CUdeviceptr address = cuda_allocate(&memory, bytes, &(cuda_outcome){0});
+    assert_true(address != 0);
+    cuda_release(&memory, address, bytes);
+    assert_true(memory.kept <= 9 * bytes / 4);
+  }
+  cuda_memory_close(&memory);
 }
 
 /* Row r of a matrix of words holds r * COLUMNS + 0, 1, 2..., and its rows span more than 4 GiB. */
@@ -142,6 +175,8 @@ static void a_forked_child_gets_an_error(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(transfers_are_done_with_the_hosts_memory),
+      cmocka_unit_test(pinned_memory_is_not_staged),
+      cmocka_unit_test(growing_blocks_are_not_all_kept),
       cmocka_unit_test(rows_may_lie_gigabytes_apart),
       cmocka_unit_test(work_keeps_its_order_across_a_hosts_streams),
       cmocka_unit_test(another_thread_may_release_what_is_still_in_use),

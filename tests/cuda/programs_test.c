@@ -14,10 +14,8 @@ static void check_map(test_program *p) {
   twins_assert_equal(&on_gpu, &p->all);
 }
 
-/* An unused f64 makes the program run in lanes of 64 bits. */
-static void check_op(kerf_opcode opcode, kerf_dtype source, kerf_dtype result, bool is_wide) {
+static void check_op(kerf_opcode opcode, kerf_dtype source, kerf_dtype result) {
   test_program p = {.nest = {1, {twins_trials(1200) + 2}}};
-  if (is_wide) test_program_scalar(&p, KERF_F64, 0);
   int a = test_program_load(&p, source, LAYOUT_DENSE, true), b = test_program_load(&p, source, LAYOUT_DENSE, true);
   int first = opcode == KERF_OP_WHERE ? test_program_load(&p, KERF_BOOL, LAYOUT_DENSE, true) : a;
   test_program_store(&p, test_program_apply(&p, opcode, result, first, b, a), add_output(&p, &p.nest, result));
@@ -27,17 +25,15 @@ static void check_op(kerf_opcode opcode, kerf_dtype source, kerf_dtype result, b
 static void every_op_and_cast_in_every_dtype(void **state) {
   (void)state;
   draw_seed(10);
-  for (int is_wide = 0; is_wide < 2; is_wide++) {
-    for (kerf_dtype source = KERF_BOOL; source <= KERF_F64; source++) {
-      check_op(KERF_OP_WHERE, source, source, is_wide);
-      for (kerf_opcode opcode = KERF_OP_WHERE + 1; opcode < KERF_OPCODES; opcode++) {
-        int result = elementwise_result(opcode, source);
-        if (result >= 0) check_op(opcode, source, (kerf_dtype)result, is_wide);
-      }
-      for (kerf_dtype to = KERF_BOOL; to <= KERF_F64; to++) {
-        check_op(KERF_OP_CAST, source, to, is_wide);
-        if (dtype_is_integer(to)) check_op(KERF_OP_WRAP, source, to, is_wide);
-      }
+  for (kerf_dtype source = KERF_BOOL; source <= KERF_F64; source++) {
+    check_op(KERF_OP_WHERE, source, source);
+    for (kerf_opcode opcode = KERF_OP_WHERE + 1; opcode < KERF_OPCODES; opcode++) {
+      int result = elementwise_result(opcode, source);
+      if (result >= 0) check_op(opcode, source, (kerf_dtype)result);
+    }
+    for (kerf_dtype to = KERF_BOOL; to <= KERF_F64; to++) {
+      check_op(KERF_OP_CAST, source, to);
+      if (dtype_is_integer(to)) check_op(KERF_OP_WRAP, source, to);
     }
   }
 }

@@ -24,13 +24,13 @@ test-cuda: cuda-test-build
 needs-nvcc:
 	@test $(CUDA) = 1 || ! echo 'this target needs the CUDA kernels: put nvcc on the PATH, and leave CUDA unset' >&2
 
-ON_PTX := LD_LIBRARY_PATH='$(abspath $(BUILD))/test-driver/ptx'
+ON_PTX := LD_LIBRARY_PATH='$(abspath $(BUILD))/test-driver' KERF_TEST_PTX='$(abspath $(CUDA_KERNELS)).ptx'
 CONFORMANCE := $(wildcard ../shared/conformance/run.lua)
 
-check-cuda: needs-nvcc cuda-test-build gpu-bundle $(BUILD)/test-driver/ptx/libcuda.so.1
+check-cuda: needs-nvcc cuda-test-build gpu-bundle
 	$(NVCC) -Icuda -c tests/driver/declarations.c -o $(BUILD)/tests/driver/declarations.o
-	KERF_TEST_DRIVER=$(BUILD)/test-driver/ptx $(BUSTED) --pattern='_spec' --pattern='_check' tests/driver tests/cuda
-	$(ON_PTX) $(GPU_BUNDLE)/run --rehearse
+	KERF_TEST_ON_PTX=1 $(BUSTED) --pattern='_spec' --pattern='_check' tests/driver tests/cuda
+	LD_LIBRARY_PATH='$(abspath $(BUILD))/test-driver' $(GPU_BUNDLE)/run --rehearse
 	$(if $(CONFORMANCE),$(ON_PTX) $(LUA_ENV) $(LUA) $(CONFORMANCE) --device cuda \
 	  tf_split xla_slice numpy_index numpy_chain einops numpy_math)
 
@@ -39,12 +39,13 @@ $(BUILD)/tests/cuda/gpu/lua: tests/cuda/gpu/lua.c
 	$(COMPILE) $(LUA_CFLAGS) $(LDFLAGS) $< -Wl,-E,--whole-archive -l:lib$(LUA).a -Wl,--no-whole-archive $(KERF_LIBS) -o $@
 
 # A folder that runs on another machine, which needs only NVIDIA's driver and a C library no older than this one's.
-gpu-bundle: needs-nvcc all $(BUILD)/tests/cuda/gpu/lua $(BUILD)/tests/driver/planted $(CUDA_TESTS)
+gpu-bundle: needs-nvcc all library $(BUILD)/tests/cuda/gpu/lua $(BUILD)/tests/driver/planted $(CUDA_TESTS)
 	rm -rf $(GPU_BUNDLE) && mkdir -p $(addprefix $(GPU_BUNDLE)/,bin lib/kerf)
 	cp $(filter $(BUILD)/%,$^) $(GPU_BUNDLE)/bin
 	cp $(MODULE) $(GPU_BUNDLE)/lib/kerf
 	cp "$$(ldd $(firstword $(CUDA_TESTS)) | grep -o '/[^ ]*libcmocka[^ ]*')" $(GPU_BUNDLE)/lib
-	cp -R --parents lua/kerf tests/cuda tests/driver/mistakes.lua tests/support $(GPU_BUNDLE)
+	cp -L $(LIBRARY).so $(GPU_BUNDLE)/lib/libkerf.so
+	cp -R --parents lua/kerf tests/cuda tests/embed/dlpack.py tests/driver/mistakes.lua tests/support $(GPU_BUNDLE)
 	cp tests/cuda/gpu/run $(GPU_BUNDLE)
 
 gpu-check: gpu-bundle

@@ -20,8 +20,22 @@ end
 local function prints(wanted, script, settings) assert.equal(wanted, (run(script, settings))) end
 local function launches(wanted, script) assert.equal(wanted, select(2, run(script .. " kerf.cuda.synchronize()"))) end
 
+local function kinds_of(events, count)
+  local kinds = {}
+  for i = 1, count or #events do kinds[i] = events[i].kind end
+  return table.concat(kinds, " ")
+end
+
+-- The bytes that the driver had given out at each of a script's waits.
+local function bytes_held(script)
+  local result, held = emulated.lua("-e " .. shell.quote(PRELUDE .. script)), {}
+  assert(result.ok, result.output)
+  for _, event in ipairs(result.events) do held[#held + 1] = event.used end
+  return held
+end
+
 describe("CUDA #cuda", function()
-  it("get the CPU's draws, in a pipeline too", function()
+  it("gets the CPU's draws, in a pipeline too", function()
     local output = run [[
       local g, twin, x = kerf.random(1), kerf.random(1), numbers { 70, 3 }
       local function body(from, t) return t:take(from:permutation(#t)) + from:normal({ #t, 3 }, "f32") end
@@ -42,6 +56,14 @@ describe("CUDA #cuda", function()
     local folder <close> = shell.folder()
     shell.write(folder.path .. "/libcuda.so.1", "")
     assert.matches("^0\tfalse\tno NVIDIA driver was found .*\t6.0$", (run(script, "LD_LIBRARY_PATH=" .. folder.path)))
+  end)
+
+  it("is not available where its kernels can't load, and says why", function()
+    local script = [[print(kerf.cuda.available())
+      print(numbers { 3 }:to(kerf.cuda.available() and "cuda" or "cpu"):sum())]]
+    local refusal = "^false\tkerf's kernels do not load on this sm_75 GPU: .* they need %s.*\n6.0$"
+    assert.matches(refusal:format "sm_75 or later", (run(script, "KERF_TEST_OLD_GPU=1")))
+    assert.matches(refusal:format "the driver's PTX compiler", (run(script, "CUDA_DISABLE_PTX_JIT=1")))
   end)
 
   it("moves views between the CPU and several GPUs", function()
@@ -84,6 +106,25 @@ describe("CUDA #cuda", function()
       print(refusal(function() x:put(kerf.tensor { 1, 4 }:to "cuda", 0) end), x:sum())]])
   end)
 
+  it("checks many indices without downloading them", function()
+    local setup = PRELUDE .. "X, I = numbers { 9 }:to 'cuda', (kerf.range(1, 5000) % 9 + 1):to 'cuda'"
+    local bytes = 0
+    for _, event in ipairs(emulated.measure(setup, "X:put(I, X:take(I))").events) do
+      bytes = bytes + (event.kind == "download" and event.bytes or 0)
+    end
+    assert(bytes <= 32, bytes)
+    prints("take: index -10 is out of range for axis 1 of f32[9] (size 9)", setup:sub(#PRELUDE + 1) .. [[
+      I:set(4321, -10)
+      print(refusal(function() return X:take(I) end))]])
+  end)
+
+  it("enters its context once for a call of several steps", function()
+    local setup = PRELUDE .. "X = numbers { 9, 9 }:to 'cuda' Y = X:std(2)"
+    local result = emulated.measure(setup, "X:std(2, { out = Y })")
+    assert.equal("launch launch", kinds_of(result.events))
+    assert.equal(4, result.calls)
+  end)
+
   it("launches nothing for views or for empty tensors", function()
     launches("", [[
       local x = numbers { 8, 6 }:to "cuda"
@@ -93,11 +134,24 @@ describe("CUDA #cuda", function()
   end)
 
   it("runs a fused chain as one launch, and a chain with its reduction too", function()
-    launches("map_32 reduce_32", [[
+    launches("map reduce", [[
       local x = numbers { 2, 9, 9, 3 }:cast "u8":to "cuda"
       local function scaled(t) return (t[":, 2:8, 2:8"]:cast "f32" / 255 - { 0.4, 0.5, 0.6 }):permute { 1, 4, 2, 3 } end
       kerf.pipeline({ x:spec() }, scaled)(x)
       kerf.pipeline({ x:spec() }, function(t) return scaled(t):abs():max(4) end)(x)]])
+  end)
+
+  it("compiles a kernel once for all sizes, addresses and numbers", function()
+    local work = "for _, rows in ipairs { %s } do local x = numbers { rows, 64 }:to 'cuda'; (x * rows):sum(2) end"
+    local events = emulated.measure(PRELUDE .. work:format "8", work:format "9, 20, 33").events
+    assert.equal("upload launch launch", kinds_of(events, 3))
+    assert.not_matches("compile", kinds_of(events))
+  end)
+
+  it("makes few driver calls for a split into 256 pieces, once its blocks can be reused", function()
+    local split = "for _, piece in ipairs(X:split(256, 2, { copy = true })) do piece:free() end"
+    local calls = emulated.measure(PRELUDE .. "X = numbers { 8, 4096 }:to 'cuda' " .. split, split).calls
+    assert(calls <= 20, calls)
   end)
 
   it("splits into 70,000 pieces, and joins them", function()
@@ -123,16 +177,24 @@ describe("CUDA #cuda", function()
   end)
 
   it("gives all memory back when the state closes", function()
-    local folder <close> = shell.folder()
-    run([[
+    local held = bytes_held [[
       X = numbers { 300, 300 }:to "cuda"
       P = kerf.pipeline({ X:spec() }, function(x) return (x - x:mean(1)) * numbers { 300 } end)
-      Y = P(X)]], "KERF_TEST_LOG=" .. folder.path .. "/log")
-    assert.matches("close used=0\n$", shell.read(folder.path .. "/log"))
+      Y = P(X)]]
+    assert.equal(0, held[#held])
+  end)
+
+  it("keeps freed memory until it is trimmed", function()
+    local held = bytes_held [[
+      X = kerf.zeros({ 4096 }, "u8", { device = "cuda" })
+      X:clone():free()
+      kerf.cuda.synchronize()
+      kerf.cuda.trim()]]
+    assert.same({ 8192, 4096 }, { held[1], held[2] })
   end)
 
   it("agrees with the CPU on random pipelines", function()
-    assert.equal("The GPU agrees.", emulated.lua("tests/cuda/random_pipelines.lua 1000").output)
+    assert.equal("The GPU agrees.", emulated.lua("tests/cuda/random_pipelines.lua 1000", "KERF_CUDA_CACHE=0").output)
   end)
 
   it("works on tensors that are too large for one launch", function()

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "driver.h"
+
 static kerf_services services = {.threads = 1};
 kerf_device *gpu;
 kerf_error gpu_error;
@@ -10,9 +12,16 @@ void twins_must(kerf_status status) {
   if (status != KERF_OK) fail_msg("%s", gpu_error.text);
 }
 
+/* Without the cache, each buffer is an allocation of its exact size that nothing has written. */
 int twins_open(void **state) {
   (void)state;
+  setenv("KERF_CUDA_CACHE", "0", false);
   twins_must(cuda_open(&services, 0, &gpu, &gpu_error));
+  /* A real GPU is made to look small too, so that small tensors reach the loops and the cuts that large ones do. */
+  cuda_gpu *described = (cuda_gpu *)cuda_find_gpu(0, &(cuda_outcome){0});
+  const char *grid = getenv("KERF_TEST_GRID");
+  described->multiprocessors = 1;
+  if (grid) described->grid_limit = (int)strtol(grid, NULL, 10);
   return 0;
 }
 

@@ -1,5 +1,6 @@
 /* The test driver's entry points, with the real driver's limits and error codes. */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,13 +17,16 @@ const char kerf_test_driver[] = "emulated";
 enum { MAX_GPUS = 8, CONTEXT_DEPTH = 16, ARGUMENT_LIMIT = 4096, GRID_YZ_LIMIT = 65535 };
 static const uint32_t FAT_BINARY_MAGIC = 0xba55ed50;
 
-struct CUmemPoolHandle_st {
+/* Without `code`, its kernels are those that were compiled from source. */
+struct CUmod_st {
   CUcontext context;
+  ptx_module *code;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t owner;
 static int gpu_count;
+static long long calls;
 static struct CUctx_st contexts[MAX_GPUS];
 static _Thread_local CUcontext context_stack[CONTEXT_DEPTH];
 static _Thread_local int context_depth;
@@ -53,6 +57,7 @@ static void unlock(pthread_mutex_t **held) { pthread_mutex_unlock(*held); }
 #define ENTER(check)                                              \
   __attribute__((cleanup(unlock))) pthread_mutex_t *held = &lock; \
   pthread_mutex_lock(held);                                       \
+  calls++;                                                        \
   CUresult refusal = (check);                                     \
   if (refusal != CUDA_SUCCESS) return refusal
 
@@ -70,6 +75,7 @@ CUresult cuGetErrorString(CUresult result, const char **text) {
     case CUDA_ERROR_OUT_OF_MEMORY: *text = "out of memory"; break;
     case CUDA_ERROR_ILLEGAL_ADDRESS: *text = "illegal address"; break;
     case CUDA_ERROR_MISALIGNED_ADDRESS: *text = "misaligned address"; break;
+    case CUDA_ERROR_NO_BINARY_FOR_GPU: *text = "no kernel image is available"; break;
     default: *text = "refused by the test driver";
   }
   return CUDA_SUCCESS;
@@ -93,8 +99,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: *value = (int)grid_limit(); break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = 7; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = 5; break;
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: *value = 1; break;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 1; break;
     default: return complain(CUDA_ERROR_INVALID_VALUE, "attribute %d is not emulated", attribute);
   }
   return CUDA_SUCCESS;
@@ -121,21 +126,53 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context) {
   return CUDA_SUCCESS;
 }
 
-/* The kernels are compiled in, so a module is only its context. */
-CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+CUresult cuCtxSynchronize(void) {
   ENTER(check_context());
-  if ((uintptr_t)image % 8 != 0 || *(const uint32_t *)image != FAT_BINARY_MAGIC)
+  stream_wait_for_all(current());
+  return current()->fault;
+}
+
+static ptx_module *load_file(const char *path) {
+  char *text = NULL;
+  FILE *file = fopen(path, "re");
+  if (!file || getdelim(&text, &(size_t){0}, '\0', file) < 0 || fclose(file) != 0) abort();
+  ptx_module *code = ptx_load(text, 0);
+  free(text);
+  return code;
+}
+
+/* A fat binary stands for the kernels' source, or for the PTX in the file that KERF_TEST_PTX names. */
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values) {
+  ENTER(check_context());
+  (void)count, (void)options, (void)values;
+  bool is_text = *(const char *)image == '.';
+  const char *path = getenv("KERF_TEST_PTX");
+  if (!is_text && ((uintptr_t)image % 8 != 0 || *(const uint32_t *)image != FAT_BINARY_MAGIC))
     return complain(CUDA_ERROR_INVALID_IMAGE, "the image is not an aligned fat binary");
-  *module = (CUmodule)current();
+  if (!is_text && setting("KERF_TEST_OLD_GPU", 0)) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  if (is_text && setting("CUDA_DISABLE_PTX_JIT", 0)) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+  struct CUmod_st made = {current(), is_text ? ptx_load(image, log_module(image)) : path ? load_file(path) : NULL};
+  if ((is_text || path) && !made.code) return CUDA_ERROR_INVALID_PTX;
+  if (!(*module = malloc(sizeof made))) abort();
+  **module = made;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  ENTER(check_context());
+  if (module->context != current() || stream_has_launch_from(module->code))
+    return complain(CUDA_ERROR_INVALID_VALUE, "the module is of another context, or one of its kernels is queued");
+  if (module->code) ptx_unload(module->code);
+  free(module);
   return CUDA_SUCCESS;
 }
 
 /* A function belongs to one context, whose number is kept in the handle's low bits. */
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
   ENTER(check_context());
-  const emulated_kernel *kernel = launch_find_kernel(name);
+  const emulated_kernel *kernel = module->code ? ptx_find_kernel(module->code, name) : launch_find_kernel(name);
   if (!kernel) return complain(CUDA_ERROR_NOT_FOUND, "there is no kernel %s", name);
-  *function = (CUfunction)((const char *)kernel + ((CUcontext)module - contexts));
+  *function = (CUfunction)((const char *)kernel + (module->context - contexts));
   return CUDA_SUCCESS;
 }
 
@@ -179,6 +216,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
   ENTER(check_stream(&stream));
   struct CUevent_st end = stream_mark(stream);
   stream_wait_on_host(&end);
+  log_line("synchronize calls=%lld used=%zu", calls, current()->used_bytes);
   return current()->fault;
 }
 
@@ -216,46 +254,33 @@ CUresult cuEventSynchronize(CUevent event) {
 
 /* ---- Memory ---- */
 
-CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
   ENTER(check_context());
-  if (properties->allocation_type != CU_MEM_ALLOCATION_TYPE_PINNED ||
-      properties->location_type != CU_MEM_LOCATION_TYPE_DEVICE || !is_gpu(properties->location))
-    return complain(CUDA_ERROR_INVALID_VALUE, "a pool must be of pinned memory on a GPU");
-  if (!(*pool = malloc(sizeof **pool))) return CUDA_ERROR_OUT_OF_MEMORY;
-  (*pool)->context = &contexts[properties->location];
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  ENTER(check_started());
-  log_line("close used=%zu", pool->context->used_bytes);
-  free(pool);
-  return CUDA_SUCCESS;
-}
-
-/* Pools keep nothing here, so that every use after a free is seen. */
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
-  ENTER(check_context());
-  return pool && value && attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) {
-  return cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
-}
-
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
-  ENTER(check_stream(&stream));
   if (bytes == 0) return complain(CUDA_ERROR_INVALID_VALUE, "allocation of no bytes");
-  CUresult result = memory_reserve(pool->context, bytes, address);
-  if (result == CUDA_SUCCESS) stream_enqueue(stream, (operation){.kind = ALLOCATE, .to = *address});
-  return result;
+  return memory_allocate(current(), bytes, address);
 }
 
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  ENTER(check_stream(&stream));
-  CUresult result = memory_unreserve(current(), address);
-  if (result == CUDA_SUCCESS) stream_enqueue(stream, (operation){.kind = FREE, .to = address});
-  return result;
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  ENTER(check_context());
+  return memory_free(current(), address);
+}
+
+/* It knows only pinned memory. Of any other, as of a pointer that CUDA does not know, the attributes are zero. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values, CUdeviceptr address) {
+  ENTER(check_context());
+  size_t bytes;
+  const void *memory;
+  memcpy(&memory, &address, sizeof memory);
+  const char *start = pinned_find(memory, &bytes);
+  for (unsigned i = 0; i < count; i++) {
+    switch (attributes[i]) {
+      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)values[i] = start ? CU_MEMORYTYPE_HOST : 0; break;
+      case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(CUdeviceptr *)values[i] = (uintptr_t)start; break;
+      case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)values[i] = bytes; break;
+      default: return complain(CUDA_ERROR_INVALID_VALUE, "attribute %d is not emulated", attributes[i]);
+    }
+  }
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {

@@ -12,11 +12,3 @@
 #define SPELLING(name) #name
 #define DRIVER_FUNCTION(name, parameters) _Static_assert(sizeof #name == sizeof SPELLING(name), #name " is renamed");
 #include "driver.def"
-
-#define SAME_PLACE(ours, theirs) \
-  _Static_assert(offsetof(driver_pool_properties, ours) == offsetof(CUmemPoolProps, theirs), #ours)
-SAME_PLACE(allocation_type, allocType);
-SAME_PLACE(handle_types, handleTypes);
-SAME_PLACE(location_type, location.type);
-SAME_PLACE(location, location.id);
-_Static_assert(sizeof(driver_pool_properties) == sizeof(CUmemPoolProps), "CUmemPoolProps");

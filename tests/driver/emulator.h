@@ -34,16 +34,15 @@ typedef struct actor {
 /* Prints and logs a mistake of the caller's, and returns `result`. */
 CUresult complain(CUresult result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Numbers a module from 1, and writes its text to the folder that KERF_TEST_MODULES names, if any. */
+int log_module(const char *text);
 /* The integer in an environment variable. */
 long long setting(const char *name, long long otherwise);
 
 /* ---- memory.c ---- */
 
-CUresult memory_reserve(CUcontext context, size_t bytes, CUdeviceptr *address);
-/* A free takes two steps, like an allocation: one as it is queued, and one when the stream reaches it. */
-CUresult memory_unreserve(CUcontext context, CUdeviceptr address);
-CUresult memory_commit(const actor *by, CUdeviceptr address);
-CUresult memory_discard(const actor *by, CUdeviceptr address);
+CUresult memory_allocate(CUcontext context, size_t bytes, CUdeviceptr *address);
+CUresult memory_free(CUcontext context, CUdeviceptr address);
 
 /* Stamps tell the blocks of all launches apart. A copy has no blocks, and passes NULL. */
 typedef struct block_stamps {
@@ -55,7 +54,8 @@ CUresult memory_access(const actor *by, const block_stamps *block, CUdeviceptr a
 
 void *pinned_allocate(size_t bytes);
 CUresult pinned_release(void *memory);
-CUresult pinned_check(const void *memory, size_t bytes);
+/* The pinned allocation that holds `memory`, or NULL. */
+const char *pinned_find(const void *memory, size_t *bytes);
 
 /* ---- launch.c ---- */
 
@@ -66,7 +66,20 @@ typedef struct launch {
 } launch;
 
 const emulated_kernel *launch_find_kernel(const char *name);
+emulated_function launch_find_function(const char *name, size_t length);
 CUresult launch_run(const actor *by, const launch *what);
+
+/* ---- ptx_parse.c ---- */
+
+typedef struct ptx_module ptx_module;
+
+/* Gives NULL and a complaint for text that it can't follow. */
+ptx_module *ptx_load(const char *text, int number);
+/* The number of the module that a kernel is from, or 0. */
+int ptx_module_number(const emulated_kernel *kernel);
+const emulated_kernel *ptx_find_kernel(const ptx_module *module, const char *name);
+bool ptx_has_kernel(const ptx_module *module, const emulated_kernel *kernel);
+void ptx_unload(ptx_module *module);
 
 /* ---- sectors.c ---- */
 
@@ -82,7 +95,7 @@ void sectors_end_block(sector_tally *tally);
 
 /* ---- stream.c ---- */
 
-typedef enum operation_kind { ALLOCATE, FREE, UPLOAD, DOWNLOAD, COPY, LAUNCH, WAIT } operation_kind;
+typedef enum operation_kind { UPLOAD, DOWNLOAD, COPY, LAUNCH, WAIT } operation_kind;
 
 struct CUevent_st {
   CUcontext context;
@@ -107,5 +120,7 @@ void stream_enqueue(CUstream stream, operation work);
 /* An event that follows all that is queued so far. */
 struct CUevent_st stream_mark(CUstream stream);
 void stream_wait_on_host(const struct CUevent_st *event);
+void stream_wait_for_all(CUcontext context);
+bool stream_has_launch_from(const ptx_module *module);
 
 #endif

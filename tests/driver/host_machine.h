@@ -1,25 +1,28 @@
 /* Takes the place of cuda/kernels/machine.cuh, so that a C++ compiler builds the kernels' source for the host. */
 #define KERF_CUDA_KERNELS_MACHINE_CUH
 
-#include <algorithm>
 #include <cstring>
 
 #include "base/scalar.h"
 #include "executor.h"
 
 #define DEVICE static inline
-#define DEVICE_CALLED static
 #define DEVICE_METHOD inline
 #define UNROLLED
 #define ROLLED
 
-#define ENTRY(name, argument_type, resident, ...)                                                               \
-  __attribute__((constructor)) static void name() {                                                             \
-    static const emulated_kernel kernel = {#name, sizeof(argument_type), BLOCK_THREADS, [](const void *given) { \
-                                             __VA_ARGS__(*static_cast<const argument_type *>(given));           \
-                                           }};                                                                  \
-    executor_register(&kernel);                                                                                 \
+#define ENTRY(name, argument_type, resident, ...)                                             \
+  __attribute__((constructor)) static void name() {                                           \
+    auto run = [](const emulated_kernel *, const void *given) {                               \
+      __VA_ARGS__(*static_cast<const argument_type *>(given));                                \
+    };                                                                                        \
+    static const emulated_kernel kernel = {#name, sizeof(argument_type), BLOCK_THREADS, run}; \
+    executor_register(&kernel);                                                               \
   }
+
+#define LIBRARY_FUNCTION(name, bits, ...) \
+  static const bool name =                \
+      (executor_register_function(#name, [](uint64_t a, uint64_t b) -> uint64_t { return __VA_ARGS__; }), true);
 
 DEVICE uint32_t thread_index() { return executor.thread; }
 DEVICE uint32_t thread_count() { return executor.threads; }
@@ -53,13 +56,19 @@ DEVICE void store_shared(uint32_t offset, T value) {
   memcpy(executor_shared(offset, sizeof value, ACCESS_WRITE, 0), &value, sizeof value);
 }
 
-DEVICE uint64_t &atomic_word(uint64_t address) {
-  return *static_cast<uint64_t *>(executor_global(address, sizeof(uint64_t), ACCESS_ATOMIC, 0));
+DEVICE uint64_t &atomic_word(uint64_t address, access_kind kind) {
+  return *static_cast<uint64_t *>(executor_global(address, sizeof(uint64_t), kind, 0));
 }
 
-DEVICE void atomic_store(uint64_t address, uint64_t value) { atomic_word(address) = value; }
+DEVICE void atomic_store(uint64_t address, uint64_t value) { atomic_word(address, ACCESS_OVERWRITE) = value; }
 DEVICE void atomic_raise(uint64_t address, uint64_t value) {
-  atomic_word(address) = std::max(atomic_word(address), value);
+  uint64_t &word = atomic_word(address, ACCESS_ATOMIC);
+  word = word > value ? word : value;
+}
+
+template <class Word>
+DEVICE void atomic_add(uint64_t address, Word value) {
+  *static_cast<Word *>(executor_global(address, sizeof value, ACCESS_ATOMIC, 0)) += value;
 }
 
 DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {

@@ -8,7 +8,13 @@
 
 #include "emulator.h"
 
-enum { MAX_KERNELS = 128, STACK_BYTES = 256 << 10, SEVERAL_THREADS = UINT16_MAX, FIRST_STAMP = 2 };
+enum {
+  MAX_KERNELS = 128,
+  MAX_FUNCTIONS = 2048,
+  STACK_BYTES = 256 << 10,
+  SEVERAL_THREADS = UINT16_MAX,
+  FIRST_STAMP = 2
+};
 
 /* Switches use the compiler's own jumps, because swapcontext makes a system call each time. */
 typedef void *resume_point[5];
@@ -29,6 +35,10 @@ typedef struct shared_byte {
 executor_state executor;
 
 static const emulated_kernel *kernels[MAX_KERNELS];
+static struct {
+  const char *name;
+  emulated_function function;
+} functions[MAX_FUNCTIONS];
 static fiber fibers[MAX_BLOCK_THREADS];
 
 static struct {
@@ -57,6 +67,19 @@ const emulated_kernel *launch_find_kernel(const char *name) {
   return *kernel;
 }
 
+void executor_register_function(const char *name, emulated_function function) {
+  static int count;
+  if (count == MAX_FUNCTIONS - 1) abort();
+  functions[count].name = name;
+  functions[count++].function = function;
+}
+
+emulated_function launch_find_function(const char *name, size_t length) {
+  int i = 0;
+  while (functions[i].name && (strncmp(functions[i].name, name, length) != 0 || functions[i].name[length])) i++;
+  return functions[i].function;
+}
+
 __attribute__((noinline)) static void jump(void *to) { __builtin_longjmp(to, 1); }
 
 __attribute__((noinline)) static void leave_for(resume_point here, void (*go)(void *), void *to) {
@@ -80,6 +103,13 @@ void *executor_global(uint64_t address, uint32_t bytes, access_kind kind, uint32
   stop_unless_ok(memory_access(now.by, &now.stamps, address, bytes, kind, &place));
   if (now.is_measured && site) sectors_note(executor.thread, site, address, bytes);
   return place;
+}
+
+uint64_t executor_argument(uint64_t offset, uint32_t bytes) {
+  check_alignment(offset, bytes);
+  if (offset + bytes > now.what->kernel->argument_bytes)
+    stop_unless_ok(complain(CUDA_ERROR_ILLEGAL_ADDRESS, "out of bounds: offset %" PRIu64 " of the arguments", offset));
+  return offset;
 }
 
 static const char *shared_hazard(shared_byte *byte, access_kind kind) {
@@ -127,7 +157,7 @@ static void run_threads(void) {
   for (;;) {
     while (now.started < executor.threads) {
       executor.thread = in_turn(now.started++, executor.threads);
-      now.what->kernel->run(now.what->arguments);
+      now.what->kernel->run(now.what->kernel, now.what->arguments);
       now.ended++;
     }
     now.running->is_idle = true;
@@ -192,7 +222,8 @@ CUresult launch_run(const actor *by, const launch *what) {
   }
   if (now.fault)
     return complain(now.fault, "in %s, block %u, thread %u", what->kernel->name, executor.block, executor.thread);
-  log_line("launch %s blocks=%u instructions=%" PRIu64 " useful=%" PRIu64 " moved=%" PRIu64 " turns=%" PRIu64,
-           what->kernel->name, what->blocks, executor.instructions, tally.useful, tally.moved, tally.bank_turns);
+  log_line("launch %s module=%d blocks=%u instructions=%" PRIu64 " useful=%" PRIu64 " moved=%" PRIu64 " turns=%" PRIu64,
+           what->kernel->name, ptx_module_number(what->kernel), what->blocks, executor.instructions, tally.useful,
+           tally.moved, tally.bank_turns);
   return CUDA_SUCCESS;
 }

@@ -27,8 +27,7 @@ typedef struct touch {
 typedef struct allocation {
   CUcontext context;
   size_t bytes;
-  bool is_reserved;
-  char *data; /* from when its stream allocates it until a stream frees it */
+  char *data;
   uint32_t *stamp; /* for each byte, the block that last wrote it */
   touch written, read;
 } allocation;
@@ -43,36 +42,34 @@ static allocation **entry_of(CUdeviceptr address) {
 
 static CUdeviceptr offset_of(CUdeviceptr address) { return address % ((CUdeviceptr)1 << OFFSET_BITS) - FIRST_OFFSET; }
 
-CUresult memory_reserve(CUcontext context, size_t bytes, CUdeviceptr *address) {
+CUresult memory_allocate(CUcontext context, size_t bytes, CUdeviceptr *address) {
   static size_t number; /* numbers go round, so a freed address stays invalid for long */
   size_t capacity = (size_t)setting("KERF_TEST_GPU_MIB", DEFAULT_MIB) << 20;
   if (bytes > capacity - context->used_bytes || bytes >> (OFFSET_BITS - 1)) return CUDA_ERROR_OUT_OF_MEMORY;
   for (size_t tries = 0; allocations[number = (number + 1) % (1 << NUMBER_BITS)]; tries++) {
     if (tries >> NUMBER_BITS) return CUDA_ERROR_OUT_OF_MEMORY;
   }
-  if (!(allocations[number] = malloc(sizeof(allocation)))) return CUDA_ERROR_OUT_OF_MEMORY;
-  *allocations[number] = (allocation){.context = context, .bytes = bytes, .is_reserved = true};
+  allocation made = {context, bytes};
+  if (posix_memalign((void **)&made.data, 256, bytes) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (bytes <= LARGEST_POISONED) memset(made.data, POISON, bytes);
+  if (bytes <= LARGEST_STAMPED) made.stamp = calloc(bytes, sizeof *made.stamp);
+  if (!(allocations[number] = malloc(sizeof made))) abort();
+  *allocations[number] = made;
   context->used_bytes += bytes;
   *address = DEVICE_MARK + ((CUdeviceptr)number << OFFSET_BITS) + FIRST_OFFSET;
   return CUDA_SUCCESS;
 }
 
-CUresult memory_unreserve(CUcontext context, CUdeviceptr address) {
-  allocation *found = *entry_of(address);
-  if (!found || !found->is_reserved || offset_of(address) != 0 || found->context != context)
+/* A real driver may wait for queued work here, but does not promise to, and this one does not. */
+CUresult memory_free(CUcontext context, CUdeviceptr address) {
+  allocation **entry = entry_of(address), *found = *entry;
+  if (!found || offset_of(address) != 0 || found->context != context)
     return complain(CUDA_ERROR_INVALID_VALUE, "free of what is not an allocation on this GPU");
-  found->is_reserved = false;
   context->used_bytes -= found->bytes;
-  return CUDA_SUCCESS;
-}
-
-CUresult memory_commit(const actor *by, CUdeviceptr address) {
-  allocation *made = *entry_of(address);
-  if (posix_memalign((void **)&made->data, 256, made->bytes) != 0)
-    return complain(CUDA_ERROR_OUT_OF_MEMORY, "the host has no room for %zu bytes of device memory", made->bytes);
-  if (made->bytes <= LARGEST_POISONED) memset(made->data, POISON, made->bytes);
-  if (made->bytes <= LARGEST_STAMPED) made->stamp = calloc(made->bytes, sizeof *made->stamp);
-  made->written = (touch){by->stream, by->number};
+  free(found->data);
+  free(found->stamp);
+  free(found);
+  *entry = NULL;
   return CUDA_SUCCESS;
 }
 
@@ -87,22 +84,11 @@ static CUresult check_order(const actor *by, allocation *found, access_kind kind
   return CUDA_SUCCESS;
 }
 
-CUresult memory_discard(const actor *by, CUdeviceptr address) {
-  allocation **entry = entry_of(address), *found = *entry;
-  if (!found->data) return complain(CUDA_ERROR_LAUNCH_FAILED, "free before the allocation's stream has made it");
-  CUresult result = check_order(by, found, ACCESS_WRITE);
-  free(found->data);
-  free(found->stamp);
-  free(found);
-  *entry = NULL;
-  return result;
-}
-
 static CUresult check_stamps(uint32_t *stamp, size_t bytes, const block_stamps *block, access_kind kind) {
   for (size_t i = 0; i < bytes; i++) {
     if (block && stamp[i] >= block->first_of_launch && stamp[i] != block->current)
       return complain(CUDA_ERROR_LAUNCH_FAILED, "race: another block of this launch wrote the same byte");
-    if (block && kind == ACCESS_READ && stamp[i] == NEVER_WRITTEN)
+    if (block && (kind == ACCESS_READ || kind == ACCESS_ATOMIC) && stamp[i] == NEVER_WRITTEN)
       return complain(CUDA_ERROR_LAUNCH_FAILED, "read of device memory that nothing has written");
     if (kind != ACCESS_READ) stamp[i] = block && kind == ACCESS_WRITE ? block->current : WRITTEN_ALONE;
   }
@@ -112,7 +98,7 @@ static CUresult check_stamps(uint32_t *stamp, size_t bytes, const block_stamps *
 CUresult memory_access(const actor *by, const block_stamps *block, CUdeviceptr address, size_t bytes, access_kind kind,
                        void **place) {
   allocation *found = *entry_of(address);
-  if (!found || !found->data) return complain(CUDA_ERROR_ILLEGAL_ADDRESS, "%#llx is not allocated on a GPU", address);
+  if (!found) return complain(CUDA_ERROR_ILLEGAL_ADDRESS, "%#llx is not allocated on a GPU", address);
   if (found->context != by->context) return complain(CUDA_ERROR_ILLEGAL_ADDRESS, "%#llx is on another GPU", address);
   CUdeviceptr offset = offset_of(address);
   if (offset > found->bytes || bytes > found->bytes - offset)
@@ -150,10 +136,9 @@ CUresult pinned_release(void *memory) {
   return complain(CUDA_ERROR_INVALID_VALUE, "free of what is not pinned memory");
 }
 
-CUresult pinned_check(const void *memory, size_t bytes) {
-  for (const pinned *each = all_pinned; each; each = each->next) {
-    uintptr_t offset = (uintptr_t)memory - (uintptr_t)each->data;
-    if (offset <= each->bytes && bytes <= each->bytes - offset) return CUDA_SUCCESS;
-  }
-  return complain(CUDA_ERROR_INVALID_VALUE, "an asynchronous copy uses host memory that is not pinned");
+const char *pinned_find(const void *memory, size_t *bytes) {
+  const pinned *each = all_pinned;
+  while (each && (uintptr_t)memory - (uintptr_t)each->data >= each->bytes) each = each->next;
+  *bytes = each ? each->bytes : 0;
+  return each ? each->data : NULL;
 }

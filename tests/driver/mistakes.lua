@@ -24,6 +24,7 @@ return {
   { "too-much-shared", "error 1", "too much shared memory", on_gpu = true },
   { "too-much-memory", "error 2", on_gpu = true },
   { "no-such-kernel", "error 500", "no kernel absent", on_gpu = true },
+  { "bad-ptx", "error 218", "unknown instruction: muddle", on_gpu = true },
   { "no-context", "error 201", "no current context", on_gpu = true },
   { "fork", "error 3", "forked child", on_gpu = true },
 }

@@ -24,15 +24,17 @@ static const char *const KERNEL_MISTAKES[] = {
     [STRIDED_READ] = "strided-read",
 };
 
+static const char BAD_PTX[] = CUDA_PTX_HEADER ".visible .entry bad(.param .b8 arguments[8])\n{\nmuddle;\n}\n";
+
 static const char *mistake;
 
 /* Never freed, and kept here so that a leak checker still sees them. */
 static struct {
   CUcontext context;
+  CUmodule module;
   CUfunction kernel;
   CUstream stream, other_stream;
   CUevent event;
-  CUmemoryPool pool;
   CUdeviceptr to, from;
   uint32_t *input, *output;
 } made;
@@ -46,20 +48,16 @@ static void must(CUresult result) {
 }
 
 static void set_up(void) {
-  CUmodule module;
   must(cuda_driver.cuDevicePrimaryCtxRetain(&made.context, 0));
   if (!planted("no-context")) must(cuda_driver.cuCtxPushCurrent_v2(made.context));
-  must(cuda_driver.cuModuleLoadData(&module, cuda_image));
-  must(cuda_driver.cuModuleGetFunction(&made.kernel, module, planted("no-such-kernel") ? "absent" : "planted_reverse"));
+  must(cuda_driver.cuModuleLoadDataEx(&made.module, planted("bad-ptx") ? BAD_PTX : cuda_image, 0, NULL, NULL));
+  must(cuda_driver.cuModuleGetFunction(&made.kernel, made.module,
+                                       planted("no-such-kernel") ? "absent" : "planted_reverse"));
   must(cuda_driver.cuStreamCreate(&made.stream, CU_STREAM_NON_BLOCKING));
   must(cuda_driver.cuStreamCreate(&made.other_stream, CU_STREAM_NON_BLOCKING));
   must(cuda_driver.cuEventCreate(&made.event, CU_EVENT_DISABLE_TIMING));
-  CUmemPoolProps properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                               .location_type = CU_MEM_LOCATION_TYPE_DEVICE};
-  must(cuda_driver.cuMemPoolCreate(&made.pool, &properties));
-  must(cuda_driver.cuMemAllocFromPoolAsync(&made.from, BYTES, made.pool, made.stream));
-  size_t bytes = planted("too-much-memory") ? (size_t)1 << 42 : BYTES;
-  must(cuda_driver.cuMemAllocFromPoolAsync(&made.to, bytes, made.pool, made.stream));
+  must(cuda_driver.cuMemAlloc_v2(&made.from, BYTES));
+  must(cuda_driver.cuMemAlloc_v2(&made.to, planted("too-much-memory") ? (size_t)1 << 42 : BYTES));
   must(cuda_driver.cuMemHostAlloc((void **)&made.input, BYTES, 0));
   must(cuda_driver.cuMemHostAlloc((void **)&made.output, BYTES, 0));
   must(cuda_driver.cuStreamSynchronize(made.stream));
@@ -89,7 +87,7 @@ static void launch(void) {
   unsigned blocks = planted("empty-grid") ? 0 : planted("wide-grid") ? 1u << 31 : BLOCKS;
   unsigned threads = planted("large-block") ? 1025 : BLOCK_THREADS;
   unsigned shared_bytes = planted("too-much-shared") ? MAX_SHARED_BYTES + 1 : BLOCK_THREADS * 4;
-  if (planted("use-after-free")) must(cuda_driver.cuMemFreeAsync(made.from, made.stream));
+  if (planted("use-after-free")) must(cuda_driver.cuMemFree_v2(made.from));
   must(cuda_driver.cuLaunchKernel(made.kernel, blocks, planted("tall-grid") ? 65536 : 1, 1, threads, 1, 1, shared_bytes,
                                   made.stream, (void *[]){&arguments}, NULL));
   if (planted("input-overwritten")) must(cuda_driver.cuMemcpyHtoDAsync_v2(made.from, made.input, 4, made.other_stream));

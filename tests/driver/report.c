@@ -32,3 +32,14 @@ CUresult complain(CUresult result, const char *format, ...) {
   log_line("fault %s", text);
   return result;
 }
+
+int log_module(const char *text) {
+  static int count;
+  char path[4096];
+  log_line("compile module=%d", ++count);
+  if (!getenv("KERF_TEST_MODULES")) return count;
+  snprintf(path, sizeof path, "%s/%d.ptx", getenv("KERF_TEST_MODULES"), count);
+  FILE *file = fopen(path, "we");
+  if (!file || fputs(text, file) < 0 || fclose(file) != 0) abort();
+  return count;
+}

@@ -38,22 +38,28 @@ static void wait_for(stream_clock *waiter, const struct CUevent_st *event) {
   merge_clock(waiter, &then);
 }
 
+static CUresult check_pinned(const operation *work) {
+  size_t bytes;
+  const char *start = pinned_find(work->host, &bytes);
+  if (start && (size_t)((const char *)work->host - start) + work->bytes <= bytes) return CUDA_SUCCESS;
+  return complain(CUDA_ERROR_INVALID_VALUE, "an asynchronous copy uses host memory that is not pinned");
+}
+
 static CUresult copy(const actor *by, const operation *work) {
   void *to = work->host, *from = work->host;
-  CUresult result = work->kind == COPY ? CUDA_SUCCESS : pinned_check(work->host, work->bytes);
+  CUresult result = work->kind == COPY ? CUDA_SUCCESS : check_pinned(work);
   if (!result && work->kind != UPLOAD) result = memory_access(by, NULL, work->from, work->bytes, ACCESS_READ, &from);
   if (!result && work->kind != DOWNLOAD) result = memory_access(by, NULL, work->to, work->bytes, ACCESS_WRITE, &to);
   if (!result && work->kind == COPY && work->to - work->from + work->bytes - 1 < 2 * work->bytes - 1)
     result = complain(CUDA_ERROR_INVALID_VALUE, "a copy overlaps its source");
   if (!result) memcpy(to, from, work->bytes);
+  if (work->kind != COPY) log_line("%s bytes=%zu", work->kind == UPLOAD ? "upload" : "download", work->bytes);
   return result;
 }
 
 static CUresult perform(CUstream stream, const operation *work) {
   actor by = {stream->context, (int)(stream - streams), stream->finished_count + 1, &stream->clock};
   switch (work->kind) {
-    case ALLOCATE: return memory_commit(&by, work->to);
-    case FREE: return memory_discard(&by, work->to);
     case LAUNCH: return launch_run(&by, &work->launch);
     case WAIT: wait_for(&stream->clock, &work->event); return CUDA_SUCCESS;
     default: return copy(&by, work);
@@ -108,3 +114,19 @@ struct CUevent_st stream_mark(CUstream stream) {
 }
 
 void stream_wait_on_host(const struct CUevent_st *event) { wait_for(&host_clock, event); }
+
+void stream_wait_for_all(CUcontext context) {
+  for (CUstream stream = streams; stream < streams + MAX_STREAMS; stream++) {
+    struct CUevent_st end = stream_mark(stream);
+    if (stream->context == context) stream_wait_on_host(&end);
+  }
+}
+
+bool stream_has_launch_from(const ptx_module *module) {
+  for (CUstream stream = streams; stream < streams + MAX_STREAMS; stream++) {
+    for (const queued *each = stream->first; each; each = each->next) {
+      if (each->work.kind == LAUNCH && ptx_has_kernel(module, each->work.launch.kernel)) return true;
+    }
+  }
+  return false;
+}

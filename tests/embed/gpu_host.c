@@ -6,20 +6,16 @@
 enum { COUNT = 1000 };
 
 static CUstream stream, other_stream;
-static CUmemoryPool pool;
 
 static int start(void **state) {
-  CUmemPoolProps on_first_gpu = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 .location_type = CU_MEM_LOCATION_TYPE_DEVICE};
   const cuda_gpu *gpu = cuda_find_gpu(0, &(cuda_outcome){0});
-  return !gpu || !cuda_enter(gpu, &(cuda_outcome){0}) || cuda_driver.cuMemPoolCreate(&pool, &on_first_gpu) ||
-         cuda_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) ||
+  return !gpu || !cuda_enter(gpu, &(cuda_outcome){0}) || cuda_driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) ||
          cuda_driver.cuStreamCreate(&other_stream, CU_STREAM_NON_BLOCKING) || engine_start(state);
 }
 
 static int stop(void **state) {
-  int failed = engine_stop(state) || cuda_driver.cuStreamDestroy_v2(stream) ||
-               cuda_driver.cuStreamDestroy_v2(other_stream) || cuda_driver.cuMemPoolDestroy(pool);
+  int failed =
+      engine_stop(state) || cuda_driver.cuStreamDestroy_v2(stream) || cuda_driver.cuStreamDestroy_v2(other_stream);
   cuda_leave();
   return failed;
 }
@@ -44,14 +40,14 @@ static int32_t seen_on_release;
 
 static void free_loan(void *data) {
   seen_on_release = last_element(data, other_stream);
-  cuda_driver.cuMemFreeAsync(address_of(data), other_stream);
+  cuda_driver.cuMemFree_v2(address_of(data));
 }
 
 static void work_on_a_loan_is_on_the_hosts_stream_and_ends_before_its_release(void **state) {
   (void)state;
   CUdeviceptr address;
   void *data;
-  assert_int_equal(cuda_driver.cuMemAllocFromPoolAsync(&address, 4 * COUNT, pool, stream), 0);
+  assert_int_equal(cuda_driver.cuMemAlloc_v2(&address, 4 * COUNT), 0);
   memcpy(&data, &address, sizeof data);
   assert_refused(kerf_set_stream(context, "cpu", stream), "no streams");
   assert_ok(kerf_set_stream(context, "cuda:0", stream));
@@ -86,10 +82,55 @@ static void tensors_pass_between_contexts_and_through_dlpack_in_order(void **sta
   assert_shows(OP("sum", kerf_arg_move(t)), "i64[] 4000");
 }
 
+/* What a consumer sees of DLManagedTensorVersioned. */
+typedef struct exported {
+  uint32_t version[2];
+  void *manager;
+  void (*deleter)(struct exported *self);
+  uint64_t flags;
+  void *data;
+} exported;
+
+static void memory_outlives_the_work_that_a_dlpack_consumer_has_queued(void **state) {
+  (void)state;
+  kerf_tensor *t = kerf_zeros(context, KERF_I32, 1, (int64_t[]){COUNT}, "cuda");
+  fill(context, t, 5);
+  exported *given = (exported *)kerf_to_dlpack(context, t);
+  kerf_release(t);
+  int32_t *seen;
+  assert_int_equal(cuda_driver.cuMemHostAlloc((void **)&seen, 4, 0), 0);
+  assert_int_equal(cuda_driver.cuMemcpyDtoHAsync_v2(seen, address_of(given->data), 4, other_stream), 0);
+  void *address = given->data;
+  given->deleter(given);
+  t = kerf_zeros(context, KERF_I32, 1, (int64_t[]){COUNT}, "cuda");
+  assert_ptr_equal(kerf_tensor_data(t), address);
+  assert_int_equal(cuda_driver.cuStreamSynchronize(other_stream), 0);
+  assert_int_equal(*seen, 5);
+  cuda_driver.cuMemFreeHost(seen);
+  kerf_release(t);
+}
+
+static void a_host_can_queue_work_behind_kerfs(void **state) {
+  (void)state;
+  void *own, *found;
+  assert_refused(kerf_get_stream(context, "cpu", &own), "no streams");
+  assert_ok(kerf_get_stream(context, "cuda", &own));
+  kerf_tensor *t = kerf_zeros(context, KERF_I32, 1, (int64_t[]){COUNT}, "cuda");
+  void *data = kerf_tensor_data(t);
+  fill(context, t, 9);
+  assert_int_equal(last_element(data, own), 9);
+  assert_ok(kerf_set_stream(context, "cuda", stream));
+  assert_ok(kerf_get_stream(context, "cuda", &found));
+  assert_ptr_equal(found, stream);
+  kerf_release(t);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(work_on_a_loan_is_on_the_hosts_stream_and_ends_before_its_release, start, stop),
       cmocka_unit_test_setup_teardown(tensors_pass_between_contexts_and_through_dlpack_in_order, start, stop),
+      cmocka_unit_test_setup_teardown(memory_outlives_the_work_that_a_dlpack_consumer_has_queued, start, stop),
+      cmocka_unit_test_setup_teardown(a_host_can_queue_work_behind_kerfs, start, stop),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

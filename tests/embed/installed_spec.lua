@@ -37,7 +37,8 @@ describe("the installed library #unsanitized", function()
 
   it("is under 2 MB, less any CUDA kernels", function()
     local build = os.getenv "KERF_BUILD" or "build"
-    local kernels = io.open(build .. "/cuda/enabled.1") and #shell.read(build .. "/cuda/kernels/kernels.fatbin") or 0
+    local function size(name) return #shell.read(build .. "/cuda/kernels/" .. name) end
+    local kernels = io.open(build .. "/cuda/enabled.1") and size "kernels.fatbin" + size "library.ptx" or 0
     assert.is_true(tonumber(run "strip lib/libkerf.so -o stripped && wc -c < stripped") - kernels < 2e6)
   end)
 

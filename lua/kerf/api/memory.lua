@@ -64,7 +64,7 @@ function t:device() end
 ---@return kerf.Tensor
 function t:to(device, options) end
 
---- `true`, or `false` and the reason.
+--- `true` if tensors can be moved to `"cuda"`, or else `false` and the reason.
 ---
 ---     kerf.cuda.available()
 ---@return boolean available
@@ -81,6 +81,13 @@ function kerf.cuda.count() end
 ---
 ---     if kerf.cuda.available() then kerf.cuda.synchronize() end
 function kerf.cuda.synchronize() end
+
+--- Gives back the GPU memory that kerf keeps for reuse, so that other libraries can have it. Tensors that are no longer
+--- reachable hold theirs until they are collected.
+---
+---     collectgarbage()
+---     kerf.cuda.trim()
+function kerf.cuda.trim() end
 
 --- A table of the bytes of tensor data `used` now and at their `peak`, and the number of `allocations` so far.
 ---
