@@ -27,8 +27,10 @@ release = bind(library, "kerf_release", None, c_void_p)
 data_of = bind(library, "kerf_tensor_data", c_void_p, c_void_p)
 is_writable = bind(library, "kerf_tensor_is_writable", ctypes.c_bool, c_void_p)
 memory_used = bind(library, "kerf_memory_used", c_int64, c_void_p)
+zeros = bind(library, "kerf_zeros", c_void_p, c_void_p, ctypes.c_int, ctypes.c_int, c_void_p, c_char_p)
 context = bind(library, "kerf_open", c_void_p, c_void_p)(None)
 
+F32 = 11
 NAMES = {False: b"dltensor", True: b"dltensor_versioned"}
 USED_NAMES = {False: b"used_dltensor", True: b"used_dltensor_versioned"}
 
@@ -60,7 +62,8 @@ class Tensor:
         return new_capsule(convert("to", self.versioned, self.pointer), NAMES[self.versioned], None)
 
     def __dlpack_device__(self):
-        return 1, 0
+        is_on_cpu = bind(library, "kerf_tensor_device", c_char_p, c_void_p)(self.pointer) == b"cpu"
+        return 1 if is_on_cpu else 2, 0
 
     def __str__(self):
         text = ctypes.create_string_buffer(100)
@@ -105,9 +108,8 @@ class Legacy(unittest.TestCase):
 
     def test_kerf_memory_lives_as_long_as_numpy_needs_it(self):
         gc.collect()
-        before, f32 = memory_used(context), 11
-        zeros = bind(library, "kerf_zeros", c_void_p, c_void_p, ctypes.c_int, ctypes.c_int, c_void_p, c_char_p)
-        array = np.from_dlpack(Tensor(zeros(context, f32, 2, (c_int64 * 2)(500, 500), None), self.versioned))
+        before = memory_used(context)
+        array = np.from_dlpack(Tensor(zeros(context, F32, 2, (c_int64 * 2)(500, 500), None), self.versioned))
         self.assertEqual((array.dtype, array.shape, array.any()), (np.float32, (500, 500), False))
         self.assertGreater(memory_used(context), before + array.nbytes)
         del array
@@ -131,6 +133,33 @@ class Legacy(unittest.TestCase):
         torch.from_dlpack(tensor)[2, 1] = 100
         self.assertEqual(original[2].tolist(), [3, 100, 11])
         self.assertEqual(tensor.read(18), original.contiguous().view(torch.int16).numpy().tobytes())
+
+
+@unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
+class OnGpu(unittest.TestCase):
+    def setUp(self):
+        self.torch = importlib.import_module("torch")
+        if not self.torch.cuda.is_available():
+            self.skipTest("needs a GPU")
+
+    def test_gpu_memory_is_shared_both_ways(self):
+        original = self.torch.arange(12.0, device="cuda").reshape(3, 4).T
+        self.torch.cuda.synchronize()
+        tensor = Tensor.of(original, False)
+        self.assertEqual(tensor.read(48), original.cpu().numpy().tobytes())
+        self.assertEqual(self.torch.from_dlpack(tensor).data_ptr(), original.data_ptr())
+
+    def test_gpu_memory_is_not_reused_under_queued_work(self):
+        def make():
+            return Tensor(zeros(context, F32, 1, (c_int64 * 1)(1 << 20), b"cuda"), False)
+
+        shared = self.torch.from_dlpack(make()).fill_(3)
+        self.torch.cuda._sleep(10**9)
+        doubled, address = shared * 2, shared.data_ptr()
+        del shared
+        again = make()
+        self.assertEqual(data_of(again.pointer), address)
+        self.assertEqual(doubled.min().item(), 6)
 
 
 @unittest.skipUnless(HAS_VERSIONS, "needs NumPy 2.1")
