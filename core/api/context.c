@@ -101,6 +101,19 @@ kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements) {
   return API_VISIT(v, context, "kerf_set_work_limit", set_limit(context, &context->work_limit, elements));
 }
 
+static kerf_status set_allowance(kerf_context *context, int64_t elements) {
+  if (elements < 0) return fail(context, "%I is negative; KERF_UNLIMITED means no limit", elements);
+  context->allowance = elements;
+  return KERF_OK;
+}
+
+kerf_status kerf_set_work_allowance(kerf_context *context, int64_t elements) {
+  visit v;
+  return API_VISIT(v, context, "kerf_set_work_allowance", set_allowance(context, elements));
+}
+
+int64_t kerf_work_allowance(const kerf_context *context) { return context ? context->allowance : 0; }
+
 bool kerf_cancel(kerf_context *context) {
   int found = KERF_RUNNING;
   return context && (__atomic_compare_exchange_n(&context->services.activity, &found, KERF_CANCELLING, false,

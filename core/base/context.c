@@ -16,6 +16,9 @@ kerf_context *context_open(const kerf_allocator *allocator, device_opener open_d
                             .work = {.context = context},
                             .lasting = {.context = context},
                             .references = 1,
+                            .allowance = KERF_UNLIMITED,
+                            .script_budget = KERF_UNLIMITED,
+                            .script_allowance = KERF_UNLIMITED,
                             .holders = 1};
   /* The first chunk of working memory is never rewound, so small calls stay on the arena's fast path. */
   if (context_device(context, DEVICE_CPU, &(kerf_device *){NULL}) == KERF_OK && arena_take(&context->work, 0))
@@ -55,21 +58,56 @@ kerf_status context_fail(kerf_context *context, kerf_status status, const char *
   return status;
 }
 
+kerf_status context_afford_in_script(kerf_context *context, int64_t bytes) {
+  if (context->script_budget == KERF_UNLIMITED) return KERF_OK;
+  int64_t left = context->script_budget - context_held(context);
+  if (bytes <= left) return KERF_OK;
+  return context_fail(context, KERF_NO_MEMORY,
+                      "out of memory: it needs %" PRId64 " more bytes, and the limit on memory leaves %" PRId64, bytes,
+                      left > 0 ? left : 0);
+}
+
 kerf_status context_afford(kerf_context *context, int64_t bytes) {
-  if (!context->budget) return KERF_OK;
-  int64_t held = context->used + context->overhead;
-  if (bytes <= context->budget - held) return KERF_OK;
+  if (!context->budget || bytes <= context->budget - context_held(context))
+    return context_afford_in_script(context, bytes);
   return context_fail(context, KERF_NO_MEMORY,
                       "out of memory: %" PRId64 " more bytes would pass the budget of %" PRId64 ", with %" PRId64
                       " in use",
-                      bytes, context->budget, held);
+                      bytes, context->budget, context_held(context));
+}
+
+static kerf_status afford_from(kerf_context *context, double elements, int64_t left, const char *source) {
+  if (left == KERF_UNLIMITED || elements <= (double)left + (double)context->prepaid) return KERF_OK;
+  return context_fail(context, KERF_INVALID, "it would visit %.0f elements, and %s leaves %" PRId64, elements, source,
+                      left);
 }
 
 kerf_status context_afford_work(kerf_context *context, double elements) {
-  if (!context->work_limit || elements <= (double)context->work_limit) return KERF_OK;
-  return context_fail(context, KERF_INVALID,
-                      "it would visit %.0f elements, and the host allows %" PRId64 " in one call", elements,
-                      context->work_limit);
+  if (context->work_limit && elements > (double)context->work_limit)
+    return context_fail(context, KERF_INVALID,
+                        "it would visit %.0f elements, and the host allows %" PRId64 " in one call", elements,
+                        context->work_limit);
+  TRY(afford_from(context, elements, context->allowance, "the host's allowance of work"));
+  return afford_from(context, elements, context->script_allowance, "the limit on work");
+}
+
+/* Gives the part that `left` could not cover. */
+static double take(int64_t *left, double elements) {
+  int64_t taken = elements < (double)*left ? (int64_t)elements : *left;
+  if (*left != KERF_UNLIMITED) *left -= taken;
+  return elements - (double)taken;
+}
+
+void context_spend_work(kerf_context *context, double elements) {
+  double due = take(&context->prepaid, elements);
+  take(&context->allowance, due);
+  take(&context->script_allowance, due);
+}
+
+kerf_status context_charge_work(kerf_context *context, double elements) {
+  TRY(context_afford_work(context, elements));
+  context_spend_work(context, elements);
+  return KERF_OK;
 }
 
 void *context_allocate(kerf_context *context, size_t bytes) { return context_allocate_with_tail(context, bytes, 0); }
@@ -79,7 +117,6 @@ void *context_allocate_with_tail(kerf_context *context, size_t bytes, size_t tai
   void *memory = heap_allocate(&context->services.allocator, bytes + tail_bytes);
   if (memory) {
     atomic_fetch_add_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
-    context->allocated += (int64_t)bytes;
   } else {
     context_fail(context, KERF_NO_MEMORY, "out of memory: can't get %zu bytes of working memory", bytes);
   }

@@ -34,9 +34,11 @@ struct kerf_context {
   /* Storages keep their context alive, and may be dropped on any thread. */
   _Atomic int64_t references, used, overhead;
   int64_t peak, allocations;
-  int64_t allocated; /* bytes ever taken, which pace a collector */
   int64_t budget; /* a bound on used + overhead, or 0 */
   int64_t work_limit; /* on the elements that one call visits, or 0 */
+  int64_t allowance; /* the elements that the host has left for all calls, or KERF_UNLIMITED */
+  int64_t script_budget, script_allowance; /* as those of the host, from kerf.limit; or KERF_UNLIMITED */
+  int64_t prepaid; /* elements that a call made of several ops has been charged for, and has yet to visit */
   /* The executor's cache for single ops. */
   struct executable *executable[CONTEXT_EXECUTABLES];
   int64_t cached_bytes;
@@ -57,8 +59,22 @@ void context_drop(kerf_context *context);
 /* Sets the context's error, and returns `status`. */
 PRINTF_LIKE(3, 4) kerf_status context_fail(kerf_context *context, kerf_status status, const char *format, ...);
 
+static inline int64_t context_held(const kerf_context *context) { return context->used + context->overhead; }
+/* Whether so many more bytes would fit in both budgets. */
 kerf_status context_afford(kerf_context *context, int64_t bytes);
+/* The same for the script's alone, which also covers what kerf makes in Lua's heap. */
+kerf_status context_afford_in_script(kerf_context *context, int64_t bytes);
+
+static inline bool context_limits_work(const kerf_context *context) {
+  return context->work_limit || context->allowance != KERF_UNLIMITED || context->script_allowance != KERF_UNLIMITED;
+}
+/* Whether one call may visit so many elements. It spends nothing. */
 kerf_status context_afford_work(kerf_context *context, double elements);
+/* Takes what has been afforded from the allowances. */
+void context_spend_work(kerf_context *context, double elements);
+/* Affords, and then spends. */
+kerf_status context_charge_work(kerf_context *context, double elements);
+
 /* KERF_CANCELLED and its message, once kerf_cancel has been called. */
 static inline kerf_status context_check_cancelled(kerf_context *context) {
   return kerf_services_cancelled(&context->services) ? context_fail(context, KERF_CANCELLED, "cancelled") : KERF_OK;

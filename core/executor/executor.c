@@ -7,7 +7,7 @@ typedef struct run {
   executable *executable;
   executable *uncached; /* to drop afterwards */
   bool must_wait;
-  double work; /* so far */
+  double work, work_begun; /* afforded so far, and the part of that which is to be paid for */
   storage *scratch;
 } run;
 
@@ -80,7 +80,7 @@ static kerf_status find_executable(run *x) {
 
 static kerf_status afford_work(run *x) {
   x->work += x->executable->schedule.work;
-  return x->request->context->work_limit ? context_afford_work(x->request->context, x->work) : KERF_OK;
+  return context_limits_work(x->request->context) ? context_afford_work(x->request->context, x->work) : KERF_OK;
 }
 
 static kerf_status run_schedule(run *x, char *const *address, execution *e) {
@@ -91,6 +91,7 @@ static kerf_status run_schedule(run *x, char *const *address, execution *e) {
     int32_t scalar = x->executable->argument_scalar[i];
     if (scalar != NO_SCALAR) e->scalar[scalar] = (uint64_t)value_number(&r->argument[i]).integer;
   }
+  x->work_begun = x->work;
   const command *failed = NULL;
   kerf_status status = schedule_run(s, e, address, r->scratch ? r->scratch : &x->scratch, &failed);
   if (status == KERF_OK && x->must_wait) status = s->backend->synchronize(s->backend, &r->context->error);
@@ -207,6 +208,7 @@ kerf_status execute(request *r, outcome *o) {
   __atomic_store_n(activity, KERF_RUNNING, __ATOMIC_RELAXED);
   kerf_status status = run_request(&x, o);
   __atomic_store_n(activity, KERF_IDLE, __ATOMIC_RELAXED);
+  if (context_limits_work(r->context)) context_spend_work(r->context, x.work_begun);
   if (x.scratch) storage_drop(x.scratch);
   if (x.uncached) executable_drop(x.uncached);
   return status;

@@ -91,6 +91,12 @@ KERF_API kerf_status kerf_set_threads(kerf_context *context, int threads, kerf_p
 KERF_API kerf_status kerf_set_budget(kerf_context *context, int64_t bytes);
 /* Refuses any one call that would visit more elements than this. 0 lifts the bound. */
 KERF_API kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements);
+/* Lets all later calls together visit this many elements. A call that needs more than is left is refused, and takes
+   none. Set it again for each frame or mod. 0 allows no work, and KERF_UNLIMITED, the default, lifts the bound. */
+KERF_API kerf_status kerf_set_work_allowance(kerf_context *context, int64_t elements);
+#define KERF_UNLIMITED INT64_MAX
+/* What is left of it. Ask between calls. */
+KERF_API int64_t kerf_work_allowance(const kerf_context *context);
 /* Ends the op or pipeline that is running, which then fails with KERF_CANCELLED. A tensor that it was writing to holds
    some mix of old and new elements. Any thread or signal handler may call this. False means that nothing was running,
    and that nothing has changed. Work already queued on a GPU still runs. */

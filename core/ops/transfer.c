@@ -14,7 +14,7 @@ static kerf_status copy(kerf_context *context, const value *tensor, const value 
 
 static kerf_status download(kerf_context *context, const value *contiguous, void *host) {
   kerf_device *device;
-  TRY(context_afford_work(context, (double)spec_count(&contiguous->spec)));
+  TRY(context_charge_work(context, (double)spec_count(&contiguous->spec)));
   TRY(context_device(context, contiguous->storage->device, &device));
   if (contiguous->storage->context != context) storage_settle(contiguous->storage);
   return device->download(device, host, value_address(contiguous), spec_bytes(&contiguous->spec), &context->error);
@@ -22,7 +22,7 @@ static kerf_status download(kerf_context *context, const value *contiguous, void
 
 static kerf_status upload(kerf_context *context, const value *contiguous, const value *to) {
   kerf_device *device = context->device[to->storage->device];
-  TRY(context_afford_work(context, (double)spec_count(&to->spec)));
+  TRY(context_charge_work(context, (double)spec_count(&to->spec)));
   return device->upload(device, value_address(to), value_address(contiguous), spec_bytes(&to->spec), &context->error);
 }
 

@@ -36,7 +36,6 @@ kerf_status storage_create(kerf_context *context, int device, int64_t bytes, sto
     int64_t used = atomic_fetch_add_explicit(&context->used, bytes, memory_order_relaxed) + bytes;
     if (used > context->peak) context->peak = used;
     context->allocations++;
-    context->allocated += bytes;
   }
   *result = s;
   return KERF_OK;

@@ -41,11 +41,7 @@ static int push_tensor(lua_State *L) {
     binding_push_value(L, s, &v, 0);
     return 1;
   }
-  box_give(binding_push_owner(L, s, &v.layout)->box, v.storage);
-  storage_retain(v.storage);
-  if (v.storage->context == s->context) return 1;
-  storage_settle(v.storage);
-  if (!v.storage->borrowed) s->context->allocated += v.storage->bytes; /* so that the collector hears of it */
+  binding_hold(s, binding_push_owner(L, s, &v.layout), v.storage);
   return 1;
 }
 

@@ -40,7 +40,7 @@ ifeq ($(OBJECT_FORMAT),elf)
 $(LIBRARY).o: $(HOST_LAYER) $(BINDING_OBJECTS) $(CORE_OBJECTS)
 	$(CC) -r -nostdlib $^ -o $@
 	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' --keep-global-symbol='luaopen_*' $@
-	$(OBJCOPY) --wildcard --weaken-symbol='lua_*' --weaken-symbol='luaL_*' $@
+	$(OBJCOPY) --wildcard --weaken-symbol='lua_*' --weaken-symbol='luaL_*' --weaken-symbol='luaJIT_*' $@
 LIBRARY_OBJECTS := $(LIBRARY).o
 else
 LIBRARY_OBJECTS := $(HOST_LAYER) $(BINDING_OBJECTS) $(CORE_OBJECTS)

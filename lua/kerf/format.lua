@@ -90,13 +90,14 @@ function format.pieces(pieces, most)
   return text.count(#pieces, "piece") .. (#pieces > 0 and "\n" .. format.listing(#pieces, entry, most or 12) or "")
 end
 
-local PIECES = getmetatable(kerf.spec("f32[1]"):split(1))
+--- What `getmetatable` gives for pieces, before and after kerf.limit has sealed it.
+local PIECES = { [require("kerf.core").pieces_metatable] = true, ["kerf.pieces"] = true }
 
 --- For a value that `tostring` abbreviates: all its text, or a function that hands that to `write` a part at a time.
 ---@param value any
 ---@return string|fun(write: fun(part: string))|nil
 function format.whole(value)
-  if type(value) == "table" and getmetatable(value) == PIECES then return format.pieces(value, math.huge) end
+  if type(value) == "table" and PIECES[getmetatable(value)] then return format.pieces(value, math.huge) end
   if require("kerf.frame").is(value) then
     return function(write) require("kerf.sheet").write(value, write) end
   end

@@ -5,7 +5,7 @@ local text = require "kerf.text"
 local frame = {}
 
 local methods = {}
-local Frame = { __index = methods }
+local Frame = { __index = methods, __metatable = "kerf.frame" }
 
 --- The names and columns that each frame was made with, and the tensors that hold dates.
 local origins, dates = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
@@ -27,7 +27,7 @@ end
 
 ---@param value any
 ---@return boolean
-function frame.is(value) return type(value) == "table" and getmetatable(value) == Frame end
+function frame.is(value) return type(value) == "table" and getmetatable(value) == Frame.__metatable end
 
 ---@param column kerf.Tensor of Unix seconds
 function frame.mark_dates(column) dates[column] = true end

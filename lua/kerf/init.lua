@@ -11,12 +11,23 @@ end
 local kerf = {}
 
 for name in ([[tensor zeros ones full range linspace frombytes spec concat stack where idiv random pipeline
-  borrow cuda threads memory clock type version]]):gmatch "%S+" do
+  borrow limit settings attach cuda threads memory clock type version]]):gmatch "%S+" do
   kerf[name] = core[name]
 end
 
 for name in ("load save inspect features reader writer decode encode codes"):gmatch "%S+" do
   kerf[name] = deferred("kerf.io", name)
+end
+
+local pcall, enter_scope, leave_scope = pcall, core.enter_scope, core.leave_scope
+
+--- This much is in Lua, so that `body` may yield.
+---@param body function
+---@param ... any
+---@return any ...
+function kerf.scope(body, ...)
+  local scope, outer = enter_scope(body)
+  return leave_scope(scope, outer, pcall(body, ...))
 end
 
 --- The names of all tensor methods, sorted.
@@ -32,6 +43,7 @@ kerf.describe = deferred("kerf.summary", "describe")
 core.methods.describe = kerf.describe
 core.hooks.show_tensor = deferred("kerf.format", "tensor")
 core.hooks.show_pieces = deferred("kerf.format", "pieces")
+core.hooks.loan = deferred("kerf.foreign", "loan")
 core.hooks.flatten = deferred("kerf.results", "flatten")
 core.hooks.rebuild = deferred("kerf.results", "rebuild")
 

@@ -1,4 +1,5 @@
 -- A pipeline's body may return tables of results. The C side sees a flat list, and a form to rebuild them from.
+local core = require "kerf.core"
 local text = require "kerf.text"
 
 local results = {}
@@ -41,6 +42,7 @@ end
 local function walk(items, flat, depth)
   if depth > MAX_DEPTH then error(("tables of results nest more than %d deep"):format(MAX_DEPTH), 0) end
   local metatable = getmetatable(items)
+  if metatable == "kerf.pieces" then metatable = core.pieces_metatable end -- as kerf.limit hides it
   local shape = { keys = ordered_keys(items), parts = {}, metatable = type(metatable) == "table" and metatable or nil }
   local numbered = {}
   for i, key in ipairs(shape.keys) do

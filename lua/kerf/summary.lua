@@ -71,7 +71,7 @@ local function describe_tensor(t)
     nans = found.nans,
     infinities = found.infinities,
     dates = frame.is_dates(t) or nil,
-  }, Description)
+  }, { __tostring = Description.__tostring }) -- a shared metatable would let a mod plant a metamethod
 end
 
 ---@param strings string[]
@@ -178,6 +178,10 @@ function Tensors.cells(row, whole)
   return cells
 end
 
+--- Scripts share these metatables, so they are sealed, and go by name.
+local LISTINGS = { ["kerf.columns"] = Columns, ["kerf.tensors"] = Tensors }
+Columns.__metatable, Tensors.__metatable = "kerf.columns", "kerf.tensors"
+
 --- The line above each listing. It is kept apart, since any key might be a column's name.
 local headings = setmetatable({}, { __mode = "k" })
 
@@ -187,7 +191,7 @@ local headings = setmetatable({}, { __mode = "k" })
 ---@return string?
 function summary.text(rows, whole)
   if type(rows) ~= "table" or not headings[rows] then return nil end
-  local listing, remarks, lines = getmetatable(rows), {}, { headings[rows] }
+  local listing, remarks, lines = LISTINGS[getmetatable(rows)], {}, { headings[rows] }
   local cells = { listing.headers }
   for _, i in ipairs(text.ends(#rows, whole and #rows or MOST_ROWS, 20)) do
     local place = #cells + 1

@@ -295,5 +295,6 @@ kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op 
   }
   a->call.in = a->inputs.item;
   a->call.inputs = a->inputs.count;
+  if (s->floats_numbers && settings_float_numbers(L, s)) arguments_float_operands(&a->call);
   return KERF_OK;
 }

@@ -33,4 +33,7 @@ int binding_call_op(lua_State *L, state *s, const op *o);
 /* The same, and quicker when it has just been done, for slice and the ops that give views as pieces. */
 int binding_call_view_op(lua_State *L, state *s, const op *o);
 
+/* For kerf.settings { numbers = "float" }. */
+void arguments_float_operands(call *c);
+
 #endif

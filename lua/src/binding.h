@@ -24,13 +24,44 @@ typedef enum reference {
   HOOKS, /* the Lua half's functions */
   DELIVERER,
   SPARE_OWNER,
+  PROBE_METATABLE,
+  SCOPES, /* each coroutine's innermost scope */
+  WEAK_METATABLE,
+  OWN_FOLDER, /* how the names of the Lua half's chunks start */
   REFERENCES,
 } reference;
 
 typedef struct view_memo view_memo;
 
+/* The accounts of pace.c. Its level is the bytes that only a collection could free. */
+typedef struct pacer {
+  int64_t foreign; /* bytes that tensors here keep alive, but that the context does not count */
+  int64_t scoped; /* bytes that open scopes will free */
+  int64_t paced; /* the level that the collector has been told of */
+  int64_t floor, major_floor; /* the lowest level since the last collection, and since the last whole one */
+  uint32_t probe; /* the number of the latest */
+  bool probe_died, has_long_step;
+  double cycle_seconds, longest_seconds; /* of the steps taken in this cycle */
+} pacer;
+
+/* What kerf.limit takes. */
+typedef struct bounds {
+  int64_t memory, work; /* or KERF_UNLIMITED */
+  bool is_sandbox;
+} bounds;
+
+/* The accounts of limit.c. */
+typedef struct limiter {
+  struct limit *innermost; /* or NULL */
+  uint32_t era; /* counts the limits begun, and so tells which of them an object is older than */
+  bool has_limited;
+  bounds tightest, for_finalizers; /* of all so far, and what finalizers have left of that */
+  double file_work; /* the elements of the load or save that is running */
+} limiter;
+
 /* kerf in one Lua state. It is the first upvalue of every function. */
 typedef struct state {
+  USERDATA_START;
   uint64_t tag; /* marks this state's userdata; it changes on closing, so that none is recognised afterwards */
   kerf_context *context; /* NULL once closed */
   claim *claims;
@@ -38,8 +69,10 @@ typedef struct state {
   struct handle *spare; /* an owner that awaits the next single result, or NULL */
   struct delivery *delivery; /* on its way to the script */
   view_memo *views; /* NULL until the first slice or split */
-  int64_t paced; /* how much of context->allocated the collector knows of */
-  int64_t base; /* the least memory held since the last full collection */
+  pacer pace;
+  limiter limits;
+  int64_t open_scopes; /* with those of coroutines that never finished */
+  bool floats_numbers; /* kerf.settings { numbers = "float" } */
   bool is_sandbox; /* scripts get no files, raw pointers or control of threads */
 } state;
 
@@ -67,6 +100,8 @@ void binding_call_hook(lua_State *L, const state *s, const char *name, int argum
 typedef struct box {
   void *object; /* NULL before it is given, and once it is released */
   claim *claim;
+  uint32_t era;
+  bool is_scoped, is_foreign; /* its storage counts in that figure of the pacer */
 } box;
 
 /* Raises. */
@@ -74,7 +109,9 @@ void box_open(lua_State *L, state *s, box *b, void (*drop)(void *object));
 void box_give(box *b, void *object);
 /* Both at once, for a storage that is new. It can't fail. */
 void box_give_new(state *s, box *b, storage *memory);
-void box_release(const state *s, box *b);
+/* For a storage that the context does not count, or that another has made. */
+void box_give_foreign(state *s, box *b, storage *memory);
+void box_release(state *s, box *b);
 
 /* ---- error.c ---- */
 
@@ -86,6 +123,8 @@ script_location binding_location(lua_State *L);
 
 /* Raises the context's error at the script's line. `name` starts the message, and may be NULL. */
 _Noreturn void binding_raise(lua_State *L, const state *s, const char *name);
+/* The same for a function that the Lua half calls for the script. */
+_Noreturn void binding_raise_above(lua_State *L, const state *s, const char *name);
 #define BINDING_CHECK(L, s, name, expression) ((expression) == KERF_OK ? (void)0 : binding_raise(L, s, name))
 /* The same, with a message in the formats of shape/text.h. */
 #define BINDING_ERROR(L, s, name, ...) (fail((s)->context, __VA_ARGS__), binding_raise(L, s, name))
@@ -100,6 +139,7 @@ description binding_describe(lua_State *L, const state *s, int index);
 
 /* The userdata of a tensor, spec, stand-in or size. */
 typedef struct handle {
+  USERDATA_START;
   uint64_t tag;
   union {
     box *box; /* of a tensor: at the end of its owner's userdata */
@@ -137,6 +177,8 @@ void binding_push_size(lua_State *L, const state *s, dim size);
 void binding_push_value(lua_State *L, const state *s, const value *v, int source);
 /* Pushes a tensor without storage. Acquire one afterwards, and hand it over with box_give(h->box, storage). */
 handle *binding_push_owner(lua_State *L, state *s, const layout *where);
+/* Gives such an owner a reference of its own to a storage from any context. */
+void binding_hold(state *s, handle *owner, storage *memory);
 /* Pushes the owner of a new tensor, and takes over its storage unless it raises. */
 void binding_push_adopted(lua_State *L, state *s, const value *v);
 /* With a spare owner at hand, a new tensor can be pushed without allocating in Lua, and so without a protected call. */
@@ -146,12 +188,70 @@ bool binding_push_spare(lua_State *L, state *s, const value *v);
 /* Pushes an uninitialised, contiguous CPU tensor, and gives its data. */
 char *binding_push_new(lua_State *L, state *s, spec shape, const char *name);
 
-/* ---- run.c ---- */
+/* ---- pace.c ---- */
 
+/* The bytes that it is worth to the collector. */
+int64_t pace_weight(const storage *memory);
 /* Tells the collector of the memory taken since the last time. Raises. */
 void binding_pace(lua_State *L, state *s);
 /* After running out of memory, and before the one retry. Raises. */
 void binding_reclaim(lua_State *L, state *s);
+
+/* ---- scope.c ---- */
+
+void scope_add(lua_State *L, state *s);
+/* Puts the new owner on top of the stack, which has its storage, in its coroutine's scope. Raises, but runs no
+   finalizer. */
+static inline void scope_offer(lua_State *L, state *s) {
+  if (s->open_scopes) scope_add(L, s);
+}
+/* No scope will free it. */
+void scope_keep(state *s, box *b);
+
+/* ---- limit.c ---- */
+
+/* One kerf.limit, or one call from a finalizer. It is on the C stack. */
+typedef struct limit {
+  struct limit *outer;
+  uint32_t era;
+  int depth;
+  bool is_open, is_sandbox;
+  int64_t budget;
+  int64_t held, allowance, outer_allowance; /* as they were when it began */
+} limit;
+
+void limit_open_for_finalizer(lua_State *L, state *s, limit *l);
+void limit_close_for_finalizer(state *s, limit *l);
+/* These two go round all that takes memory or does work, and nothing between them may raise. The first may allocate in
+   Lua. */
+static inline void limit_begin_call(lua_State *L, state *s, limit *l) {
+  l->is_open = false;
+  if (s->limits.has_limited) limit_open_for_finalizer(L, s, l);
+}
+static inline void limit_end_call(state *s, limit *l) {
+  if (l->is_open) limit_close_for_finalizer(s, l);
+}
+/* Takes room from each limit that began after that era: memory that it had no part in has been freed. */
+void limit_discount(state *s, uint32_t era, int64_t bytes);
+/* Takes room from all of them, for memory that another context counts. */
+void limit_add_foreign(state *s, int64_t bytes);
+/* For work outside the executor, which will take so many bytes of Lua's heap. Raises. */
+void binding_charge(lua_State *L, state *s, double elements, int64_t bytes, const char *name);
+/* The same for one tensor of a file, which is one call with the others. Raises. */
+void binding_charge_file(lua_State *L, state *s, double elements);
+/* Whether the running code is in the host's sandbox, or in that of a kerf.limit. May allocate in Lua. */
+bool binding_is_sandboxed(lua_State *L, const state *s);
+/* Raises "only the host may <action>" in either. */
+void binding_refuse_sandbox(lua_State *L, const state *s, const char *name, const char *action);
+/* The same in that of a kerf.limit alone. */
+void binding_refuse_mod(lua_State *L, const state *s, const char *name, const char *action);
+
+/* ---- settings.c ---- */
+
+/* Whether the whole numbers that the running function was given count as floats. It reads. */
+bool settings_float_numbers(lua_State *L, const state *s);
+
+/* ---- run.c ---- */
 
 /* What a piece of work gives to the script. It may be in working memory. */
 typedef struct delivery {
@@ -169,6 +269,8 @@ int binding_run(lua_State *L, state *s, binding_work work, void *job, const char
 
 /* ---- read.c: each of these reads, and names the argument as `what` when it refuses ---- */
 
+/* A function, or a value with __call. This one may allocate. */
+bool binding_is_callable(lua_State *L, int index);
 /* False unless it is a number or a boolean. */
 bool read_number(lua_State *L, int index, number *n);
 kerf_status read_integer(lua_State *L, const state *s, int index, const char *what, int64_t *integer);
@@ -209,6 +311,11 @@ kerf_status read_nested(lua_State *L, const state *s, int index, const spec *sha
 /* ---- Each adds its part to the module's table, which is on top of the stack. ---- */
 
 void binding_open_run(lua_State *L, state *s);
+void binding_open_pace(lua_State *L, state *s);
+void binding_open_scopes(lua_State *L, state *s);
+void binding_open_limits(lua_State *L);
+void binding_open_tickets(lua_State *L, state *s);
+void binding_open_settings(lua_State *L);
 void binding_open_ops(lua_State *L, state *s);
 void binding_open_properties(lua_State *L, state *s);
 void binding_open_elements(lua_State *L, state *s);

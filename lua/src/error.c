@@ -5,11 +5,11 @@
 #include "binding.h"
 
 /* C functions such as pcall and ipairs have no line, so the search goes on past them. */
-script_location binding_location(lua_State *L) {
+static script_location find_location(lua_State *L, int level) {
   enum { LEVELS = 8 };
   script_location line = {""};
   lua_Debug frame;
-  for (int level = 1; level <= LEVELS && lua_getstack(L, level, &frame); level++) {
+  for (; level <= LEVELS && lua_getstack(L, level, &frame); level++) {
     if (!lua_getinfo(L, "Sl", &frame) || frame.currentline <= 0) continue;
     (void)snprintf(line.text, sizeof line.text, "%s:%d", frame.short_src, frame.currentline);
     break;
@@ -17,14 +17,19 @@ script_location binding_location(lua_State *L) {
   return line;
 }
 
-_Noreturn void binding_raise(lua_State *L, const state *s, const char *name) {
+script_location binding_location(lua_State *L) { return find_location(L, 1); }
+
+static _Noreturn void raise_from(lua_State *L, const state *s, const char *name, int level) {
   kerf_error error = s->context->error; /* a finalizer may replace it */
-  script_location line = binding_location(L);
+  script_location line = find_location(L, level);
   lua_settop(L, 0);
   lua_pushfstring(L, "%s%s%s%s%s", line.text, *line.text ? ": " : "", name ? name : "", name ? ": " : "", error.text);
   lua_error(L);
   abort(); /* not reached, but Lua's header does not say so */
 }
+
+_Noreturn void binding_raise(lua_State *L, const state *s, const char *name) { raise_from(L, s, name, 1); }
+_Noreturn void binding_raise_above(lua_State *L, const state *s, const char *name) { raise_from(L, s, name, 2); }
 
 description binding_describe(lua_State *L, const state *s, int index) {
   description d;

@@ -27,16 +27,20 @@ static int to_device(lua_State *L) {
 }
 
 static int to_bytes(lua_State *L) {
-  const state *s = binding_state(L);
+  state *s = binding_state(L);
   value v = binding_check_tensor(L, s, 1, "bytes");
   if ((uint64_t)spec_bytes(&v.spec) > PTRDIFF_MAX)
     BINDING_ERROR(L, s, "bytes", "out of memory: %S is too large", &v.spec);
+  binding_charge(L, s, (double)spec_count(&v.spec), spec_bytes(&v.spec), "bytes");
   size_t bytes = (size_t)spec_bytes(&v.spec);
   lua_settop(L, 1);
   char *data = lua_newuserdata(L, bytes);
   v = binding_check_tensor(L, s, 1, "bytes");
   arena_mark mark = arena_now(&s->context->work);
+  int64_t prepaid = s->context->prepaid;
+  s->context->prepaid = spec_count(&v.spec);
   kerf_status status = transfer_to_host(s->context, &v, data);
+  s->context->prepaid = prepaid;
   arena_rewind(&s->context->work, mark);
   BINDING_CHECK(L, s, "bytes", status);
   lua_pushlstring(L, data, bytes);
@@ -66,8 +70,9 @@ static int to_table(lua_State *L) {
   for (int a = 0; a < v.spec.rank && v.spec.size[a]; a++) cells *= v.spec.size[a];
   if (cells > MAX_TABLE_CELLS)
     BINDING_ERROR(L, s, "totable", "%S has more than %d elements; slice it first", &v.spec, MAX_TABLE_CELLS);
-  BINDING_CHECK(L, s, "totable", context_afford_work(s->context, (double)cells));
-  if (v.storage->device != DEVICE_CPU) {
+  bool is_on_cpu = v.storage->device == DEVICE_CPU; /* if not, the copy is charged for */
+  binding_charge(L, s, is_on_cpu ? (double)cells : 0, cells * (int64_t)sizeof(lua_Number), "totable");
+  if (!is_on_cpu) {
     binding_run(L, s, move_tensor, &(int){DEVICE_CPU}, "totable");
     lua_replace(L, 1);
   }

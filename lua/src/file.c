@@ -142,6 +142,7 @@ static int read_elements(lua_State *L) {
   array wanted;
   check_array(L, s, 3, &wanted);
   if (!stream_holds(self, offset, (uint64_t)wanted.bytes)) return stream_raise(L, STREAM_TRUNCATED);
+  binding_charge_file(L, s, (double)spec_count(&wanted.shape));
   char *data = binding_push_new(L, s, wanted.shape, NULL);
   read_job job = {self, data, offset, wanted.bytes, .swapped_width = swap ? dtype_width(wanted.shape.dtype) : 0};
   if (wanted.bytes) read_in_shares((const cpu_device *)s->context->device[DEVICE_CPU], &job);
@@ -165,6 +166,7 @@ static int make_empty(lua_State *L) {
   state *s = binding_state(L);
   array wanted;
   check_array(L, s, 1, &wanted);
+  binding_charge_file(L, s, (double)spec_count(&wanted.shape));
   binding_push_new(L, s, wanted.shape, NULL);
   return 1;
 }
@@ -199,8 +201,6 @@ static void release_map(void *map) { file_map_release(map); }
 
 /* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
 static int map_tensor(lua_State *L) {
-  /* What the collector is told a tensor costs, so that dropped maps never reach the system's limit on their number. */
-  enum { CHARGE_BYTES = 1 << 13 };
   state *s = binding_state(L);
   int64_t offset = check_offset(L, 2), stride[KERF_MAX_RANK];
   array wanted;
@@ -213,11 +213,11 @@ static int map_tensor(lua_State *L) {
   storage *memory;
   BINDING_CHECK(L, s, NULL,
                 storage_borrow(s->context, DEVICE_CPU, map->data + offset, wanted.bytes, release_map, map, &memory));
-  if (map->references == 1) s->context->allocated += CHARGE_BYTES;
   file_map_retain(map);
   memory->read_only = true;
   memory->lost = &map->lost;
-  box_give(h->box, memory);
+  box_give_foreign(s, h->box, memory);
+  scope_offer(L, s);
   return 1;
 }
 
@@ -236,6 +236,16 @@ static int evict(lua_State *L) {
   const uint8_t *data = (uint8_t *)v.storage->data;
   if (map_of(&v) && used.low < used.high) file_map_evict(map_of(&v), data + used.low, data + used.high);
   return 0;
+}
+
+static int open_file(lua_State *L) {
+  binding_refuse_sandbox(L, binding_state(L), NULL, "use files");
+  return disk_open(L);
+}
+
+static int create_file(lua_State *L) {
+  binding_refuse_sandbox(L, binding_state(L), NULL, "use files");
+  return disk_create(L);
 }
 
 static void add_table(lua_State *L, const char *name, const luaL_Reg *functions) {
@@ -261,7 +271,7 @@ void binding_open_files(lua_State *L) {
       {NULL, NULL},
   };
   static const luaL_Reg files[] = {
-      {"open", disk_open}, {"create", disk_create},  {"commit", disk_commit},
+      {"open", open_file}, {"create", create_file},  {"commit", disk_commit},
       {"map", map_tensor}, {"is_mapped", is_mapped}, {"evict", evict},
       {NULL, NULL},
   };

@@ -26,6 +26,7 @@ typedef struct stream_kind {
 
 /* The start of each kind's userdata. */
 struct stream {
+  USERDATA_START;
   uint64_t tag;
   const stream_kind *kind; /* NULL once closed */
   int64_t size;
@@ -61,7 +62,7 @@ static inline int stream_raise(lua_State *L, const char *reason) {
 
 static inline void *stream_push(lua_State *L, const stream_kind *kind, size_t bytes) {
   stream *self = memset(lua_newuserdata(L, bytes), 0, bytes);
-  *self = (stream){STREAM_TAG, kind, 0, LUA_NOREF};
+  *self = (stream){NULL, STREAM_TAG, kind, 0, LUA_NOREF};
   luaL_setmetatable(L, STREAM_METATABLE);
   return self;
 }

@@ -46,7 +46,7 @@ static handle *push_handle(lua_State *L, const state *s, const value *v, referen
   size_t axes = (size_t)spec_axes(&v->spec), words = v->kind == VALUE_TENSOR ? 2 * axes : axes;
   size_t bytes = sizeof(handle) + words * sizeof(int64_t) + (metatable == OWNER_METATABLE ? sizeof(box) : 0);
   handle *h = lua_newuserdata(L, bytes);
-  *h = (handle){s->tag ^ (uintptr_t)h,
+  *h = (handle){.tag = s->tag ^ (uintptr_t)h,
                 .offset = v->kind == VALUE_TENSOR ? v->layout.offset : v->id,
                 .bytes = (uint16_t)bytes,
                 .kind = (uint8_t)v->kind,
@@ -101,6 +101,16 @@ handle *binding_push_owner(lua_State *L, state *s, const layout *where) {
   return h;
 }
 
+void binding_hold(state *s, handle *owner, storage *memory) {
+  storage_retain(memory);
+  if (memory->context == s->context) {
+    box_give(owner->box, memory);
+  } else {
+    storage_settle(memory);
+    box_give_foreign(s, owner->box, memory);
+  }
+}
+
 void binding_push_adopted(lua_State *L, state *s, const value *v) {
   box_give_new(s, push_empty_owner(L, s, &v->layout)->box, v->storage);
 }
@@ -132,6 +142,14 @@ bool binding_push_spare(lua_State *L, state *s, const value *v) {
   return true;
 }
 
+static kerf_status create_storage(lua_State *L, state *s, int64_t bytes, storage **memory) {
+  limit guard;
+  limit_begin_call(L, s, &guard);
+  kerf_status status = storage_create(s->context, DEVICE_CPU, bytes, memory);
+  limit_end_call(s, &guard);
+  return status;
+}
+
 char *binding_push_new(lua_State *L, state *s, spec shape, const char *name) {
   if (!spec_fits(&shape)) BINDING_ERROR(L, s, name, "%S is too large: a tensor has fewer than 2^62 bytes", &shape);
   int64_t stride[KERF_MAX_RANK];
@@ -140,10 +158,11 @@ char *binding_push_new(lua_State *L, state *s, spec shape, const char *name) {
   binding_pace(L, s);
   handle *h = push_empty_owner(L, s, &where);
   storage *memory;
-  if (storage_create(s->context, DEVICE_CPU, spec_bytes(&shape), &memory) != KERF_OK) {
+  if (create_storage(L, s, spec_bytes(&shape), &memory) != KERF_OK) {
     binding_reclaim(L, s);
-    BINDING_CHECK(L, s, name, storage_create(s->context, DEVICE_CPU, spec_bytes(&shape), &memory));
+    BINDING_CHECK(L, s, name, create_storage(L, s, spec_bytes(&shape), &memory));
   }
   box_give_new(s, h->box, memory);
+  scope_offer(L, s);
   return memory->data;
 }

@@ -29,14 +29,22 @@ static kerf_status read_optional_dtype(lua_State *L, const state *s, int index, 
   return check_last(L, s, index);
 }
 
+static kerf_dtype default_dtype(lua_State *L, const state *s, kerf_dtype of_numbers) {
+  return of_numbers == KERF_I64 && settings_float_numbers(L, s) ? KERF_F64 : of_numbers;
+}
+
 static bool make_as_guessed(lua_State *L, state *s, delivery *d) {
   dim size[KERF_MAX_RANK];
   spec guess;
   char *data;
   if (read_nested_guess(L, s, 1, "", &guess, size) != KERF_OK || spec_count(&guess) == 0) return false;
   spec shape = guess;
+  shape.dtype = default_dtype(L, s, guess.dtype);
   if (read_optional_dtype(L, s, 2, &shape.dtype) != KERF_OK || deliver_new(s, shape, d, &data) != KERF_OK) return false;
-  if (read_nested_as_guessed(L, 1, &guess, shape.dtype, data)) return true;
+  if (read_nested_as_guessed(L, 1, &guess, shape.dtype, data)) {
+    context_spend_work(s->context, (double)spec_count(&shape));
+    return true;
+  }
   storage_drop(d->item->storage);
   s->context->allocations--; /* the script never had it */
   return false;
@@ -52,9 +60,10 @@ static kerf_status make_tensor(lua_State *L, state *s, void *job, delivery *d) {
   if (lua_istable(L, 1) && make_as_guessed(L, s, d)) return KERF_OK;
   lua_settop(L, top);
   TRY(read_nested_spec(L, s, 1, "the data", &shape, size));
-  if (spec_count(&shape) == 0) shape.dtype = KERF_F64;
+  shape.dtype = spec_count(&shape) ? default_dtype(L, s, shape.dtype) : KERF_F64;
   TRY(read_optional_dtype(L, s, 2, &shape.dtype));
   TRY(deliver_new(s, shape, d, &data));
+  context_spend_work(s->context, (double)spec_count(&shape));
   return drop_on_failure(d, read_nested(L, s, 1, &shape, data));
 }
 
@@ -72,7 +81,9 @@ static kerf_status make_from_bytes(lua_State *L, state *s, void *job, delivery *
   TRY(read_shape(L, s, 2, &shape, size));
   if (spec_bytes(&shape) != (int64_t)length)
     return fail(s->context, "%S takes %I bytes, but the string has %I", &shape, spec_bytes(&shape), (int64_t)length);
+  TRY(context_afford_work(s->context, (double)spec_count(&shape)));
   TRY(deliver_new(s, shape, d, &data));
+  context_spend_work(s->context, (double)spec_count(&shape));
   memcpy(data, bytes, length);
   for (size_t i = 0; shape.dtype == KERF_BOOL && i < length; i++) data[i] = (char)(data[i] != 0);
   return KERF_OK;

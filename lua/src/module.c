@@ -20,6 +20,9 @@ int luaopen_kerf_core(lua_State *L) {
   state *s = binding_open_state(L, NULL);
   lua_newtable(L);
   binding_open_run(L, s);
+  binding_open_pace(L, s);
+  binding_open_scopes(L, s);
+  binding_open_limits(L);
   binding_open_ops(L, s);
   binding_open_sizes(L, s);
   binding_open_properties(L, s);
@@ -29,6 +32,8 @@ int luaopen_kerf_core(lua_State *L) {
   binding_open_describing(L);
   binding_open_pipelines(L, s);
   binding_open_system(L);
+  binding_open_settings(L);
+  binding_open_tickets(L, s);
   binding_open_random(L);
   binding_open_files(L);
   binding_open_structs(L, s);
@@ -39,6 +44,8 @@ int luaopen_kerf_core(lua_State *L) {
     binding_open_pointers(L, s);
   }
   binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
+  binding_push(L, s, PIECES_METATABLE);
+  lua_setfield(L, -2, "pieces_metatable");
   binding_push(L, s, HOOKS);
   lua_setfield(L, -2, "hooks");
   lua_pushliteral(L, "/" LUA_DIRSEP);

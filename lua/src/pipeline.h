@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 
 typedef struct pipeline {
+  USERDATA_START;
   uint64_t tag;
   box box; /* of a graph */
   bool is_finished, is_flat; /* flat: its body returned no table */

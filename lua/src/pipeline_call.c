@@ -137,7 +137,7 @@ static int show(lua_State *L) {
 }
 
 static int collect(lua_State *L) {
-  const state *s = lua_touserdata(L, lua_upvalueindex(1));
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
   pipeline *p = binding_pipeline(L, s, 1);
   if (p) box_release(s, &p->box);
   return 0;

@@ -81,7 +81,7 @@ static int describe(lua_State *L) {
                   binding_describe(L, s, BODY).text);
   lua_settop(L, BODY);
   pipeline *p = lua_newuserdata(L, sizeof *p);
-  *p = (pipeline){s->tag ^ (uintptr_t)&p->box};
+  *p = (pipeline){.tag = s->tag ^ (uintptr_t)&p->box};
   binding_push(L, s, PIPELINE_METATABLE);
   lua_setmetatable(L, PIPELINE);
   box_open(L, s, &p->box, drop_graph);

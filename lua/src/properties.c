@@ -118,19 +118,14 @@ static int shares(lua_State *L) {
 }
 
 static int collect(lua_State *L) {
-  const state *s = lua_touserdata(L, lua_upvalueindex(1));
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
   const handle *h = binding_handle(L, s, 1);
   if (h && h->owner) box_release(s, h->box);
   return 0;
 }
 
-/* Memory that a script frees itself is no reason to run the collector. */
 static int free_tensor(lua_State *L) {
-  state *s = binding_state(L);
-  const handle *h = binding_check_handle(L, s, 1, "free");
-  const storage *memory = h->owner ? h->box->object : NULL;
-  int64_t bytes = memory && !memory->borrowed ? memory->bytes : 0, debt = s->context->allocated - s->paced;
-  s->paced += bytes < debt ? bytes : debt;
+  binding_check_handle(L, binding_state(L), 1, "free");
   return collect(L);
 }
 

@@ -5,6 +5,7 @@
 static const char GENERATOR[] = "kerf.random";
 
 typedef struct generator_box {
+  USERDATA_START;
   uint64_t tag;
   box box;
 } generator_box;
@@ -30,7 +31,7 @@ static void drop(void *object) { storage_drop(object); }
 
 static int push_generator(lua_State *L, state *s, generator start, const char *name) {
   generator_box *g = lua_newuserdata(L, sizeof *g);
-  *g = (generator_box){tag_for(s, g)};
+  *g = (generator_box){.tag = tag_for(s, g)};
   luaL_setmetatable(L, GENERATOR);
   box_open(L, s, &g->box, drop);
   storage *made;
@@ -72,7 +73,7 @@ static int show(lua_State *L) {
 }
 
 static int collect(lua_State *L) {
-  const state *s = lua_touserdata(L, lua_upvalueindex(1));
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
   generator_box *g = generator_at(L, s, 1);
   if (g) box_release(s, &g->box);
   return 0;

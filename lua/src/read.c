@@ -5,6 +5,13 @@ static kerf_status refuse(lua_State *L, const state *s, int index, const char *w
   return fail(s->context, "%s must be %s, not %s", what, wanted, binding_describe(L, s, index).text);
 }
 
+bool binding_is_callable(lua_State *L, int index) {
+  if (lua_isfunction(L, index)) return true;
+  if (lua_isnone(L, index) || !luaL_getmetafield(L, index, "__call")) return false;
+  lua_pop(L, 1);
+  return true;
+}
+
 bool read_number(lua_State *L, int index, number *n) {
   int type = lua_type(L, index);
   if (type == LUA_TNUMBER) {

@@ -1,32 +1,8 @@
 /* The frame round each piece of work: the collector before it, and its results after. */
-#include <limits.h>
-
 #include "binding.h"
 #include "executor/launch.h"
 
-enum { PACE_BYTES = 64 << 10, SLACK_BYTES = 32 << 20, STACK_SLOTS = 3 * KERF_MAX_RANK };
-
-static int64_t held(const kerf_context *context) { return context->used + context->overhead; }
-
-/* Steps alone are not enough in generational mode, where only the Lua heap's growth brings on a major collection. */
-void binding_pace(lua_State *L, state *s) {
-  const kerf_context *context = s->context;
-  int64_t kilobytes = (context->allocated - s->paced) >> 10;
-  if (kilobytes < PACE_BYTES >> 10) return;
-  s->paced = context->allocated;
-  if (lua_gc(L, LUA_GCISRUNNING, 0) != 1) return;
-  lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
-  if (held(context) < s->base) s->base = held(context);
-  if (held(context) <= 2 * s->base + ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) << 10) + SLACK_BYTES) return;
-  lua_gc(L, LUA_GCCOLLECT, 0);
-  s->base = held(context);
-}
-
-void binding_reclaim(lua_State *L, state *s) {
-  collect_garbage(L);
-  context_trim(s->context);
-  s->paced = s->context->allocated;
-}
+enum { STACK_SLOTS = 3 * KERF_MAX_RANK };
 
 /* Its argument is the work's first. Each new tensor's storage passes from the item to its owner. */
 static int push_items(lua_State *L) {
@@ -42,6 +18,7 @@ static int push_items(lua_State *L) {
     if (d->owns && v->kind == VALUE_TENSOR) {
       binding_push_adopted(L, s, v);
       v->storage = NULL;
+      scope_offer(L, s);
     } else {
       binding_push_value(L, s, v, 1);
     }
@@ -86,14 +63,18 @@ int binding_run(lua_State *L, state *s, binding_work work, void *job, const char
   int top = lua_gettop(L);
   for (bool last = false;; last = true) {
     binding_reserve(L, STACK_SLOTS);
+    limit guard;
+    limit_begin_call(L, s, &guard);
     arena_mark mark = arena_now(memory);
     delivery d = {0};
     kerf_status status = work(L, s, job, &d);
+    limit_end_call(s, &guard);
     if (lua_gettop(L) != top) lua_settop(L, top);
     bool is_single = status == KERF_OK && d.count == 1 && !d.as_table;
     if (is_single && (!d.owns || d.item->kind != VALUE_TENSOR)) return deliver_one(L, s, *d.item, mark);
     if (is_single && binding_push_spare(L, s, d.item)) {
       arena_rewind(memory, mark);
+      scope_offer(L, s);
       return 1;
     }
     if (status == KERF_OK && (d.count || d.as_table || d.text)) return deliver(L, s, &d, mark);

@@ -11,6 +11,7 @@ static void add_claim(state *s, box *b, claim *c, void (*drop)(void *object)) {
   *c = (claim){s->claims, &s->claims, NULL, drop};
   if (c->next) c->next->link = &c->next;
   b->claim = s->claims = c;
+  b->era = s->limits.era;
 }
 
 static void release_claim(kerf_context *context, claim *c) {
@@ -37,10 +38,21 @@ void box_give_new(state *s, box *b, storage *memory) {
   box_give(b, memory);
 }
 
-void box_release(const state *s, box *b) {
-  claim *c = b->claim;
+void box_give_foreign(state *s, box *b, storage *memory) {
+  box_give(b, memory);
+  b->is_foreign = true;
+  s->pace.foreign += pace_weight(memory);
+}
+
+void box_release(state *s, box *b) {
+  box was = *b;
   *b = (box){0};
-  if (c && s->context) release_claim(s->context, c);
+  if (!was.claim || !s->context) return;
+  if (was.is_scoped) s->pace.scoped -= pace_weight(was.object);
+  if (was.is_foreign) s->pace.foreign -= pace_weight(was.object);
+  int64_t held = context_held(s->context);
+  release_claim(s->context, was.claim);
+  if (s->limits.innermost) limit_discount(s, was.era, held - context_held(s->context));
 }
 
 /* The registry holds the state, so this runs in lua_close, after the finalizers of all that kerf has made. */

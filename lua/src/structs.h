@@ -8,6 +8,7 @@
 /* Its user value is a table. [0] is the tensor of bytes, which the script never gets, because a host's struct may hold
    pointers. For field i, [i] is its name, [name] is i, and [-i] is its last view, so that a frame allocates nothing. */
 typedef struct structs {
+  USERDATA_START;
   uint64_t tag;
   int fields;
   bool follows_host; /* it has as many rows as the host's memory has now */

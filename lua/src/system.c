@@ -6,7 +6,7 @@
 static int threads(lua_State *L) {
   const state *s = binding_state(L);
   int64_t count = s->context->services.threads;
-  if (!lua_isnoneornil(L, 1) && s->is_sandbox) BINDING_ERROR(L, s, "threads", "only the host may set the count");
+  if (!lua_isnoneornil(L, 1)) binding_refuse_sandbox(L, s, "threads", "set the count");
   if (!lua_isnoneornil(L, 1)) BINDING_CHECK(L, s, "threads", read_integer(L, s, 1, "the count", &count));
   if (count < 1 || count > MAX_THREADS)
     BINDING_ERROR(L, s, "threads", "the count must be from 1 to %d, not %I", MAX_THREADS, count);

@@ -7,6 +7,13 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#ifdef LUA_JROOT
+#include <luajit.h>
+#endif
+
+/* The first member of each userdata that a script can get. LÖVE takes that word of any userdata for a pointer of its
+   own, and refuses the value cleanly only if it is NULL. */
+#define USERDATA_START const void *always_null
 
 #if LUA_VERSION_NUM >= 503
 
@@ -75,6 +82,48 @@ static inline void anchor_keep(lua_State *L, int index) {
 static inline void anchor_view(lua_State *L, int source) {
   lua_getuservalue(L, source);
   lua_setuservalue(L, -2);
+}
+
+/* A value of LuaJIT's FFI, whose type has no name in its headers. */
+static inline bool is_cdata(lua_State *L, int index) { return lua_type(L, index) == LUA_TTHREAD + 2; }
+
+/* Pushes the owner of the tensor at `index`. */
+static inline void push_owner_of(lua_State *L, int index) {
+  lua_getuservalue(L, index);
+  if (!lua_istable(L, -1)) return;
+  lua_rawgeti(L, -1, 1);
+  lua_remove(L, -2);
+}
+
+/* The bytes of tensors that pay for one basic step of the collector: a little more than the heap that it covers. */
+enum { GROWTH_PER_STEP = LUA_VERSION_NUM == 504 ? 1 << 20 : LUA_VERSION_NUM > 504 ? 48 << 10 : 3 << 10 };
+
+/* In mid-cycle, 5.4 covers a hundred bytes of heap for each that a script allocates. It would then finish within one
+   frame each cycle that kerf has started. A negative step is a credit, which lasts until the next step. */
+static inline void postpone_collector(lua_State *L) {
+  if (LUA_VERSION_NUM == 504) lua_gc(L, LUA_GCSTEP, -512);
+}
+
+#ifdef LUA_JROOT
+/* LuaJIT refuses a change of mode, even this invalid one, only in a finalizer. */
+static inline int change_no_mode(lua_State *L) {
+  (void)luaJIT_setmode(L, 0, LUAJIT_MODE_MAX);
+  return 0;
+}
+#endif
+
+/* Whether a finalizer is running, on any coroutine. Before 5.4.4, that looks just like a stopped collector. */
+static inline bool may_be_finalizing(lua_State *L) {
+  int running = lua_gc(L, LUA_GCISRUNNING, 0);
+#if defined LUA_JROOT
+  if (running == 1 || lua_cpcall(L, change_no_mode, NULL) == LUA_OK) return false;
+  lua_pop(L, 1);
+  return true;
+#elif defined LUA_VERSION_RELEASE_NUM && LUA_VERSION_RELEASE_NUM >= 50404
+  return running < 0;
+#else
+  return running != 1;
+#endif
 }
 
 /* Only 5.4 can collect once, safely, while its collector is stopped or is running a finalizer. */

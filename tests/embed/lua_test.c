@@ -84,6 +84,35 @@ static void a_sandbox_needs_no_other_library(void **state) {
   lua_close(L);
 }
 
+static void an_allowance_adds_up_over_calls_in_lua_and_c(void **state) {
+  (void)state;
+  lua_State *L = open_state(&memory, 0);
+  kerf_context *guest = kerf_lua_context(L);
+  assert_true(kerf_work_allowance(guest) == KERF_UNLIMITED);
+  assert_int_equal(kerf_set_work_allowance(guest, -1), KERF_INVALID);
+  assert_runs(L, "x = kerf.ones({ 100 }, 'u8')");
+  lua_getglobal(L, "x");
+  kerf_tensor *x = kerf_lua_to_tensor(L, -1);
+  uint8_t copy[100];
+  for (int frame = 0; frame < 2; frame++) {
+    assert_ok(kerf_set_work_allowance(guest, 550));
+    assert_runs(L, "x:sum(); x:bytes(); kerf.encode(x, 'npy'); kerf.limit({ work = 1e9 }, x.clone, x)");
+    assert_ok(kerf_read(guest, x, copy, sizeof copy));
+    assert_int_equal(kerf_work_allowance(guest), 50);
+    assert_int_equal(kerf_read(guest, x, copy, sizeof copy), KERF_INVALID);
+    assert_runs(L,
+                "refused('allowance', kerf.limit, { work = 1e9 }, x.sum, x); refused('allowance', x.describe, x)\n"
+                "x['1:50']:sum()");
+    assert_int_equal(kerf_work_allowance(guest), 0);
+    assert_runs(L, "refused('allowance', kerf.frombytes, 'a', { 1 }, 'u8')");
+  }
+  assert_ok(kerf_set_work_allowance(guest, KERF_UNLIMITED));
+  assert_ok(kerf_read(guest, x, copy, sizeof copy));
+  assert_true(kerf_work_allowance(guest) == KERF_UNLIMITED);
+  kerf_release(x);
+  lua_close(L);
+}
+
 static void the_work_limit_holds_for_pictures(void **state) {
   (void)state;
   lua_State *L = open_state(&memory, 0);
@@ -262,6 +291,7 @@ int main(void) {
       ENGINE_TEST(opening_fails_without_raising),
       ENGINE_TEST(a_sandbox_has_no_files_pointers_or_threads),
       ENGINE_TEST(a_sandbox_needs_no_other_library),
+      ENGINE_TEST(an_allowance_adds_up_over_calls_in_lua_and_c),
       ENGINE_TEST(the_work_limit_holds_for_pictures),
       ENGINE_TEST(revoking_reaches_every_view),
       ENGINE_TEST(a_finalizer_may_revoke_in_the_middle_of_a_call),

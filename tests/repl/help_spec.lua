@@ -92,12 +92,13 @@ describe("the definitions", function()
     end
     local owners = { t = require("kerf.core").methods, random = debug.getmetatable(kerf.random(1)).__index }
     owners.kerf, owners.audio, owners.picture = kerf, require "kerf.audio", require "kerf.picture"
-    local examples = {}
+    -- These sections' examples would change the files, screen or Lua state that other tests use.
+    local examples, skipped = {}, { files = true, memory = true, frames = true, pictures = true }
     for _, section in ipairs(entries.sections()) do
-      for _, entry in ipairs(section.word ~= "files" and section.word ~= "memory" and section.entries or {}) do
+      for _, entry in ipairs(not skipped[section.word] and section.entries or {}) do
         local owner = owners[entry.name:match "^(%w+)[.:][%w_]+$"]
-        if owner and section.word ~= "pictures" then spy_on(entry.name, owner) end
-        examples[#examples + 1] = owner and section.word ~= "pictures" and entry.example or nil
+        if owner then spy_on(entry.name, owner) end
+        examples[#examples + 1] = owner and entry.example or nil
       end
     end
     local globals = setmetatable({ kerf = kerf, audio = owners.audio, print = function() end }, { __index = _G })
@@ -119,6 +120,8 @@ describe("the definitions", function()
     for _, word in ipairs { "show", "hist", "plot", "render", "histogram", "chart" } do
       expect("picture." .. word, accepted(owners.picture[word], kerf.ones { 2 }, unknown))
     end
+    expect("kerf.limit", accepted(kerf.limit, unknown, print))
+    expect("kerf.settings", accepted(kerf.settings, unknown))
     assert.same({}, missing)
     for _, name in ipairs { "t:sum", "t:split", "random:normal", "kerf.concat", "kerf.save", "picture.chart" } do
       assert.is_true(probed[name], name)

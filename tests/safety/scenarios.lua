@@ -60,6 +60,9 @@ function scenarios.signals(v) return v.a:rfft():irfft(5), v.a:flatten():tile({ 6
 function scenarios.out(v) return v.a:add(v.b, v.options) end
 function scenarios.overlap(v) return v.out:assign(v.out:flip()) end
 function scenarios.put(v) return v.out:put(v.index, v.out["1:2"]) end
+function scenarios.scoping(v)
+  return kerf.scope(function() return { kerf.scope(v.a.unstack, v.a + 1, 1, { copy = true })[2] * 2 } end)
+end
 function scenarios.specs() return tostring(kerf.concat(kerf.spec("f32[Rows, 2*Width]")["2::3"]:split(4)):flatten()) end
 function scenarios.refusal(v) return select(2, pcall(v.a.split, v.a, 5)):find "split" or error "no memory" end
 function scenarios.calling(v) return v.p(v.a, 2) end

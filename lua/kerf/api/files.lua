@@ -83,10 +83,11 @@ function kerf.save(path, value, options) end
 ---@return table
 function kerf.inspect(path, options) end
 
---- As `load`, from a string. Only tables and raw bytes need their format named.
+--- As `load`, from a string or a LÖVE Data. Only tables and raw bytes need their format named. It takes what
+--- `love.filesystem.read` gives.
 ---
 ---     (kerf.decode("x,y\n1,2\n", "csv")) --> {{1, 2}}
----@param bytes string
+---@param bytes string|table
 ---@param format? string
 ---@param options? table # as for `load`
 ---@return kerf.Tensor|any value

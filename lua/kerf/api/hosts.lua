@@ -37,17 +37,18 @@ function t:structs(fields, options) end
 ---@field device? string # where the memory is, `"cpu"` by default
 ---@field owner? any # kept alive as long as the tensor or any view of it
 
---- A tensor on the memory at an address, which is a light userdata. Nothing is copied, and nothing can check the
---- address: a wrong one crashes the program.
+--- A tensor on other memory, with nothing copied. An FFI array or a LÖVE Data is kept alive, and its size is checked. A
+--- Data needs no shape or dtype: an ImageData is `[height, width, channels]`, a SoundData `[frames, channels]`, and any
+--- other one run. Nothing can check a light userdata or an FFI pointer: a wrong one crashes the program.
 ---
 ---     t = kerf.range(1, 4)
 ---     kerf.borrow(t:pointer(), { 2 }, "i64", { strides = { 16 }, owner = t }) --> {1, 3}
----@param address lightuserdata
----@param shape integer[]
----@param dtype kerf.Dtype
+---@param source lightuserdata|userdata|table
+---@param shape? integer[]
+---@param dtype? kerf.Dtype
 ---@param options? kerf.BorrowOptions
 ---@return kerf.Tensor
-function kerf.borrow(address, shape, dtype, options) end
+function kerf.borrow(source, shape, dtype, options) end
 
 --- The address of the first element, as a light userdata. It is good only while the tensor is alive.
 ---

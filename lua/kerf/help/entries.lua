@@ -1,8 +1,8 @@
 --- Reads the LuaLS definitions in kerf/api, which are also the source of `help` and of docs/reference.md.
 local entries = {}
 
-local SECTIONS = [[making reading views copies arithmetic reductions order grids signals pipelines memory hosts files
-  pictures ported]]
+local SECTIONS = [[making reading views copies arithmetic reductions order grids signals pipelines memory frames hosts
+  files pictures ported]]
 
 ---@class kerf.help.Entry
 ---@field name string such as "t:split" or "kerf.zeros"

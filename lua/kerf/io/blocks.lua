@@ -1,7 +1,9 @@
 --- Takes a view's elements a block at a time, so that saving it needs neither a full copy nor, when it is mapped, its
 --- whole file in memory.
 local check = require "kerf.io.check"
-local files = require("kerf.core").files
+local core = require "kerf.core"
+
+local files = core.files
 
 local blocks = {}
 
@@ -17,15 +19,17 @@ local MOST_RESIDENT, FAULT_BYTES = 2 ^ 24, 2 ^ 16
 local function bytes_of(tensor) return tensor:count() * check.WIDTH[tensor:dtype()] end
 
 --- What `progress` raises is wrapped, so that it reaches the caller unchanged.
+--- It also charges for the whole save, so make it before the work.
 ---@param tensors kerf.Tensor[]
 ---@param progress fun(done: integer, total: integer)?
 ---@return kerf.io.Meter
 ---@return integer total
 function blocks.meter(tensors, progress)
-  local done, total = 0, 0
+  local done, total, elements = 0, 0, 0.0
   for _, tensor in ipairs(tensors) do
-    total = total + bytes_of(tensor)
+    total, elements = total + bytes_of(tensor), elements + tensor:count()
   end
+  core.prepay(elements)
   return function(bytes)
     done = done + bytes
     if not progress then return end

@@ -27,6 +27,7 @@ function call.run(name, path, body, is_loop)
     if stream then owned[#owned + 1] = stream else owned = {} end
     return stream
   end)
+  core.settle()
   call.close(owned)
   if ok and is_loop then return first[1], first[2], first[3], first[4] end
   if ok and second ~= nil then return first, second end
@@ -43,7 +44,8 @@ end
 ---@return table
 function call.files(path)
   if type(path) ~= "string" then check.fail("the path must be a string, not %s", check.quote(path)) end
-  return core.files or error("this Lua state has no access to files; use kerf.decode and kerf.encode", 0)
+  if core.is_sandboxed() then error("a sandbox has no access to files; use kerf.decode and kerf.encode", 0) end
+  return core.files
 end
 
 ---@param options any

@@ -103,19 +103,35 @@ local function format_and_options(format, options)
   return format or formats.stated(options), options
 end
 
---- As `load`, from a string. Only tables and raw bytes need their format named.
----@param bytes string
+--- love.filesystem.read gives the size after a string or a FileData, and a reason after nil.
+---@param source any
+---@param format any
+---@return string bytes
+---@return any format
+---@return string? name of a FileData
+local function bytes_and_format(source, format)
+  local is_data = type(source) ~= "string" and require("kerf.foreign").is_data(source)
+  local bytes = is_data and source:getString() or source
+  if type(bytes) ~= "string" then
+    local reason = bytes == nil and type(format) == "string" and format:find " " and ": " .. check.printable(format)
+    check.fail("the bytes must be a string, not %s%s", check.quote(bytes), reason or "")
+  end
+  return bytes, format ~= #bytes and format or nil, is_data and source.getFilename and source:getFilename() or nil
+end
+
+--- As `load`, from a string or a LÖVE Data. Only tables and raw bytes need their format named.
+---@param data string|table
 ---@param format string?
 ---@param options table?
 ---@return any value
 ---@return table? details
-function io.decode(bytes, format, options)
+function io.decode(data, format, options)
   return call.run("decode", nil, function(own)
-    if type(bytes) ~= "string" then check.fail("the bytes must be a string, not %s", check.quote(bytes)) end
-    format, options = format_and_options(format, options)
+    local bytes, stated, name = bytes_and_format(data, format)
+    format, options = format_and_options(stated, options)
     if options.mmap then check.fail "only a file can be mapped" end
     local source = own(streams.of(bytes))
-    return read(own, source, formats.to_read(source, format), options, "load")
+    return read(own, source, formats.to_read(source, format, name), options, "load")
   end)
 end
 

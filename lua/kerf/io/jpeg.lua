@@ -122,10 +122,11 @@ function jpeg.save(sink, value, options)
   image.check_levels(tensor, options)
   tensor = image.expand(tensor, options)
   local height, width, channels = image.measure(tensor, "JPEG", "1 or 3", LARGEST_SIDE)
+  local meter = blocks.meter({ tensor }, options.progress)
   blocks.with_packed(tensor, function(pixels)
     codec.encode(sink, height, width, channels, options.quality or DEFAULT_QUALITY, pixels)
   end)
-  blocks.meter({ tensor }, options.progress)(tensor:count())
+  meter(tensor:count())
 end
 
 return jpeg

@@ -34,6 +34,7 @@ return function(path, options)
     call.close(held)
   end
   local function step(own)
+    call.files(path)
     -- An error ends the reading.
     for _, stream in ipairs(held) do
       own(stream)

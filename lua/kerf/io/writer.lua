@@ -36,6 +36,7 @@ local function run_method(self, name, body)
   local is_writer = getmetatable(self) == Writer
   return call.run(name, is_writer and self.path, function(own)
     if not is_writer then check.fail("call it with a colon, as in writer:%s()", name) end
+    call.files(self.path)
     if not self.sink then check.fail("the writer is closed%s", self.saved and "" or ", and saved nothing") end
     return body(own)
   end)

@@ -14,6 +14,7 @@ enum { HISTORY_LINES = 1000 };
 enum { SELF = 1, PROMPT, COMPLETE }; /* the arguments of `read` */
 
 typedef struct editor {
+  const void *always_null; /* as in versions.h */
   EditLine *line;
   History *history;
   lua_State *reader; /* set during `read` */

@@ -1,0 +1,123 @@
+/* Lua's collector sees a tensor as a hundred bytes. This runs it in step with the memory that tensors really take: a
+   little in each call, so that no frame pays for a whole collection. */
+#include <time.h>
+
+#include "binding.h"
+
+enum {
+  PACE_BYTES = 64 << 10, /* less growth than this is not worth a look */
+  BATCH_BYTES = 1 << 20, /* the steps for this much growth are timed together */
+  SLACK_BYTES = 32 << 20,
+  MOST_DELAYED_BYTES = 512 << 20,
+  MAP_BYTES = 8 << 10, /* so that dropped maps never reach the system's limit on their number */
+  MOST_SCOPED_BYTES = 1 << 30, /* a long loop inside one scope must not fill the machine */
+};
+
+static const double LONG_STEP_SECONDS = 0.004;
+
+int64_t pace_weight(const storage *memory) {
+  return (int64_t)sizeof *memory + (memory->lost ? MAP_BYTES : memory->borrowed ? 0 : memory->bytes);
+}
+
+static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static int64_t level_of(const state *s) {
+  return context_held(s->context) + s->pace.foreign - smaller(s->pace.scoped, MOST_SCOPED_BYTES);
+}
+
+static void note_whole_collection(state *s) { s->pace.paced = s->pace.floor = s->pace.major_floor = level_of(s); }
+
+/* Lua can't be asked for its mode. But only a generational collector finalizes a new object in a single step that does
+   not end a cycle. */
+static void drop_probe(lua_State *L, state *s) {
+  uint32_t *probe = lua_newuserdata(L, sizeof *probe);
+  *probe = ++s->pace.probe;
+  s->pace.probe_died = false;
+  binding_push(L, s, PROBE_METATABLE);
+  lua_setmetatable(L, -2);
+  lua_pop(L, 1);
+}
+
+static int bury_probe(lua_State *L) {
+  state *s = lua_touserdata(L, lua_upvalueindex(1));
+  const uint32_t *probe = lua_touserdata(L, 1);
+  if (probe && *probe == s->pace.probe) s->pace.probe_died = true;
+  return 0;
+}
+
+/* Lua marks a table in one step, however large it is. Where that is much of a cycle, it makes one frame slow in each,
+   and the only remedy is to have fewer cycles. */
+static void end_cycle(state *s) {
+  pacer *p = &s->pace;
+  p->has_long_step = p->longest_seconds > LONG_STEP_SECONDS && p->longest_seconds > p->cycle_seconds / 5;
+  p->longest_seconds = p->cycle_seconds = 0;
+  note_whole_collection(s);
+}
+
+/* Gives false once a collection has ended. */
+static bool take_batch(lua_State *L, state *s, int64_t steps, bool is_first) {
+  pacer *p = &s->pace;
+  clock_t start = clock();
+  bool has_ended = lua_gc(L, LUA_GCSTEP, 0) == 1;
+  if (is_first && !has_ended && p->probe_died) {
+    p->paced = p->floor = level_of(s);
+    return false;
+  }
+  while (!has_ended && --steps) has_ended = lua_gc(L, LUA_GCSTEP, 0) == 1;
+  double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+  p->cycle_seconds += seconds;
+  if (seconds > p->longest_seconds) p->longest_seconds = seconds;
+  if (has_ended) end_cycle(s);
+  return !has_ended;
+}
+
+static void take_steps(lua_State *L, state *s, int64_t steps) {
+  enum { BATCH = BATCH_BYTES / GROWTH_PER_STEP };
+  binding_reserve(L, 2);
+  drop_probe(L, s);
+  for (int64_t done = 0; done < steps; done += BATCH)
+    if (!take_batch(L, s, smaller(BATCH, steps - done), done == 0)) return;
+  postpone_collector(L);
+}
+
+/* A cycle costs time in proportion to Lua's heap. So one starts when tensors have grown by half of that, and is spread
+   over about as much growth again as the heap's size. */
+static void run_collector(lua_State *L, state *s, int64_t level) {
+  pacer *p = &s->pace;
+  int64_t heap = ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) + 1) << 10;
+  int64_t pause = heap / 2 + (p->has_long_step ? smaller(4 * heap, MOST_DELAYED_BYTES) : 0);
+  if (lua_gc(L, LUA_GCISRUNNING, 0) != 1 || level - p->floor < pause) {
+    p->paced = level;
+    return;
+  }
+  int64_t step_bytes = smaller(GROWTH_PER_STEP, heap), steps = (level - p->paced) / step_bytes;
+  if (steps == 0) return;
+  p->paced += steps * step_bytes;
+  take_steps(L, s, steps);
+  /* Steps never free old objects in generational mode: only the growth of Lua's own heap brings on a major cycle. */
+  if (level_of(s) <= 2 * p->major_floor + pause + 3 * heap + smaller(8 * heap, SLACK_BYTES)) return;
+  lua_gc(L, LUA_GCCOLLECT, 0);
+  note_whole_collection(s);
+}
+
+void binding_pace(lua_State *L, state *s) {
+  pacer *p = &s->pace;
+  int64_t level = level_of(s);
+  if (level - p->paced >= PACE_BYTES) {
+    run_collector(L, s, level);
+  } else if (level < p->paced) {
+    p->paced = level;
+    p->floor = smaller(p->floor, level);
+    p->major_floor = smaller(p->major_floor, level);
+  }
+}
+
+void binding_reclaim(lua_State *L, state *s) {
+  collect_garbage(L);
+  context_trim(s->context);
+  note_whole_collection(s);
+}
+
+void binding_open_pace(lua_State *L, state *s) {
+  binding_add_to(L, s, PROBE_METATABLE, (const luaL_Reg[]){{"__gc", bury_probe}, {0}});
+}

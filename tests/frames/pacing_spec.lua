@@ -1,0 +1,65 @@
+local kerf = require "kerf"
+local support = require "tests.frames.support"
+
+local used, MB = support.used, support.MB
+local has_modes = _VERSION >= "Lua 5.4"
+
+describe("beside a large heap", function()
+  local world
+
+  setup(function()
+    world = {}
+    for row = 1, 400 do
+      world[row] = {}
+      for i = 1, 400 do world[row][i] = { i } end
+    end
+  end)
+  teardown(function()
+    assert.equal(400, #world)
+    world = nil
+    if has_modes then collectgarbage "incremental" end
+    support.settle()
+  end)
+
+  -- The most dead bytes, and the number of collections, as multiples of the heap, while the last `kept` tensors live.
+  local function churn(kept)
+    support.settle()
+    local heap, before, ring, most, collections, going = collectgarbage "count" * 1024, used(), {}, 0, 0, true
+    local function count()
+      collections = collections + 1
+      if going then support.finalized(count) end
+    end
+    support.finalized(count)
+    local bytes = MB / 4
+    for i = 1, 12 * heap / bytes do
+      ring[i % kept] = kerf.zeros({ bytes }, "u8")
+      most = math.max(most, used() - before - kept * bytes)
+    end
+    going = false
+    return most / heap, collections / 12
+  end
+
+  for _, mode in ipairs(has_modes and { "incremental", "generational" } or { "incremental" }) do
+    it("the " .. mode .. " collector runs seldom, and dead tensors stay in proportion", function()
+      if has_modes then collectgarbage(mode) end
+      local dead, collections = churn(2)
+      assert.is_true(dead < 3 and collections < 2.5, dead .. " " .. collections)
+      dead = churn(100)
+      assert.is_true(dead < 8, dead)
+    end)
+  end
+
+  it("one cycle is spread over many calls", function()
+    if has_modes then collectgarbage "incremental" end
+    support.settle()
+    -- A weak value goes when marking ends, and a finalizer runs when sweeping does.
+    local weak, finalized, between = setmetatable({ {} }, { __mode = "v" }), false, 0
+    support.finalized(function() finalized = true end)
+    for _ = 1, 10000 do
+      if finalized then break end
+      kerf.zeros({ MB / 4 }, "u8")
+      between = between + (weak[1] and 0 or 1)
+    end
+    assert.is_true(finalized and between > 4, between)
+  end)
+end)
