@@ -7,6 +7,7 @@ exclude_files = { "build/**" }
 files["lua"] = { std = "max" }
 files["tests"] = { std = "max+busted" }
 files["tests/safety"] = { read_globals = { "host" } }
+files["tests/versions/love"] = { std = "luajit+love" }
 files["examples/love"] = { std = "luajit+love" }
 -- Definitions for the language server have no bodies.
 files["lua/kerf/api"] = { unused = false }
