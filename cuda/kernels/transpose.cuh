@@ -122,20 +122,16 @@ DEVICE void transpose_tiles(const transpose_arguments &a) {
   const tile_cells<Cell> source(a, FROM);
   barrier();
   typename Cell::held value[THREAD_ITEMS];
-  tile_origin next(0);
-  source.read(a, next, value);
+  source.read(a, tile_origin(0), value);
   const tile_cells<Cell> destination(a, TO);
+  /* Origins are read anew at each use, since there are no registers to spare for two. */
   ROLLED while (true) {
-    const tile_origin tile = next;
-    source.share(tile, value);
+    source.share(tile_origin(turn), value);
     barrier();
     /* The next tile's loads are in flight while this one is written. */
-    if (++turn < turns) {
-      next = tile_origin(turn);
-      source.read(a, next, value);
-    }
-    destination.write(a, tile);
-    if (turn == turns) return;
+    if (turn + 1 < turns) source.read(a, tile_origin(turn + 1), value);
+    destination.write(a, tile_origin(turn));
+    if (++turn == turns) return;
     barrier();
   }
 }
