@@ -8,6 +8,8 @@
 
 enum {
   TILED_FROM_POINTS = 256, /* fewer share the plainest kernel, which saves compiling others */
+  LONG_ROW = 128, /* has room for a warp's tiles */
+  MOST_ROWS = 4, /* of a tile, on an axis that is not short */
   VECTOR_BYTES = 16,
   LINE_BYTES = 128,
   TILE_REGISTERS = 32, /* for its operands, which leaves as many for the rest */
@@ -85,13 +87,23 @@ static void choose_extents(cuda_recipe *r, const cuda_box *box, const kerf_progr
   r->extent[ACROSS] = r->extent[ALONG] = 1;
   if (axis[ACROSS] >= 0) {
     int64_t size = box->axis[axis[ACROSS]].size;
-    r->extent[ACROSS] = (uint8_t)(size <= SHORT_AXIS ? size : smaller(size & -size, 4));
+    r->extent[ACROSS] = (uint8_t)(size <= SHORT_AXIS ? size : smaller(size & -size, MOST_ROWS));
     if (!fits_a_thread(r)) r->extent[ACROSS] = 1;
   }
   if (axis[ALONG] < 0) return;
   r->extent[ALONG] = (uint8_t)vector_points(&box->axis[axis[ALONG]], program);
   while (r->extent[ALONG] > 1 && !fits_a_thread(r)) r->extent[ALONG] /= 2;
   r->is_ragged = box->axis[axis[ALONG]].size % r->extent[ALONG] != 0;
+}
+
+/* A tile with room to spare takes several rows. They share the cost of finding addresses, and load together. */
+static void add_rows(cuda_recipe *r, cuda_box *box, int kept, int lead, int *axis) {
+  if (axis[ACROSS] >= 0 || axis[ALONG] < 0 || box->axis[axis[ALONG]].size < LONG_ROW) return;
+  if ((axis[ACROSS] = next_nearest_axis(box, lead, axis[ALONG])) < 0) return;
+  int64_t rows = box->axis[axis[ACROSS]].size;
+  r->is_kept[ACROSS] = axis[ACROSS] < kept;
+  r->extent[ACROSS] = (uint8_t)smaller(rows & -rows, MOST_ROWS);
+  while (r->extent[ACROSS] > 1 && !fits_a_thread(r)) r->extent[ACROSS] /= 2;
 }
 
 void cuda_tile(cuda_tiling *tiling, const kerf_program *program, cuda_box *box, int kept, int lead) {
@@ -104,6 +116,7 @@ void cuda_tile(cuda_tiling *tiling, const kerf_program *program, cuda_box *box, 
   choose_axes(box, program, lead, axis);
   for (int a = 0; a < TILE_AXES; a++) r->is_kept[a] = axis[a] < kept;
   choose_extents(r, box, program, axis);
+  add_rows(r, box, kept, lead, axis);
   if (r->is_ragged) {
     box->base[r->operands + LEFT] = (uint64_t)box->axis[axis[ALONG]].size;
     box->axis[axis[ALONG]].stride[r->operands + LEFT] = -1;

@@ -7,8 +7,9 @@
 #include "launch.h"
 #include "ptx.h"
 
-/* A tile has two axes. ALONG gives it vectors, and ACROSS is a short axis such as the channels, or else one along which
-   another operand is dense. Point p of a tile is p % extent[ACROSS] across, and p / extent[ACROSS] along. */
+/* A tile has two axes. ALONG gives it vectors, and ACROSS is a short axis such as the channels, one along which
+   another operand is dense, or the rows. Point p of a tile is p % extent[ACROSS] across, and p / extent[ACROSS] along.
+ */
 enum { ACROSS, ALONG, TILE_AXES };
 enum { TILE_POINTS = 16, SHORT_AXIS = 8, LONGEST_NEAR_STEP = 64, FAR_STEP = INT8_MIN };
 

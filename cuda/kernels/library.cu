@@ -33,17 +33,19 @@ DEVICE uint64_t wrapped(T value) {
   FOR_DTYPES(CAST, name) FUNCTION(wrap, name, wrapped(widened<name##_dtype>(a)))
 #include "base/dtypes.def"
 
-/* Equal floats can differ only in the sign of a zero, and -0 is the lower. */
 template <bool IsGreatest, class T>
-DEVICE T extreme(T a, T b, T either) {
-  return std::is_floating_point_v<T> && a == b
-             ? from_bits<T>(IsGreatest ? to_bits(a) & to_bits(b) : to_bits(a) | to_bits(b))
-             : either;
+DEVICE T extreme(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    T number = extreme_number<IsGreatest>(a, b);
+    return a != a || b != b ? (T)NAN : number;
+  } else {
+    return (a < b) == IsGreatest ? b : a;
+  }
 }
 
 /* The steps of reductions. `undercuts` and `exceeds` count NaN as the most extreme. */
-#define EXTREMES(dtype, unused)                                                \
-  FUNCTION(least, dtype, extreme<false>(a, b, scalar_minimum_##dtype(a, b)))   \
-  FUNCTION(greatest, dtype, extreme<true>(a, b, scalar_maximum_##dtype(a, b))) \
+#define EXTREMES(dtype, unused)                  \
+  FUNCTION(least, dtype, extreme<false>(a, b))   \
+  FUNCTION(greatest, dtype, extreme<true>(a, b)) \
   FUNCTION(undercuts, dtype, !(a >= b) && b == b) FUNCTION(exceeds, dtype, !(a <= b) && b == b)
 FOR_NUMBERS(EXTREMES, )

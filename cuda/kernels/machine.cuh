@@ -89,6 +89,12 @@ DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {
   return __byte_perm(low, high, selector);
 }
 
+/* PTX's min and max put -0 below +0. Where there is a NaN, the result is of no use. */
+template <bool IsGreatest, class Real>
+DEVICE Real extreme_number(Real a, Real b) {
+  return IsGreatest ? fmax(a, b) : fmin(a, b);
+}
+
 /* These agree with base/scalar.h, except that they keep no NaN's payload. */
 DEVICE float widen_f16(uint16_t bits) {
   float value;

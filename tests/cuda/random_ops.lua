@@ -60,6 +60,12 @@ function OPS.prod(d)
   return d.values(shape, nil, d:one_in(3)):prod(axis)
 end
 
+function OPS.zeros(d)
+  local shape, axis = d.lines()
+  local zeros = d.values(shape, d:pick { "f32", "f64" }) * 0
+  return zeros:min(axis), zeros:max(axis)
+end
+
 function OPS.rolling(d)
   local shape, axis = d.lines()
   local statistic = d:pick { "sum", "min", "max" }

@@ -75,5 +75,10 @@ DEVICE uint32_t select_bytes(uint32_t low, uint32_t high, uint32_t selector) {
   return executor_select_bytes(low, high, selector & 0x7777);
 }
 
+template <bool IsGreatest, class Real>
+DEVICE Real extreme_number(Real a, Real b) {
+  return (a < b || (a == b && __builtin_signbit(a))) == IsGreatest ? b : a;
+}
+
 DEVICE float widen_f16(uint16_t bits) { return scalar_f16_to_f32(bits); }
 DEVICE uint16_t narrow_to_f16(float value) { return scalar_f32_to_f16(value); }
