@@ -18,7 +18,7 @@ static inline kerf_status run_kernel(kerf_device *device, const kerf_kernel *ker
 
 static inline kerf_status run_plan(kerf_device *device, const kerf_plan *plan, const kerf_frame *frame,
                                    kerf_error *error) {
-  kerf_context accounts = {0};
+  kerf_context accounts = {.script_budget = KERF_UNLIMITED};
   arena memory = {&accounts};
   kerf_kernel kernel = {plan};
   kerf_status status = device->prepare(device, &kernel, &memory, error);
