@@ -32,7 +32,7 @@ check-cuda: needs-nvcc cuda-test-build gpu-bundle
 	KERF_TEST_ON_PTX=1 $(BUSTED) --pattern='_spec' --pattern='_check' tests/driver tests/cuda
 	LD_LIBRARY_PATH='$(abspath $(BUILD))/test-driver' $(GPU_BUNDLE)/run --rehearse
 	$(if $(CONFORMANCE),$(ON_PTX) $(LUA_ENV) $(LUA) $(CONFORMANCE) --device cuda \
-	  tf_split xla_slice numpy_index numpy_chain einops numpy_math)
+	  tf_split xla_slice numpy_index numpy_chain einops numpy_math onnx)
 
 $(BUILD)/tests/cuda/gpu/lua: tests/cuda/gpu/lua.c
 	@mkdir -p $(@D)
