@@ -6,6 +6,7 @@ BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 LIBDIR ?= $(PREFIX)/lib
 
+ROCKSPEC := $(wildcard kerf-*.rockspec)
 LUA_MODULES = $(patsubst lua/%,%,$(shell find lua/kerf -name '*.lua'))
 
 .PHONY: install install-modules install-command uninstall uninstall-lua rock
@@ -30,5 +31,5 @@ uninstall-lua:
 # A source rock of the last commit, in build/, beside a rockspec whose source is this repository.
 rock:
 	@mkdir -p $(BUILD)
-	sed 's|git+file://[^"]*|git+file://$(CURDIR)|' kerf-scm-1.rockspec > $(BUILD)/kerf-scm-1.rockspec
-	cd $(BUILD) && luarocks pack kerf-scm-1.rockspec
+	sed 's|git+file://[^"]*|git+file://$(CURDIR)|' $(ROCKSPEC) > $(BUILD)/$(ROCKSPEC)
+	cd $(BUILD) && luarocks pack $(ROCKSPEC)

@@ -15,7 +15,7 @@ BUSTED = KERF_BUILD='$(abspath $(BUILD))' $(LUA_ENV) $(LUA) tests/busted.lua --i
 # The Lua host of tests/safety, which the fuzzer shares.
 HOST_OBJECTS := $(BUILD)/tests/safety/host.o $(BUILD)/tests/safety/arena.o $(BINDING_OBJECTS) $(BUILD)/core.a
 
-.PHONY: test check test-lua test-build test-rock demo
+.PHONY: test check test-lua test-build demo
 test:
 	@tests/install-packages $(TEST_PACKAGES)
 	@$(MAKE) $(JOBS) --output-sync=target test-build
@@ -24,14 +24,10 @@ test:
 check: test-c test-lua
 
 # All that the tests need built. Other parts add to it.
-test-build: all
+test-build: all one-file
 
 test-lua: test-build
 	$(BUSTED) $(SPECS)
-
-# Builds kerf twice more, so it is not part of `make test`.
-test-rock:
-	$(BUSTED) --pattern=_check tests/project
 
 demo:
 	@tests/install-packages $(USER_PACKAGES)

@@ -1,5 +1,4 @@
 /* The CPU device's threads and buffers. */
-#include <dirent.h>
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
@@ -13,14 +12,18 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 /* After the headers that it needs. */
 #include <cmocka.h>
 
 #include "cpu/buffer_pool.h"
 #include "cpu/cpu.h"
+#include "platform/memory.h"
+#include "system.h"
 
 enum { TASKS = 37, MIB = 1 << 20 };
 
@@ -64,9 +67,11 @@ static void meet(const void *job, const kerf_frame *frame, int64_t index, void *
   volatile float least = FLT_MIN, three = 3;
   m->quotient[index] = least / three;
   memset(scratch, (int)index, CPU_SCRATCH_BYTES);
+#ifndef _WIN32
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
   if (!pthread_equal(pthread_self(), m->caller) && !sigismember(&blocked, SIGINT)) m->workers_taking_signals++;
+#endif
   pthread_barrier_wait(&m->barrier);
   m->scratches_shared += ((char *)scratch)[CPU_SCRATCH_BYTES - 1] != index;
 }
@@ -79,14 +84,6 @@ static int hold_meeting(const host *h) {
   int faults = m.workers_taking_signals + m.scratches_shared;
   for (int i = 1; i < h->services.threads; i++) faults += memcmp(&m.quotient[i], m.quotient, sizeof(float)) != 0;
   return faults;
-}
-
-static int count_threads(void) {
-  DIR *tasks = opendir("/proc/self/task");
-  int count = 0;
-  for (struct dirent *entry; (entry = readdir(tasks));) count += entry->d_name[0] != '.';
-  closedir(tasks);
-  return count;
 }
 
 /* A joined thread leaves the kernel's list a moment later. The alarm ends a wait for one that stays. */
@@ -202,6 +199,7 @@ static void devices_on_two_threads_lose_no_task(void **state) {
   assert_int_equal(failures[0] + failures[1], 0);
 }
 
+#ifndef _WIN32
 static void assert_child_succeeds(bool (*body)(host *h)) {
   host h = {0};
   open_host(&h, 3);
@@ -240,6 +238,7 @@ static void a_forked_child_starts_its_own_workers(void **state) {
 static void jobs_finish_without_workers(void **state) {
   (void)state, assert_child_succeeds(works_when_no_thread_can_start);
 }
+#endif
 
 static void run_on_host(void *jobs, int64_t count, kerf_task task, void *job) {
   ++*(int *)jobs;
@@ -262,14 +261,10 @@ static void a_hosts_job_system_replaces_the_pool(void **state) {
 
 static void the_default_thread_count_follows_affinity(void **state) {
   (void)state;
-  cpu_set_t all, one;
-  assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
-  assert_in_range(cpu_default_threads(), 1, CPU_COUNT(&all));
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-  assert_int_equal(cpu_default_threads(), 1);
-  sched_setaffinity(0, sizeof all, &all);
+  int before = cpu_default_threads(), allowed = confine_to_one_processor(true), after = cpu_default_threads();
+  confine_to_one_processor(false);
+  assert_in_range(before, 1, allowed);
+  assert_int_equal(after, 1);
 }
 
 static char *allocate(const host *h, int64_t bytes) {
@@ -345,14 +340,13 @@ static void any_thread_may_release(void **state) {
 }
 
 static void *host_allocate(void *live, size_t bytes, size_t alignment) {
-  void *memory;
   *(size_t *)live += bytes;
-  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : NULL;
+  return os_allocate_aligned(bytes, alignment);
 }
 
 static void host_release(void *live, void *memory, size_t bytes) {
   *(size_t *)live -= bytes;
-  free(memory);
+  os_release_aligned(memory);
 }
 
 static void a_hosts_allocator_gets_every_buffer_back_at_once(void **state) {
@@ -370,7 +364,9 @@ static void a_hosts_allocator_gets_every_buffer_back_at_once(void **state) {
 }
 
 int main(void) {
+#ifndef _WIN32
   alarm(120); /* a lost task hangs */
+#endif
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(workers_start_late_and_end_with_the_last_device),
       cmocka_unit_test(workers_take_each_callers_floating_point_mode),
@@ -378,8 +374,10 @@ int main(void) {
       cmocka_unit_test(brief_jobs_run_whole_whether_workers_sleep_or_not),
       cmocka_unit_test(every_thread_that_may_be_asked_for_runs),
       cmocka_unit_test(devices_on_two_threads_lose_no_task),
+#ifndef _WIN32
       cmocka_unit_test(a_forked_child_starts_its_own_workers),
       cmocka_unit_test(jobs_finish_without_workers),
+#endif
       cmocka_unit_test(a_hosts_job_system_replaces_the_pool),
       cmocka_unit_test(the_default_thread_count_follows_affinity),
       cmocka_unit_test(buffers_of_every_size_are_aligned_and_whole),

@@ -91,10 +91,11 @@ static void cumsum_adds_in_f64_or_wraps(void **state) {
 }
 
 static bool is_descending;
+static const long double *keys;
 
-static int compare_positions(const void *left, const void *right, void *values) {
+static int compare_positions(const void *left, const void *right) {
   long double first = *(const long double *)left, second = *(const long double *)right;
-  long double a = ((long double *)values)[(int64_t)first - 1], b = ((long double *)values)[(int64_t)second - 1];
+  long double a = keys[(int64_t)first - 1], b = keys[(int64_t)second - 1];
   int order = !isnan(a) != !isnan(b) ? (isnan(a) ? 1 : -1) : (a > b) - (a < b);
   return order ? (is_descending ? -order : order) : first < second ? -1 : 1;
 }
@@ -102,7 +103,8 @@ static int compare_positions(const void *left, const void *right, void *values) 
 static double naive_argsort(const kerf_line_plan *plan, const long double *values, long double *results) {
   long double *order = malloc((size_t)plan->from_length * sizeof *order);
   for (int64_t i = 0; i < plan->from_length; i++) order[i] = i + 1;
-  qsort_r(order, (size_t)plan->from_length, sizeof *order, compare_positions, (void *)values);
+  keys = values;
+  qsort(order, (size_t)plan->from_length, sizeof *order, compare_positions);
   memcpy(results, order, (size_t)plan->to_length * sizeof *order);
   free(order);
   return 0;

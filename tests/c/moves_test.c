@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* After the headers that it needs. */
 #include <cmocka.h>
@@ -15,6 +13,7 @@
 #include "cpu/copy.h"
 #include "cpu/cpu.h"
 #include "run_plan.h"
+#include "system.h"
 
 #define PICK(...) pick((const int64_t[]){__VA_ARGS__}, sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
@@ -41,11 +40,8 @@ static void run_backwards(void *user, int64_t count, kerf_task task, void *job) 
 
 static int set_up(void **state) {
   (void)state;
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
   for (int i = 0; i < ARENAS; i++) {
-    char *map = mmap(NULL, ARENA_BYTES + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED || mprotect(map + page, ARENA_BYTES, PROT_READ | PROT_WRITE) != 0) return -1;
-    region[i] = map + page;
+    if (!(region[i] = allocate_between_guards(ARENA_BYTES))) return -1;
     expected[i] = malloc(ARENA_BYTES);
   }
   noise = malloc(NOISE_BYTES);

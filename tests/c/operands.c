@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "platform/memory.h"
 #include "run_plan.h"
 
 static uint64_t state;
@@ -77,9 +78,8 @@ kerf_access operands_add(operands *all, const kerf_nest *nest, kerf_dtype dtype,
   int64_t misalignment = draw(0, 3) ? 0 : draw(1, 7);
   access.offset += misalignment;
   all->bytes[access.slot] = bytes += misalignment;
-  void *memory = NULL;
-  assert_int_equal(posix_memalign(&memory, KERF_ALIGNMENT, (size_t)bytes), 0);
-  char *buffer = all->buffer[access.slot] = memory;
+  char *buffer = all->buffer[access.slot] = os_allocate_aligned((size_t)bytes, KERF_ALIGNMENT);
+  assert_true(buffer || !bytes);
   for (int64_t i = 0; i < bytes; i += 8) memcpy(buffer + i, &(uint64_t){draw_bits()}, (size_t)cpu_min(8, bytes - i));
   return access;
 }
@@ -104,7 +104,7 @@ operands operands_copy(const operands *all) {
 }
 
 void operands_free(operands *all) {
-  while (all->count > 0) free(all->buffer[--all->count]);
+  while (all->count > 0) os_release_aligned(all->buffer[--all->count]);
 }
 
 void operands_run(const operands *all, const kerf_plan *plan) {

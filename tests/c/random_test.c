@@ -47,7 +47,7 @@ static void check_value(generator from, const random_request *request, int64_t i
   if (request->kind == KERF_UNIFORM) {
     assert_true(actual == fraction(word[i % 2], (int[]){11, 8, 24, 53}[dtype - KERF_F16]));
   } else if (request->kind == KERF_NORMAL) {
-    long double radius = sqrtl(-2 * logl(1 - fraction(word[0], 53))), angle = (fraction(word[1], 53) - 0.5) * M_PI_2l;
+    long double radius = sqrtl(-2 * logl(1 - fraction(word[0], 53))), angle = (fraction(word[1], 53) - 0.5) * acosl(0);
     long double exact = radius * (i % 2 != (int64_t)(word[1] >> 1 & 1) ? sinl(angle)
                                   : word[1] & 1                        ? -cosl(angle)
                                                                        : cosl(angle));

@@ -8,20 +8,26 @@ heap memory;
 
 static bool may_allocate(heap *h) { return ++h->allocations < h->fail_from || !h->fail_from; }
 
+typedef struct header {
+  void *block;
+  size_t bytes;
+} header;
+
 static void *allocate(void *user, size_t bytes, size_t alignment) {
   heap *h = user;
-  void *block = NULL;
-  if (alignment > KERF_ALIGNMENT || !may_allocate(h) || posix_memalign(&block, KERF_ALIGNMENT, bytes + KERF_ALIGNMENT))
-    return NULL;
+  char *block = alignment <= KERF_ALIGNMENT && may_allocate(h) ? malloc(bytes + sizeof(header) + KERF_ALIGNMENT) : NULL;
+  if (!block) return NULL;
   h->blocks++;
-  return (char *)memcpy(block, &bytes, sizeof bytes) + KERF_ALIGNMENT;
+  header *data = (header *)(block + sizeof(header) + -(uintptr_t)(block + sizeof(header)) % KERF_ALIGNMENT);
+  data[-1] = (header){block, bytes};
+  return data;
 }
 
 static void release(void *user, void *data, size_t bytes) {
-  char *block = (char *)data - KERF_ALIGNMENT;
-  if (memcmp(block, &bytes, sizeof bytes) != 0) abort();
+  header before = ((header *)data)[-1];
+  if (before.bytes != bytes) abort();
   ((heap *)user)->blocks--;
-  free(block);
+  free(before.block);
 }
 
 kerf_allocator heap_allocator(heap *h) { return (kerf_allocator){allocate, release, h}; }

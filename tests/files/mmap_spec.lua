@@ -12,7 +12,7 @@ end
 
 for _, format in ipairs { "npz", "safetensors" } do
   support.describe("a mapped ." .. format, format, function()
-    it("makes no copy, and stays mapped until its last tensor goes", function()
+    it("makes no copy, and stays mapped until its last tensor goes #posix", function()
       local name, tensors = "a." .. format, { a = sample({ 3 }, "u8"), b = sample { 300, 70 }, none = sample { 0 } }
       kerf.save(path(name), tensors)
       local used = kerf.memory().used
@@ -55,7 +55,7 @@ support.describe("a mapped .npy", "npy", function()
     support.assert_equal(whole["::-2"], kerf.load(path "a.npy"))
   end)
 
-  it("gives a slice of a file larger than memory", function()
+  it("gives a slice of a file larger than memory #posix", function()
     local file <close> = assert(io.open(path "a.npy", "wb"))
     file:write(pack.npy("'|u1'", "(65536, 4194304)"))
     file:seek("cur", (1 << 38) - 3)
@@ -74,7 +74,7 @@ support.describe("a mapped .npy", "npy", function()
     assert.is_true(tonumber(output) < 48 * 1024, output)
   end)
 
-  it("raises an error, whatever reads it, once its file is truncated", function()
+  it("raises an error, whatever reads it, once its file is truncated #posix", function()
     local whole, bytes = sample { 1200, 1000 }, nil
     for _, read in ipairs {
       function(t) return t:get(-1, -1) end,
@@ -105,7 +105,7 @@ support.describe("a mapped .npy", "npy", function()
     support.assert_equal(whole, kerf.load(support.write("a.npy", bytes), MAPPED))
   end)
 
-  it("leaves any other SIGBUS to the host #unsanitized", function()
+  it("leaves any other SIGBUS to the host #unsanitized #posix", function()
     kerf.save(path "a.npy", sample { 1 })
     local code = 'mapped = kerf.load("a.npy", { mmap = true }) os.execute "kill -BUS $PPID" print "alive"'
     local output, ok = support.run(code, "ulimit -c 0;")

@@ -44,7 +44,7 @@ support.describe("saving", "npy", function()
     assert.same({ false, "old" }, { ok, support.read "a.npy" })
   end)
 
-  it("keeps the target's permissions, and writes through a symbolic link", function()
+  it("keeps the target's permissions, and writes through a symbolic link #posix", function()
     in_folder "mkdir data && echo > data/a.npy && chmod 640 data/a.npy && ln -s a.npy data/b.npy"
     in_folder "ln -s data/b.npy link.npy && ln -s data/new.npy dangling.npy"
     kerf.save(path "link.npy", sample { 3 })
@@ -53,7 +53,7 @@ support.describe("saving", "npy", function()
     assert.equal("-rw-r-----\nlrwxrwxrwx\n", (in_folder "stat -c %A data/a.npy link.npy"))
   end)
 
-  it("refuses a target that is not a file in a folder", function()
+  it("refuses a target that is not a file in a folder #posix", function()
     in_folder "mkdir folder.npy && mkfifo pipe.npy && ln -s loop.npy loop.npy"
     for name, reason in pairs {
       ["folder.npy"] = "Is a directory",

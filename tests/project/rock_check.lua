@@ -2,20 +2,48 @@
 local installed = require "tests.support.installed"
 local shell = require "tests.support.shell"
 
+local BUILD = assert(os.getenv "KERF_BUILD")
+
+-- Each Lua's name, version, interpreter and headers.
+local LUAS = {
+  { "lua5.4", "5.4", "/usr/bin/lua5.4", "/usr/include/lua5.4" },
+  { "lua5.1", "5.1", "/usr/bin/lua5.1", "/usr/include/lua5.1" },
+  { "lua5.2", "5.2", "/usr/bin/lua5.2", "/usr/include/lua5.2" },
+  { "lua5.3", "5.3", "/usr/bin/lua5.3", "/usr/include/lua5.3" },
+  { "lua5.5", "5.5", BUILD .. "/tools/lua5.5/bin/lua5.5", BUILD .. "/tools/lua5.5/include" },
+  { "luajit", "5.1", "/usr/bin/luajit", "/usr/include/luajit-2.1" },
+}
+
+local CONFIGURATION = [[
+rocks_servers = {}
+lua_interpreter = %q
+variables = { LUA_DIR = "/usr", LUA_BINDIR = %q, LUA_INCDIR = %q, CFLAGS = "-O0 -w" }
+]]
+
 describe("the rock", function()
-  for way, command in pairs {
-    ["from a checkout"] = "$luarocks make",
-    ["packed from a git URL"] = "make rock && mv build/*.rock .. && cd .. && rm -rf clone && $luarocks install *.rock",
-  } do
-    it("installs " .. way, function()
-      local folder <close> = shell.folder()
-      shell.run("git clone --quiet . %s", folder.path .. "/clone")
-      -- Without optimisation or CUDA, a build takes seconds.
-      local settings =
-        'export CUDA=0 KERNEL_FLAGS=; luarocks="luarocks --lua-version 5.4 --tree $PWD/tree CFLAGS=-O0"; '
-      shell.run(installed.CLEAN .. "cd %s; " .. settings .. "cd clone && " .. command, folder.path)
-      shell.run("rm -rf %s", folder.path .. "/clone")
-      installed.check(folder.path .. "/tree")
-    end)
+  local folder = shell.folder()
+  teardown(function() local _ <close> = folder end)
+
+  -- The core is the same for every Lua, so each install takes this build's. ccache halves the rest.
+  local function run(command, ...)
+    local settings = "export CUDA=0 OPTIONAL=0 CSV=1 CCACHE_DIR=$PWD/cache PATH=/usr/lib/ccache:$PATH; "
+    settings = "cd %s; export MAKEFLAGS=CORE_OBJECTS=%s; " .. settings
+    return shell.run(installed.CLEAN .. settings .. command, folder.path, BUILD .. "/core.a", ...)
+  end
+  setup(function() run("git clone --quiet %s clone && make -C clone rock && mv clone/build/*.rock .", shell.root) end)
+
+  for _, lua in ipairs(LUAS) do
+    local name, version, interpreter, headers = table.unpack(lua)
+    for way, command in pairs { ["a checkout"] = "cd clone && $luarocks make", ["a git URL"] = "$luarocks install *.rock" } do
+      it(("installs on %s from %s"):format(name, way), function()
+        shell.write(folder.path .. "/config.lua", CONFIGURATION:format(name, interpreter:match "(.*)/", headers))
+        local settings = 'rm -rf tree; export LUAROCKS_CONFIG=$PWD/config.lua; luarocks="luarocks --tree $PWD/tree '
+        run(settings .. "--lua-version " .. version .. '"; ' .. command)
+        local script = 'kerf.save("a.npy", kerf.range(1, 4)) io.write(_VERSION, " ", kerf.load("a.npy"):sum(), " ", kerf.version)'
+        shell.write(folder.path .. "/script.lua", script)
+        assert.equal(("Lua %s 10 %s"):format(version, require("kerf").version), run "tree/bin/kerf script.lua")
+        assert.matches(require("kerf").version, run "ls tree/lib/luarocks/*/kerf", 1, true)
+      end)
+    end
   end
 end)

@@ -1,6 +1,6 @@
 rockspec_format = "3.0"
 package = "kerf"
-version = "scm-1"
+version = "0.2.0-1"
 
 -- `luarocks make` builds the current folder and ignores this. `make rock` points it at the checkout.
 source = { url = "git+file:///usr/local/src/kerf" }
@@ -10,7 +10,7 @@ description = {
   license = "MIT",
 }
 
-dependencies = { "lua >= 5.3, < 5.5" }
+dependencies = { "lua >= 5.1" }
 
 -- Safetensors needs lua-cjson, and the command's options need argparse; each is named on first use if it is missing.
 -- LuaRocks has no optional dependencies, and required ones would stop an install that has no network.

@@ -1,0 +1,1 @@
+Module.preRun = () => Object.assign(ENV, process.env);
