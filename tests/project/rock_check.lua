@@ -4,14 +4,14 @@ local shell = require "tests.support.shell"
 
 local BUILD = assert(os.getenv "KERF_BUILD")
 
--- Each Lua's name, version, interpreter and headers.
+-- Each Lua's name and version, the folder that has it and its LuaRocks, and its headers.
 local LUAS = {
-  { "lua5.4", "5.4", "/usr/bin/lua5.4", "/usr/include/lua5.4" },
-  { "lua5.1", "5.1", "/usr/bin/lua5.1", "/usr/include/lua5.1" },
-  { "lua5.2", "5.2", "/usr/bin/lua5.2", "/usr/include/lua5.2" },
-  { "lua5.3", "5.3", "/usr/bin/lua5.3", "/usr/include/lua5.3" },
-  { "lua5.5", "5.5", BUILD .. "/tools/lua5.5/bin/lua5.5", BUILD .. "/tools/lua5.5/include" },
-  { "luajit", "5.1", "/usr/bin/luajit", "/usr/include/luajit-2.1" },
+  { "lua5.4", "5.4", "/usr/bin", "/usr/include/lua5.4" },
+  { "lua5.1", "5.1", "/usr/bin", "/usr/include/lua5.1" },
+  { "lua5.2", "5.2", "/usr/bin", "/usr/include/lua5.2" },
+  { "lua5.3", "5.3", "/usr/bin", "/usr/include/lua5.3" },
+  { "lua5.5", "5.5", BUILD .. "/tools/lua5.5/bin", BUILD .. "/tools/lua5.5/include" },
+  { "luajit", "5.1", "/usr/bin", "/usr/include/luajit-2.1" },
 }
 
 local CONFIGURATION = [[
@@ -33,12 +33,12 @@ describe("the rock", function()
   setup(function() run("git clone --quiet %s clone && make -C clone rock && mv clone/build/*.rock .", shell.root) end)
 
   for _, lua in ipairs(LUAS) do
-    local name, version, interpreter, headers = table.unpack(lua)
+    local name, version, programs, headers = table.unpack(lua)
     for way, command in pairs { ["a checkout"] = "cd clone && $luarocks make", ["a git URL"] = "$luarocks install *.rock" } do
       it(("installs on %s from %s"):format(name, way), function()
-        shell.write(folder.path .. "/config.lua", CONFIGURATION:format(name, interpreter:match "(.*)/", headers))
-        local settings = 'rm -rf tree; export LUAROCKS_CONFIG=$PWD/config.lua; luarocks="luarocks --tree $PWD/tree '
-        run(settings .. "--lua-version " .. version .. '"; ' .. command)
+        shell.write(folder.path .. "/config.lua", CONFIGURATION:format(name, programs, headers))
+        local luarocks = ('luarocks="%s/luarocks --tree $PWD/tree --lua-version %s"; '):format(programs, version)
+        run("rm -rf tree clone/build; export LUAROCKS_CONFIG=$PWD/config.lua; " .. luarocks .. command)
         local script = 'kerf.save("a.npy", kerf.range(1, 4)) io.write(_VERSION, " ", kerf.load("a.npy"):sum(), " ", kerf.version)'
         shell.write(folder.path .. "/script.lua", script)
         assert.equal(("Lua %s 10 %s"):format(version, require("kerf").version), run "tree/bin/kerf script.lua")

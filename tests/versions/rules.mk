@@ -5,11 +5,11 @@ LUA_PACKAGES := lua5.1 liblua5.1-0-dev lua5.2 liblua5.2-dev lua5.3 liblua5.3-dev
 VERSIONS_PACKAGES := $(LUA_PACKAGES) love xvfb xauth libgl1-mesa-dri zip
 LOVE_PREFIX := $(abspath $(BUILD))/love
 
-# Debian has no Lua 5.5, and no libraries for it.
+# Debian has no Lua 5.5, no libraries for it, and no LuaRocks that knows it.
 LUA55 := $(TOOLS)/lua5.5
 $(LUA55)/bin/lua5.5:
 	tests/ports/debian-sources $(SOURCES) lua-cjson
-	micromamba create --yes --quiet --prefix $(LUA55) --channel conda-forge lua=5.5 >/dev/null
+	micromamba create --yes --quiet --prefix $(LUA55) --channel conda-forge lua=5.5 luarocks >/dev/null
 	install -D /usr/share/lua/5.1/argparse.lua $(LUA55)/share/lua/5.5/argparse.lua
 	mkdir -p $(LUA55)/lib/lua/5.5
 	$(CC) -shared -fPIC -w -Dinline= -I$(LUA55)/include $(CJSON_SOURCES) -o $(LUA55)/lib/lua/5.5/cjson.so
