@@ -4,6 +4,7 @@
 
 #include "kerf_device.h"
 #include "kernels/arguments.h"
+#include "platform/compiler.h"
 
 /* A program's operands, and the tracks that a reduction adds. */
 enum { BOX_TRACKS = KERF_MAX_OPERANDS + 4 };
@@ -22,7 +23,7 @@ typedef struct cuda_box {
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
-static inline int log2_up(int64_t a) { return a > 1 ? 64 - __builtin_clzll((uint64_t)a - 1) : 0; }
+static inline int log2_up(int64_t a) { return a > 1 ? 64 - leading_zeros((uint64_t)a - 1) : 0; }
 
 divisor cuda_divisor(int64_t value);
 

@@ -4,9 +4,10 @@
 
 #include "driver_types.h"
 #include "kerf_device.h"
+#include "platform/compiler.h"
 
 typedef struct cuda_driver_table {
-#define DRIVER_FUNCTION(name, parameters) __typeof__(CUresult parameters) *(name);
+#define DRIVER_FUNCTION(name, parameters) TYPE_OF(CUresult parameters) * (name);
 #include "driver.def"
 } cuda_driver_table;
 
@@ -44,8 +45,7 @@ typedef struct cuda_outcome {
 
 /* These return whether all has gone well so far. `doing` completes "CUDA failed to ...". */
 bool cuda_check(cuda_outcome *outcome, CUresult result, const char *doing);
-bool cuda_fail(cuda_outcome *outcome, kerf_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+bool cuda_fail(cuda_outcome *outcome, kerf_status status, const char *format, ...) PRINTF_LIKE(3, 4);
 
 const cuda_gpu *cuda_find_gpu(int ordinal, cuda_outcome *outcome);
 

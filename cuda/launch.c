@@ -26,8 +26,8 @@ uint32_t cuda_choose_skew(int64_t stride) {
     uint32_t banks = 0;
     for (int64_t word = 0, lane = 0; lane < WARP_THREADS; lane++, word += stride)
       banks |= 1u << (word + (word >> skew)) % BANKS;
-    if (__builtin_popcount(banks) > most_banks) {
-      most_banks = __builtin_popcount(banks);
+    if (count_ones(banks) > most_banks) {
+      most_banks = count_ones(banks);
       best = skew;
     }
   }

@@ -49,7 +49,7 @@ static inline void cuda_add_access(const cuda_job *job, cuda_box *box, const ker
 }
 
 /* The log2 of the widest word, up to 16 bytes, that divides every number ORed into `bits`. */
-static inline int cuda_word_log(uint64_t bits) { return __builtin_ctzll(bits | 16); }
+static inline int cuda_word_log(uint64_t bits) { return trailing_zeros(bits | 16); }
 
 /* The `skew` (see kernels/walk.cuh) with the fewest bank conflicts for a warp whose lanes are `stride` words apart. */
 uint32_t cuda_choose_skew(int64_t stride);
