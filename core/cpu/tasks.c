@@ -2,11 +2,11 @@
    the host's job system gives it, so nothing is kept in thread-local storage. */
 #include "cpu/tasks.h"
 
-#include <fenv.h>
 #include <stdatomic.h>
 
 #include "cpu/thread_pool.h"
 #include "platform/memory.h"
+#include "platform/processor.h"
 
 typedef struct shared_tasks {
   const cpu_device *cpu;
@@ -14,7 +14,7 @@ typedef struct shared_tasks {
   const void *job;
   const kerf_frame *frame;
   int64_t count;
-  fenv_t mode; /* the caller's rounding, and its treatment of subnormal numbers */
+  processor_mode mode; /* the caller's rounding, and its treatment of subnormal numbers */
   _Atomic int64_t next;
 } shared_tasks;
 
@@ -45,19 +45,19 @@ void tasks_release_scratch(const cpu_device *cpu, int first) {
 
 static void run_tasks(void *shared, int64_t runner) {
   shared_tasks *s = shared;
-  fenv_t own;
-  fegetenv(&own);
-  fesetenv(&s->mode);
+  processor_mode own;
+  processor_get_mode(&own);
+  processor_set_mode(&s->mode);
   for (int64_t i = runner; i < s->count && !cpu_cancelled(s->cpu); i = s->next++)
     s->task(s->job, s->frame, i, s->cpu->scratch[runner]);
-  fesetenv(&own);
+  processor_set_mode(&own);
 }
 
 void cpu_spread(const cpu_device *cpu, int64_t count, double cost, cpu_task task, const void *job,
                 const kerf_frame *frame) {
   int runners = tasks_find_scratch(cpu, (int)cpu_min(count, cpu_threads(cpu)));
   shared_tasks shared = {cpu, task, job, frame, count, .next = runners};
-  fegetenv(&shared.mode);
+  processor_get_mode(&shared.mode);
   if (runners > 1 && cpu->services->parallel_for) {
     cpu->services->parallel_for(cpu->services->parallel_user, runners, run_tasks, &shared);
   } else {

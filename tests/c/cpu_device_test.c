@@ -23,6 +23,7 @@
 #include "cpu/buffer_pool.h"
 #include "cpu/cpu.h"
 #include "platform/memory.h"
+#include "platform/processor.h"
 #include "system.h"
 
 enum { TASKS = 37, MIB = 1 << 20 };
@@ -139,8 +140,8 @@ static void workers_take_each_callers_floating_point_mode(void **state) {
   (void)state;
   host h = {0};
   open_host(&h, 3);
-  fenv_t usual;
-  fegetenv(&usual);
+  processor_mode usual;
+  processor_get_mode(&usual);
   int faults = hold_meeting(&h);
   fesetround(FE_DOWNWARD);
   faults += hold_meeting(&h);
@@ -148,7 +149,8 @@ static void workers_take_each_callers_floating_point_mode(void **state) {
   __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* flush to zero */
   faults += hold_meeting(&h);
 #endif
-  fesetenv(&usual);
+  fesetround(FE_TONEAREST);
+  processor_set_mode(&usual);
   assert_int_equal(faults + hold_meeting(&h), 0);
   h.device->close(h.device);
 }

@@ -12,7 +12,7 @@ LAUNCHER ?=
 # The specs that need nothing but kerf, those of files, and those that every Lua can parse.
 CORE_SPECS := $(wildcard $(patsubst %,tests/%/*_spec.lua,ops shape pipeline)) tests/embed/structs_spec.lua
 FILE_SPECS := $(wildcard tests/files/*_spec.lua)
-PORTABLE_SPECS := $(wildcard tests/versions/*_spec.lua)
+PORTABLE_SPECS := $(wildcard tests/versions/*_spec.lua tests/frames/*_spec.lua)
 
 .PHONY: test-windows windows-build windows-specs windows-luajit windows-c windows-digests lint-windows check-macos \
   test-wasm wasm-build wasm-digests test-aarch64 aarch64-build aarch64-digests test-digests
@@ -28,7 +28,7 @@ test-digests:
 
 # ---- Windows, under wine ----
 
-WINDOWS_PACKAGES = $(USER_PACKAGES) gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 clang clang-tidy cmake \
+WINDOWS_PACKAGES = $(USER_PACKAGES) gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine64 clang clang-tidy cmake \
   dpkg-dev python3-pip unzip lua-luassert tmux
 WINDOWS_KIT := $(TOOLS)/windows
 WINDOWS_BUILD := $(abspath $(BUILD))/windows

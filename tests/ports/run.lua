@@ -76,11 +76,16 @@ function busted.finally(hook) table.insert(cleanups, hook) end
 
 package.loaded.busted = busted
 busted.assert = require "luassert"
-for name, value in pairs(busted) do _G[name] = value end
 require "tests.support.setup"
 
 for _, file in ipairs(files) do
-  busted.describe(file, function() dofile(file) end)
+  busted.describe(file, function()
+    -- As under Busted, only specs see its globals. kerf needs the real `assert`.
+    local globals = setmetatable({}, { __index = function(_, name) return busted[name] or _G[name] end })
+    local spec = assert(loadfile(file, "t", globals))
+    if _VERSION == "Lua 5.1" then rawget(_G, "setfenv")(spec, globals) end
+    spec()
+  end)
 end
 print(("%d passed, %d failed, %d skipped"):format(passed, failed, skipped))
 os.exit(failed == 0 and passed > 0 and 0 or 1)

@@ -208,7 +208,7 @@ it("show draws a sound's waveform, and each pitch at its height and time", funct
   assert.matches("^f64%[1%], 8 Hz", render(kerf.zeros { 1 }, { rate = 8 }))
 end)
 
-it("dates are those of the system's calendar", function()
+it("dates are those of the system's calendar #posix", function()
   local dates = require "kerf.dates"
   draw.property(300, function(d)
     local seconds = d:integer(-17000000000, 68000000000)

@@ -19,8 +19,8 @@ $(LUA55)/bin/lua5.5:
 VERSION_MAKE = PATH="$$PATH:$(LUA55)/bin" $(MAKE) $(JOBS) --silent BUILD=$(BUILD)/versions CORE_OBJECTS='$(CORE_OBJECTS)' \
   CFLAGS='-O0 -Werror' FRAME_LIMIT= LUA=$(1) $(if $(filter lua5.5,$(1)),LUA_CFLAGS=-I$(LUA55)/include)
 # Only 5.5 can parse the specs that were written for 5.4.
-VERSION_SPECS = $(wildcard tests/versions/*_spec.lua $(if $(filter lua5.5,$(LUA)),tests/shape/*_spec.lua \
-  tests/files/table_spec.lua tests/ops/views_spec.lua tests/pipeline/running_spec.lua))
+VERSION_SPECS = $(PORTABLE_SPECS) $(if $(filter lua5.5,$(LUA)),$(wildcard tests/shape/*_spec.lua) \
+  tests/files/table_spec.lua tests/ops/views_spec.lua tests/pipeline/running_spec.lua)
 
 .PHONY: test-versions test-rock test-portable test-love
 test-versions:
@@ -37,8 +37,10 @@ test-rock: all $(BUILD)/core.a $(LUA55)/bin/lua5.5
 	$(BUSTED) --pattern=_check tests/project
 
 # Debian's Busted does not run on Lua 5.5.
+WITHOUT_BUSTED = KERF_BUILD='$(abspath $(BUILD))' $(LUA_ENV) $(LUA) tests/ports/run.lua
 test-portable: all one-file
-	KERF_BUILD='$(abspath $(BUILD))' $(LUA_ENV) $(LUA) tests/ports/run.lua $(VERSION_SPECS)
+	$(WITHOUT_BUSTED) $(VERSION_SPECS)
+	$(WITHOUT_BUSTED) tests/frames/limit_alone.lua
 
 LOVE = LUA_PATH='$(LOVE_PREFIX)/share/lua/5.1/?.lua;$(LOVE_PREFIX)/share/lua/5.1/?/init.lua;;' \
   LUA_CPATH='$(LOVE_PREFIX)/lib/lua/5.1/?.so;;' timeout 120 love
