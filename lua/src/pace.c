@@ -58,12 +58,12 @@ static void end_cycle(state *s) {
 static bool take_batch(lua_State *L, state *s, int64_t steps, bool is_first) {
   pacer *p = &s->pace;
   clock_t start = clock();
-  bool has_ended = lua_gc(L, LUA_GCSTEP, 0) == 1;
+  bool has_ended = step_collector(L);
   if (is_first && !has_ended && p->probe_died) {
     p->paced = p->floor = level_of(s);
     return false;
   }
-  while (!has_ended && --steps) has_ended = lua_gc(L, LUA_GCSTEP, 0) == 1;
+  while (!has_ended && --steps) has_ended = step_collector(L);
   double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   p->cycle_seconds += seconds;
   if (seconds > p->longest_seconds) p->longest_seconds = seconds;

@@ -98,6 +98,13 @@ static inline void push_owner_of(lua_State *L, int index) {
 /* The bytes of tensors that pay for one basic step of the collector: a little more than the heap that it covers. */
 enum { GROWTH_PER_STEP = LUA_VERSION_NUM == 504 ? 1 << 20 : LUA_VERSION_NUM > 504 ? 48 << 10 : 3 << 10 };
 
+/* Takes a basic step of a running collector, and gives whether that ended a cycle. On 5.2 a step only draws on the
+   credit that the last cycle left, unless a restart has cleared it. */
+static inline bool step_collector(lua_State *L) {
+  if (LUA_VERSION_NUM == 502) lua_gc(L, LUA_GCRESTART, 0);
+  return lua_gc(L, LUA_GCSTEP, LUA_VERSION_NUM == 502 ? 3 : 0) == 1;
+}
+
 /* In mid-cycle, 5.4 covers a hundred bytes of heap for each that a script allocates. It would then finish within one
    frame each cycle that kerf has started. A negative step is a credit, which lasts until the next step. */
 static inline void postpone_collector(lua_State *L) {

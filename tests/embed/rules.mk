@@ -12,7 +12,7 @@ $(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(LIBRARY).a
 	$(CC) $(LDFLAGS) $^ -lcmocka $(LUA_LIBS) $(KERF_LIBS) -o $@
 
 # It reaches for the driver, as a host does for CUDA itself, so it links the core with its private names.
-$(EMBED_BUILD)/gpu_host.o: private KERF_CPPFLAGS += -Icuda
+$(EMBED_BUILD)/gpu_host.o: private KERF_CPPFLAGS += -Icore -Icuda
 $(EMBED_BUILD)/gpu_host: $(EMBED_BUILD)/gpu_host.o $(EMBED_BUILD)/engine.o $(CUDA_TEST_CORE)
 	$(CC) $(LDFLAGS) $^ -lcmocka $(KERF_LIBS) -o $@
 

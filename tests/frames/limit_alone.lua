@@ -24,6 +24,7 @@ describe("kerf.limit", function()
 
   -- This must come first, before any tighter limit.
   it("bounds a finalizer that a mod leaves behind, but lets finalizers do modest work", function()
+    if not pcall(collectgarbage, "isrunning") then return pending "Lua 5.1 can't tell kerf that a finalizer runs" end
     local function outcome(action)
       local ok, result
       local function finalize() ok, result = pcall(coroutine.wrap(action)) end

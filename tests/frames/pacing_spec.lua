@@ -51,15 +51,17 @@ describe("beside a large heap", function()
 
   it("one cycle is spread over many calls", function()
     if has_modes then collectgarbage "incremental" end
+    local litter = {}
+    for i = 1, 200000 do litter[i % 400] = { litter[i % 400] } end
     support.settle()
-    -- A weak value goes when marking ends, and a finalizer runs when sweeping does.
-    local weak, finalized, between = setmetatable({ {} }, { __mode = "v" }), false, 0
-    support.finalized(function() finalized = true end)
-    for _ = 1, 10000 do
-      if finalized then break end
+    for i = 0, 399 do litter[i] = nil end
+    local start, most = collectgarbage "count", 0
+    for _ = 1, 2000 do
+      local before = collectgarbage "count"
       kerf.zeros({ MB / 4 }, "u8")
-      between = between + (weak[1] and 0 or 1)
+      most = math.max(most, before - collectgarbage "count")
     end
-    assert.is_true(finalized and between > 4, between)
+    local swept = start - collectgarbage "count"
+    assert.is_true(swept > 8000 and most < swept / 4, swept .. " " .. most)
   end)
 end)
