@@ -45,7 +45,7 @@ typedef struct chain_kernels {
   uint8_t read[DTYPE_COUNT][DTYPE_COUNT]; /* the link, if any, that casts from one dtype to another */
 } chain_kernels;
 
-ISA_DECLARE(chain_kernels, chain_kernels);
+ISA_DECLARE(chain_kernels, chain_kernels, avx2, avx512)
 
 /* In f32 and f64, an opcode that has a link has no row kernel. */
 #define LINK_OF(opcode)                         \

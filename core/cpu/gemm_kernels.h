@@ -33,6 +33,6 @@ typedef struct gemm_kernels {
   void (*narrow[DTYPE_COUNT])(const gemm *whole);
 } gemm_kernels;
 
-ISA_DECLARE(gemm_kernels, gemm_kernels);
+ISA_DECLARE(gemm_kernels, gemm_kernels, avx2, avx512)
 
 #endif

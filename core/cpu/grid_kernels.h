@@ -103,9 +103,9 @@ typedef struct fourier_kernels {
   void (*transform[DTYPE_COUNT])(const fourier_lines *lines);
 } fourier_kernels;
 
-ISA_DECLARE(filter_kernels, filter_kernels);
-ISA_DECLARE(sample_kernels, sample_kernels);
-ISA_DECLARE(bilinear_kernel, bilinear_kernel);
-ISA_DECLARE(fourier_kernels, fourier_kernels);
+ISA_DECLARE(filter_kernels, filter_kernels, avx2, avx512)
+ISA_DECLARE(sample_kernels, sample_kernels, avx2, avx2)
+ISA_DECLARE(bilinear_kernel, bilinear_kernel, avx2, avx2)
+ISA_DECLARE(fourier_kernels, fourier_kernels, avx2, avx2)
 
 #endif

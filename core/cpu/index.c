@@ -161,7 +161,7 @@ static void run_row(const index_job *job, index_row *row, const char *indices, i
   row->coming = indices + row->count * stride;
   row->coming_stride = stride;
   if (job->accumulates)
-    kernels->accumulate[plan->plain.dtype](plan->combine, row);
+    ISA_CHOOSE(job->cpu, accumulate_kernels)->accumulate[plan->plain.dtype](plan->combine, row);
   else if (is_copy)
     copy_indexed_row(job, row);
   else

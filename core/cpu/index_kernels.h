@@ -22,9 +22,13 @@ typedef struct index_kernels {
   /* From indices to positions from 0. Indices were checked, but those in a mapped file can change afterwards, so any
      that is outside gives 0. */
   void (*locate[DTYPE_COUNT])(int64_t *position, const char *indices, int64_t stride, int64_t count, int64_t length);
-  void (*accumulate[DTYPE_COUNT])(kerf_opcode combine, const index_row *row);
 } index_kernels;
 
-ISA_DECLARE(index_kernels, index_kernels);
+typedef struct accumulate_kernels {
+  void (*accumulate[DTYPE_COUNT])(kerf_opcode combine, const index_row *row);
+} accumulate_kernels;
+
+ISA_DECLARE(index_kernels, index_kernels, avx2, avx2)
+ISA_DECLARE(accumulate_kernels, accumulate_kernels, base, base)
 
 #endif

@@ -10,17 +10,23 @@
 #define ISA_EXPAND(name, isa) ISA_JOIN(name, isa)
 #define ISA(name) ISA_EXPAND(name, KERF_ISA)
 
-#if defined(__x86_64__)
-#define ISA_DECLARE(type, name) extern const type name##_base, name##_avx2, name##_avx512
-#define ISA_CHOOSE(cpu, name) \
-  ((cpu)->isa == ISA_AVX512 ? &name##_avx512 : (cpu)->isa == ISA_AVX2 ? &name##_avx2 : &name##_base)
-#else
-#define ISA_DECLARE(type, name) extern const type name##_base
-#define ISA_CHOOSE(cpu, name) ((void)(cpu), &name##_base)
-#endif
-
 /* AVX2 comes with FMA and F16C, and AVX-512 with its VL, BW and DQ parts. */
 typedef enum cpu_isa { ISA_BASE, ISA_AVX2, ISA_AVX512 } cpu_isa;
+
+/* Names the builds of a table of kernels that serve processors with AVX2 and with AVX-512. Every build adds to the
+   library's size, so a file gets only those that make it faster: the Makefile lists them. */
+#if defined(__x86_64__) && !defined(KERF_ONE_ISA)
+#define ISA_DECLARE(type, name, on_avx2, on_avx512)                                                 \
+  extern const type name##_base, name##_avx2, name##_avx512;                                        \
+  static inline const type *name##_for(cpu_isa isa) {                                               \
+    return isa == ISA_BASE ? &name##_base : isa == ISA_AVX2 ? &name##_##on_avx2 : &name##_##on_avx512; \
+  }
+#else
+#define ISA_DECLARE(type, name, on_avx2, on_avx512) \
+  extern const type name##_base;                    \
+  static inline const type *name##_for(cpu_isa isa) { return (void)isa, &name##_base; }
+#endif
+#define ISA_CHOOSE(cpu, name) name##_for((cpu)->isa)
 
 typedef struct cpu_device cpu_device;
 

@@ -40,6 +40,6 @@ typedef struct move_kernels {
   move_kernel stream; /* like `move`, but whole cache lines bypass the caches; call `fence` before other threads look */
   void (*fence)(void);
 } move_kernels;
-ISA_DECLARE(move_kernels, move_kernels);
+ISA_DECLARE(move_kernels, move_kernels, avx2, avx2)
 
 #endif

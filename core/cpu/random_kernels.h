@@ -21,6 +21,6 @@ typedef struct random_kernels {
   void (*normal)(double *to, random_stream stream, uint64_t first);
 } random_kernels;
 
-ISA_DECLARE(random_kernels, random_kernels);
+ISA_DECLARE(random_kernels, random_kernels, avx2, avx2)
 
 #endif

@@ -22,7 +22,7 @@ static inline void reals_narrow(const cpu_device *cpu, char *to, kerf_dtype dtyp
   row_input row = {from, -1};
   if (dtype_is_integer(dtype)) {
     int64_t blocks = cpu_divide_up(count, ROW_BLOCK);
-    ISA_CHOOSE(cpu, elementwise_rows)->kernel[KERF_OP_ROUND][real](blocks * ROW_BLOCK, from, &row, &row, &row);
+    row_kernel_of(cpu->isa, KERF_OP_ROUND, real)(blocks * ROW_BLOCK, from, &row, &row, &row);
   }
   ISA_CHOOSE(cpu, cast_rows)->cast[real][dtype](count, to, &row, &row, &row);
 }

@@ -40,6 +40,6 @@ typedef struct reduce_table {
   const reduce_kernels *plain_sum; /* of f64 without its rounding error, which a narrower result would not show */
 } reduce_table;
 
-ISA_DECLARE(reduce_table, reductions);
+ISA_DECLARE(reduce_table, reductions, avx2, avx512)
 
 #endif

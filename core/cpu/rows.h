@@ -43,8 +43,17 @@ typedef struct row_moves {
   void (*fence)(void);
 } row_moves;
 
-ISA_DECLARE(row_elementwise, elementwise_rows);
-ISA_DECLARE(row_casts, cast_rows);
-ISA_DECLARE(row_moves, move_rows);
+ISA_DECLARE(row_elementwise, elementwise_rows, avx2, avx512)
+ISA_DECLARE(row_casts, cast_rows, avx2, avx2)
+ISA_DECLARE(row_moves, move_rows, avx2, avx2)
+
+/* Only these ops are built for AVX-512, since the others wait for memory. */
+#define ROW_IS_COSTLY(opcode, dtype) \
+  ((dtype) >= KERF_F32 && ((opcode) == KERF_OP_POW || ((opcode) >= KERF_OP_EXP && (opcode) <= KERF_OP_TANH)))
+
+static inline row_kernel row_kernel_of(cpu_isa isa, kerf_opcode opcode, kerf_dtype dtype) {
+  if (isa == ISA_AVX512 && !ROW_IS_COSTLY(opcode, dtype)) isa = ISA_AVX2;
+  return elementwise_rows_for(isa)->kernel[opcode][dtype];
+}
 
 #endif

@@ -16,6 +16,6 @@ typedef struct scan_kernels {
   scan_kernel scan[DTYPE_COUNT];
 } scan_kernels;
 
-ISA_DECLARE(scan_kernels, scan_kernels);
+ISA_DECLARE(scan_kernels, scan_kernels, base, base)
 
 #endif

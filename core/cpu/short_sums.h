@@ -14,7 +14,7 @@ typedef struct short_sum_kernels {
   short_sum_kernel of_u8[SHORT_SUM_COUNT + 1], of_f32[SHORT_SUM_COUNT + 1]; /* by the count */
 } short_sum_kernels;
 
-ISA_DECLARE(short_sum_kernels, short_sum_kernels);
+ISA_DECLARE(short_sum_kernels, short_sum_kernels, avx2, avx512)
 
 struct kerf_reduce_plan;
 struct kerf_frame;

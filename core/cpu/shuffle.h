@@ -41,6 +41,6 @@ bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_
 /* Writes rows of `records` records, which is at least one group. NULL where there is no instruction for it. */
 typedef void (*shuffle_kernel)(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,
                                int64_t records);
-ISA_DECLARE(shuffle_kernel, shuffle_kernel);
+ISA_DECLARE(shuffle_kernel, shuffle_kernel, avx2, avx2)
 
 #endif

@@ -28,7 +28,7 @@ typedef struct sort_kernels {
   int64_t (*partition)(void *keys, int64_t count, int64_t pivot);
 } sort_kernels;
 
-ISA_DECLARE(sort_kernels, narrow_sort);
-ISA_DECLARE(sort_kernels, wide_sort);
+ISA_DECLARE(sort_kernels, narrow_sort, avx2, avx512)
+ISA_DECLARE(sort_kernels, wide_sort, avx2, avx512)
 
 #endif

@@ -94,7 +94,7 @@ static void add_operation(tile_program *program, const kerf_instruction *instruc
   else if (dtype_is_float(source) && LINK_OF(opcode) != LINK_NONE)
     add_chain(program, LINK_OF(opcode), dtype, a, b);
   else
-    add_kernel(program, ISA_CHOOSE(program->cpu, elementwise_rows)->kernel[opcode][source], dtype, a, b, c);
+    add_kernel(program, row_kernel_of(program->cpu->isa, opcode, source), dtype, a, b, c);
   tile_node *added = &program->node[program->nodes - 1];
   if (opcode == KERF_OP_POW && dtype_is_float(source) && program->node[b].uniform && !added->uniform)
     added->work = TILE_POWER;

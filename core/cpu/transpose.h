@@ -21,7 +21,7 @@ typedef struct transpose_matrix {
 } transpose_matrix;
 
 typedef void (*transpose_kernel)(char *to, const char *from, const transpose_matrix *matrix);
-ISA_DECLARE(transpose_kernel, transpose_kernel);
+ISA_DECLARE(transpose_kernel, transpose_kernel, avx2, avx2)
 
 /* Makes a list of one line, at 0. */
 static inline void transpose_starts_open(transpose_starts *starts) {

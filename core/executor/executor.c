@@ -78,9 +78,21 @@ static kerf_status find_executable(run *x) {
 
 /* ---- Running it ---- */
 
+/* Results that could never be held are refused for that, which hosts tell from other errors by its status. */
+static kerf_status afford_results(const run *x) {
+  const executable *e = x->executable;
+  if (x->request->destination || e->is_view || e->probe != NO_SCALAR) return KERF_OK;
+  for (int64_t i = 0; i < e->results; i++) TRY(context_afford(x->request->context, spec_bytes(&e->result[i].spec)));
+  return KERF_OK;
+}
+
 static kerf_status afford_work(run *x) {
+  kerf_context *context = x->request->context;
   x->work += x->executable->schedule.work;
-  return context_limits_work(x->request->context) ? context_afford_work(x->request->context, x->work) : KERF_OK;
+  if (!context_limits_work(context)) return KERF_OK;
+  kerf_status status = context_afford_work(context, x->work);
+  if (status != KERF_OK) TRY(afford_results(x));
+  return status;
 }
 
 static kerf_status run_schedule(run *x, char *const *address, execution *e) {

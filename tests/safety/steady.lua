@@ -12,6 +12,7 @@ local function held_after_half()
   end
   collectgarbage()
   collectgarbage()
+  host.trim() -- what the bounded caches hold depends on addresses, and so varies by more than a leak would
   local kerf_bytes, lua_bytes = host.memory()
   return kerf_bytes + lua_bytes
 end

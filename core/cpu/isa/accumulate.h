@@ -1,4 +1,4 @@
-/* Included by index.c once per DTYPE, with its C TYPE. A half also says how to WIDEN to f32 and NARROW from it. */
+/* Included by accumulate.c once per DTYPE, with its C TYPE. A half also says how to WIDEN to f32 and NARROW from it. */
 
 #ifdef WIDEN
 #define COMBINE(name, a, b) NARROW(scalar_##name##_f32(WIDEN(a), WIDEN(b)))

@@ -3,24 +3,49 @@
 
 #define JOIN(first, second) ISA_EXPAND(first, second)
 
-SPECIALISED float widen_f16(uint16_t a) { return scalar_f16_to_f32(a); }
-SPECIALISED float widen_bf16(uint16_t a) { return scalar_bf16_to_f32(a); }
-SPECIALISED float widen_f32(float a) { return a; }
-SPECIALISED double widen_f64(double a) { return a; }
+/* Most casts with a half on one side go by way of a float that holds the source exactly. That keeps the code small. */
+static __attribute__((noinline)) void cast_by_way_of(kerf_dtype middle, kerf_dtype source, kerf_dtype dtype, bool wraps,
+                                                     int64_t count, char *to, const row_input *a) {
+  enum { SPAN = 8 * ROW_BLOCK };
+  const row_casts *casts = &ISA(cast_rows);
+  char between[SPAN * sizeof(double)];
+  const row_input halfway = {between, -1};
+  for (int64_t next = 0, span; next < count; next += span) {
+    int64_t first = cpu_min(next, cpu_max(count - ROW_BLOCK, 0));
+    span = cpu_min(count - first, SPAN);
+    row_input from = {a->at + (first & a->mask) * dtype_width(source), a->mask};
+    casts->cast[source][middle](span, between, &from, &from, &from);
+    (wraps ? casts->wrap : casts->cast)[middle][dtype](span, to + first * dtype_width(dtype), &halfway, &halfway, &halfway);
+  }
+}
+
+enum {
+#define KERF_DTYPE(constant, name, long_name, Type, family) constant_of_##name = KERF_##constant,
+#include "base/dtypes.def"
+};
+
+#define TWO_STEPS(name, middle, dtype, wraps)                                                             \
+  static void name(int64_t count, char *to, const row_input *a, const row_input *b, const row_input *c) { \
+    (void)b, (void)c;                                                                                     \
+    cast_by_way_of(middle, (kerf_dtype)TYPED(constant_of), dtype, wraps, count, to, a);                   \
+  }
 
 #define DTYPE i8
+#define EXACT_IN KERF_F32
 #define TYPE int8_t
 #define MIN INT8_MIN
 #define MAX INT8_MAX
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE i16
+#define EXACT_IN KERF_F32
 #define TYPE int16_t
 #define MIN INT16_MIN
 #define MAX INT16_MAX
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE i32
+#define EXACT_IN KERF_F64
 #define TYPE int32_t
 #define MIN INT32_MIN
 #define MAX INT32_MAX
@@ -33,18 +58,21 @@ SPECIALISED double widen_f64(double a) { return a; }
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE u8
+#define EXACT_IN KERF_F32
 #define TYPE uint8_t
 #define MIN 0
 #define MAX UINT8_MAX
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE u16
+#define EXACT_IN KERF_F32
 #define TYPE uint16_t
 #define MIN 0
 #define MAX UINT16_MAX
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE u32
+#define EXACT_IN KERF_F64
 #define TYPE uint32_t
 #define MIN 0
 #define MAX UINT32_MAX
@@ -58,22 +86,20 @@ SPECIALISED double widen_f64(double a) { return a; }
 
 #define DTYPE f16
 #define TYPE uint16_t
-#define WIDENS f32
+#define IS_HALF
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE bf16
 #define TYPE uint16_t
-#define WIDENS f32
+#define IS_HALF
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE f32
 #define TYPE float
-#define WIDENS f32
 #include "cpu/isa/casts_from.h"
 
 #define DTYPE f64
 #define TYPE double
-#define WIDENS f64
 #include "cpu/isa/casts_from.h"
 
 #ifdef __AVX2__
@@ -89,13 +115,6 @@ SPECIALISED __m256i packed_words(const char *from, int i, float low, float high)
 }
 
 SPECIALISED void narrow_block(kerf_dtype dtype, char *to, const char *from) {
-#ifdef __AVX512F__
-  for (int i = 0; i < 2 && dtype == KERF_U8; i++) {
-    __m512 x = _mm512_min_ps(_mm512_max_ps(LOAD(__m512, from, i), _mm512_setzero_ps()), _mm512_set1_ps(UINT8_MAX));
-    STORE(__m128i, to, i, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(x)));
-  }
-  if (dtype == KERF_U8) return;
-#endif
   if (dtype == KERF_U8) {
     __m256i bytes = _mm256_packus_epi16(packed_words(from, 0, 0, UINT8_MAX), packed_words(from, 1, 0, UINT8_MAX));
     STORE(__m256i, to, 0, _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));

@@ -1,5 +1,4 @@
 /* The kernels that run chains. */
-#define WIDE_VECTORS
 #include "cpu/chains.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 /* The kernels of FILTER and CONVOLVE. Signed and unsigned sums wrap to the same bits, so integers need one per width.
  */
-#define WIDE_VECTORS
 
 #include "cpu/grid_kernels.h"
 #include "cpu/isa/band.h"

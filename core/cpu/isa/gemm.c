@@ -1,5 +1,4 @@
 /* The kernels of MATMUL. Signed and unsigned products wrap to the same bits, so integers need one kernel per width. */
-#define WIDE_VECTORS
 #include "cpu/gemm_kernels.h"
 
 #include "base/scalar.h"

@@ -33,5 +33,7 @@ static void TYPED(locate)(int64_t *position, const char *from, int64_t stride, i
     TYPED(locate_as)(position, from, stride, count, length);
 }
 
+#undef DTYPE
+#undef TYPE
 #undef UNSIGNED
 #undef TYPE_MAX

@@ -1,5 +1,4 @@
 /* The kernels of every reduction, for every dtype. */
-#define WIDE_VECTORS
 #include "cpu/reduce_kernels.h"
 
 #include <math.h>

@@ -1,4 +1,3 @@
-#define WIDE_VECTORS
 #include "cpu/short_sums.h"
 
 #include "cpu/isa/typed.h"

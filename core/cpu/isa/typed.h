@@ -4,8 +4,7 @@
 
 #include "cpu/isa/lanes.h"
 
-/* A file whose kernels gain from 64 bytes at a time, and have been written for them, defines WIDE_VECTORS first. */
-#if defined(__AVX512F__) && defined(WIDE_VECTORS)
+#if defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32

@@ -135,10 +135,10 @@ end
 ---@param tensor kerf.Tensor
 ---@param options table
 function sound.warn_if_loud(tensor, options)
-  local peak, errors = options.loud and 0 or peak_of(tensor), files and rawget(_G, "io") and io.stderr
-  if peak > FAR_OUTSIDE and errors then
+  local peak, host_io = options.loud and 0 or peak_of(tensor), files and rawget(_G, "io")
+  if peak > FAR_OUTSIDE and host_io and host_io.stderr then
     local warning = "kerf: warning: float sound belongs in -1..1, but this reaches %g; scale it, or pass %s\n"
-    errors:write(warning:format(peak, "{ loud = true }"))
+    host_io.stderr:write(warning:format(peak, "{ loud = true }"))
   end
 end
 
