@@ -36,9 +36,11 @@ demo:
 
 # The same tests, built by clang with warnings as errors, under AddressSanitizer and UndefinedBehaviorSanitizer.
 SANITIZED := $(BUILD)/sanitized
-SANITIZED_MAKE = $(MAKE) $(JOBS) BUILD=$(SANITIZED) CC='$(CLANG)' CUDA=0 SANITIZE=address,undefined \
+SANITIZED_MAKE = $(MAKE) $(JOBS) BUILD=$(SANITIZED) CC='$(CLANG)' CUDA=0 SANITIZE=address,undefined ONE_ISA=1 \
   CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -Werror -fsanitize-coverage=$(COUNTERS)' \
-  KERNEL_FLAGS='$(SANITIZED_KERNEL_FLAGS)'
+  KERNEL_FLAGS='$(SANITIZED_ISA) $(SANITIZED_KERNEL_FLAGS)'
+# The kernels are built once. -march=x86-64-v3 checks those for AVX2, and -march=x86-64 those for SSE2.
+SANITIZED_ISA ?= $(if $(findstring x86_64,$(TARGET)),-march=native)
 # These guide `make fuzz`, so that one build serves both.
 COUNTERS := inline-8bit-counters,pc-table
 # Unrolled kernels with every check inline take minutes to compile. AddressSanitizer covers the three that are dropped.

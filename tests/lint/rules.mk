@@ -19,7 +19,8 @@ lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
 
 lint-c: $(TIDIED)
-$(BUILD)/lint/core/cpu/isa/%: TIDY_FLAGS += -DKERF_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
+$(BUILD)/lint/core/cpu/isa/%: TIDY_FLAGS += -DKERF_ISA=$(TIDIED_ISA) $(ISA_FLAGS_$(TIDIED_ISA))
+TIDIED_ISA = $(if $(filter $<,$(WIDEST_SOURCES)),$(lastword $(ISAS)),$(or $(word 2,$(ISAS)),base))
 $(BUILD)/lint/tests/driver/declarations.c.ok: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
 $(TIDIED): $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)

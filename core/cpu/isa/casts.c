@@ -15,7 +15,8 @@ static __attribute__((noinline)) void cast_by_way_of(kerf_dtype middle, kerf_dty
     span = cpu_min(count - first, SPAN);
     row_input from = {a->at + (first & a->mask) * dtype_width(source), a->mask};
     casts->cast[source][middle](span, between, &from, &from, &from);
-    (wraps ? casts->wrap : casts->cast)[middle][dtype](span, to + first * dtype_width(dtype), &halfway, &halfway, &halfway);
+    (wraps ? casts->wrap : casts->cast)[middle][dtype](span, to + first * dtype_width(dtype), &halfway, &halfway,
+                                                       &halfway);
   }
 }
 
