@@ -24,10 +24,15 @@ $(LIBRARY_BUILD)/%.o: lua/host/%.c
 # Loading scans from the start, so kerf itself is first. The folders are here for the sake of files that have gone.
 LUA_HALF := lua/kerf/init.lua $(filter-out lua/kerf/init.lua,$(sort $(wildcard $(LUA_HALF_SOURCES))))
 $(LIBRARY_BUILD)/modules.o: $(LIBRARY_BUILD)/lua_half.h
-$(LIBRARY_BUILD)/lua_half.h: $(LUA_HALF) $(sort $(dir $(LUA_HALF)))
+$(LIBRARY_BUILD)/lua_half.h: $(LUA_HALF:%=$(BUILD)/embedded/%) $(sort $(dir $(LUA_HALF)))
 	@mkdir -p $(@D)
 	@printf '#define LINKED_CODECS\n#define LUA_HALF %s\n' \
-	  '$(foreach file,$(LUA_HALF),MODULE("$(subst /,.,$(patsubst %/init,%,$(file:lua/%.lua=%)))", "$(file)"))' > $@
+	  '$(foreach file,$(LUA_HALF),MODULE("$(subst /,.,$(patsubst %/init,%,$(file:lua/%.lua=%)))", "$(BUILD)/embedded/$(file)"))' > $@
+
+# Indentation and lines of comment are a quarter of the text. Lines keep their numbers.
+$(BUILD)/embedded/%.lua: %.lua
+	@mkdir -p $(@D)
+	@sed 's/^ *//; s/^--.*//' $< > $@
 
 # `require` looks in kerf's own file for kerf.compat and kerf.csv too.
 $(ONE_FILE): $(HOST_LAYER) $(BINDING_OBJECTS) $(call optional_objects,csv) $(CORE_OBJECTS) $(RESIDENT)
