@@ -1,6 +1,7 @@
 --- The command line's grammar, and the text of --help.
 local kerf = require "kerf"
 local text = require "kerf.text"
+local sources = require "kerf.command.sources"
 
 local arguments = {}
 
@@ -61,7 +62,7 @@ end
 ---@return table?, string?
 local function to_options(word)
   local fields = word:gsub("^%s*{(.*)}%s*$", "%1")
-  local chunk = require("kerf.versions").load("return {" .. fields .. "}", "=options", { math = { huge = math.huge } })
+  local chunk = sources.load("return {" .. fields .. "}", "=options", { math = { huge = math.huge } })
   local ok, options = pcall(chunk or error)
   if ok then return options end
   return nil, ("'%s' is not a Lua table of options, such as 'rate = 44100'"):format(plain(word))

@@ -94,7 +94,7 @@ end
 ---@return kerf.help.Section
 local function read_section(word, classes)
   local section, comment = nil, {}
-  for line in io.lines(assert(require("kerf.versions").searchpath("kerf.api." .. word))) do
+  for line in io.lines(assert(require("kerf.command.sources").searchpath("kerf.api." .. word))) do
     if line:find "^%-%-%-" then
       comment[#comment + 1] = line:sub(4)
     else

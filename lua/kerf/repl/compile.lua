@@ -1,5 +1,5 @@
 --- Turns what was typed into a function. Top-level locals stay real locals: later entries share them as upvalues.
-local load = require("kerf.versions").load
+local load = require("kerf.command.sources").load
 
 local compile = {}
 
