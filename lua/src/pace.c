@@ -9,9 +9,13 @@ enum {
   BATCH_BYTES = 1 << 20, /* the steps for this much growth are timed together */
   SLACK_BYTES = 32 << 20,
   MOST_DELAYED_BYTES = 512 << 20,
+  LEAST_DELAYING_HEAP = 32 << 20, /* in a smaller one, a long step has some other cause than a large table */
   MAP_BYTES = 8 << 10, /* so that dropped maps never reach the system's limit on their number */
   MOST_SCOPED_BYTES = 1 << 30, /* a long loop inside one scope must not fill the machine */
 };
+
+/* With a delay, tensors grow by about five times Lua's heap in each cycle. The steps of 5.4 take less of that. */
+enum { DELAYED_HEAPS = LUA_VERSION_NUM == 504 ? 4 : 3 };
 
 static const double LONG_STEP_SECONDS = 0.004;
 
@@ -47,11 +51,12 @@ static int bury_probe(lua_State *L) {
 
 /* Lua marks a table in one step, however large it is. Where that is much of a cycle, it makes one frame slow in each,
    and the only remedy is to have fewer cycles. */
-static void end_cycle(state *s) {
+static void end_cycle(state *s, bool is_whole) {
   pacer *p = &s->pace;
   p->has_long_step = p->longest_seconds > LONG_STEP_SECONDS && p->longest_seconds > p->cycle_seconds / 5;
   p->longest_seconds = p->cycle_seconds = 0;
-  note_whole_collection(s);
+  p->paced = p->floor = level_of(s);
+  if (is_whole) p->major_floor = p->floor;
 }
 
 /* Gives false once a collection has ended. */
@@ -59,16 +64,13 @@ static bool take_batch(lua_State *L, state *s, int64_t steps, bool is_first) {
   pacer *p = &s->pace;
   clock_t start = clock();
   bool has_ended = step_collector(L);
-  if (is_first && !has_ended && p->probe_died) {
-    p->paced = p->floor = level_of(s);
-    return false;
-  }
-  while (!has_ended && --steps) has_ended = step_collector(L);
+  bool was_minor = is_first && !has_ended && p->probe_died;
+  while (!has_ended && !was_minor && --steps) has_ended = step_collector(L);
   double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   p->cycle_seconds += seconds;
   if (seconds > p->longest_seconds) p->longest_seconds = seconds;
-  if (has_ended) end_cycle(s);
-  return !has_ended;
+  if (has_ended || was_minor) end_cycle(s, has_ended);
+  return !has_ended && !was_minor;
 }
 
 static void take_steps(lua_State *L, state *s, int64_t steps) {
@@ -85,7 +87,8 @@ static void take_steps(lua_State *L, state *s, int64_t steps) {
 static void run_collector(lua_State *L, state *s, int64_t level) {
   pacer *p = &s->pace;
   int64_t heap = ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) + 1) << 10;
-  int64_t pause = heap / 2 + (p->has_long_step ? smaller(4 * heap, MOST_DELAYED_BYTES) : 0);
+  bool delays = p->has_long_step && heap > LEAST_DELAYING_HEAP;
+  int64_t pause = heap / 2 + (delays ? smaller(DELAYED_HEAPS * heap, MOST_DELAYED_BYTES) : 0);
   if (lua_gc(L, LUA_GCISRUNNING, 0) != 1 || level - p->floor < pause) {
     p->paced = level;
     return;

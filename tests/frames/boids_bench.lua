@@ -69,4 +69,5 @@ for frame = 1, FRAMES do
 end
 for _, list in pairs(times) do table.sort(list) end
 local loop, pipeline = times.ffi[FRAMES / 2], times.kerf[FRAMES / 2]
-print(("%d boids, median step: FFI loop %.3f ms, kerf %.3f ms, kerf / FFI %.2f"):format(COUNT, loop, pipeline, pipeline / loop))
+local line = "%d boids, median step: FFI loop %.3f ms, kerf %.3f ms, kerf / FFI %.2f"
+print(line:format(COUNT, loop, pipeline, pipeline / loop))

@@ -36,6 +36,7 @@ describe("beside a large heap", function()
       most = math.max(most, used() - before - kept * bytes)
     end
     going = false
+    assert.is_true(ring[0]:is_alive())
     return most / heap, collections / 12
   end
 
