@@ -104,6 +104,7 @@ kerf_status kerf_set_work_limit(kerf_context *context, int64_t elements) {
 static kerf_status set_allowance(kerf_context *context, int64_t elements) {
   if (elements < 0) return fail(context, "%I is negative; KERF_UNLIMITED means no limit", elements);
   context->allowance = elements;
+  context->prepaid = 0;
   return KERF_OK;
 }
 

@@ -14,7 +14,11 @@ local STRONGEST = 8
 --- A mod gets tables of its own, so that what it changes in them reaches nobody else.
 ---@param library table
 ---@return table
-local function own(library) return setmetatable({}, { __index = library }) end
+local function own(library)
+  local copy = {}
+  for name, value in pairs(library) do copy[name] = type(value) == "table" and own(value) or value end
+  return copy
+end
 
 --- An error stops the mod, not the game.
 ---@param mod Mod

@@ -29,9 +29,14 @@ static int finish(lua_State *L, const char *failure, int results) {
 }
 
 /* The codecs' functions have no upvalue to find the state by. */
-static stream_elements check_elements(lua_State *L, int index, stream_purpose purpose) {
-  const state *s = binding_open_state(L, NULL);
+static state *find_state(lua_State *L) {
+  state *s = binding_open_state(L, NULL);
   lua_pop(L, 1);
+  return s;
+}
+
+static stream_elements check_elements(lua_State *L, int index, stream_purpose purpose) {
+  const state *s = find_state(L);
   value v = binding_check_tensor(L, s, index, NULL);
   if (purpose == STREAM_TO_WRITE) BINDING_CHECK(L, s, NULL, value_check_writable(s->context, &v));
   luaL_argcheck(L, v.storage->device == DEVICE_CPU && layout_is_contiguous(&v.layout), index, "not packed on the CPU");
@@ -41,15 +46,16 @@ static stream_elements check_elements(lua_State *L, int index, stream_purpose pu
 static void *heap_take(void *context, size_t bytes) { return context_allocate(context, bytes); }
 static void heap_give(void *context, void *memory, size_t bytes) { context_release(context, memory, bytes); }
 static bool heap_affords(void *context, int64_t bytes) { return context_afford(context, bytes) == KERF_OK; }
+static void heap_count(void *context, int64_t bytes) { ((kerf_context *)context)->overhead += bytes; }
 
 static stream_heap get_heap(lua_State *L) {
-  const state *s = binding_open_state(L, NULL);
-  lua_pop(L, 1);
-  return (stream_heap){s->context, heap_take, heap_give, heap_affords};
+  return (stream_heap){find_state(L)->context, heap_take, heap_give, heap_affords, heap_count};
 }
 
+static void charge_work(lua_State *L, double elements) { binding_charge_file(L, find_state(L), elements); }
+
 static void check_budget(lua_State *L, int64_t bytes) {
-  state *s = binding_state(L);
+  state *s = find_state(L);
   if (context_afford(s->context, bytes) != KERF_OK) binding_reclaim(L, s);
   BINDING_CHECK(L, s, NULL, context_afford(s->context, bytes));
 }
@@ -171,6 +177,15 @@ static int make_empty(lua_State *L) {
   return 1;
 }
 
+/* charge(elements, bytes), for what is read or written as Lua's own values */
+static int charge_for_values(lua_State *L) {
+  double elements = luaL_checknumber(L, 1), bytes = luaL_checknumber(L, 2);
+  luaL_argcheck(L, elements >= 0 && bytes >= 0 && bytes < 0x1p62, 1, "out of range");
+  binding_charge(L, binding_state(L), 0, (int64_t)bytes, NULL);
+  binding_charge_file(L, binding_state(L), elements);
+  return 0;
+}
+
 /* is_tensor(value): false for specs and stand-ins too. Raises if the tensor was freed. */
 static int is_tensor(lua_State *L) {
   const state *s = binding_state(L);
@@ -265,6 +280,7 @@ void binding_open_files(lua_State *L) {
       {"of", memory_of_string},
       {"buffer", memory_buffer},
       {"empty", make_empty},
+      {"charge", charge_for_values},
       {"is_tensor", is_tensor},
       {"precedes", precedes},
       {"is_called_by_script", is_called_by_script},
@@ -275,7 +291,7 @@ void binding_open_files(lua_State *L) {
       {"map", map_tensor}, {"is_mapped", is_mapped}, {"evict", evict},
       {NULL, NULL},
   };
-  static stream_elements_source elements = {check_elements, get_heap};
+  static stream_elements_source elements = {check_elements, get_heap, check_budget, charge_work};
   lua_pushlightuserdata(L, &elements);
   lua_setfield(L, LUA_REGISTRYINDEX, STREAM_ELEMENTS_KEY);
   luaL_newmetatable(L, STREAM_METATABLE);

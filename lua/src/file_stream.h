@@ -47,11 +47,15 @@ typedef struct stream_heap {
   void *(*allocate)(void *context, size_t bytes); /* NULL when there is none */
   void (*release)(void *context, void *memory, size_t bytes);
   bool (*affords)(void *context, int64_t bytes); /* for memory that comes from elsewhere */
+  void (*count)(void *context, int64_t bytes); /* such memory as held, or if negative as given back */
 } stream_heap;
 
 typedef struct stream_elements_source {
   stream_elements (*check)(lua_State *L, int index, stream_purpose purpose);
   stream_heap (*heap)(lua_State *L);
+  /* These raise if a limit is in the way. The first collects garbage before it does. */
+  void (*make_room)(lua_State *L, int64_t bytes);
+  void (*charge_work)(lua_State *L, double elements);
 } stream_elements_source;
 
 /* Raises without a position: the Lua half adds the user's line and the path. */

@@ -137,6 +137,46 @@ describe("kerf.limit", function()
     refusal(MEMORY, kerf.limit, { memory = MB }, large.totable, large)
   end)
 
+  it("counts the memory of libzip and libsndfile while they work, and no longer", function()
+    local one, many = kerf.ones({ 1, 8 }, "i16"), {}
+    for i = 1, 5000 do many["t" .. i] = one end
+    local crowded, packed = kerf.encode(many, "npz"), kerf.encode({ t = one }, "npz", { compress = true })
+    local flac, ogg = kerf.encode(one, "flac", { rate = 8000 }), kerf.encode(one, "ogg", { rate = 8000 })
+    for _, case in ipairs {
+      { MB, kerf.decode, crowded, "npz", { names = { "t1" } } },
+      { MB / 32, kerf.decode, packed },
+      { MB / 4, kerf.encode, { t = one }, "npz", { compress = true } },
+      { MB / 4, kerf.decode, flac },
+      { MB / 4, kerf.decode, ogg },
+      { MB / 2, kerf.encode, one, "flac", { rate = 8000 } },
+      { MB / 2, kerf.encode, one, "ogg", { rate = 8000 } },
+    } do
+      local function run(memory) return kerf.limit({ memory = memory }, (table.unpack or unpack)(case, 2)) end
+      refusal("memory", run, case[1])
+      kerf.limit({ memory = 4 * case[1] }, function()
+        collectgarbage "stop"
+        for _ = 1, 10 do kerf.scope(function() run(math.huge) end) end
+      end)
+    end
+  end)
+
+  it("stops counting the frames of a FLAC file that doesn't give its length", function()
+    local flac = kerf.encode(kerf.zeros({ 2 ^ 17 }, "i16"), "flac", { rate = 8000 })
+    local piped = flac:sub(1, 22) .. "\0\0\0\0" .. flac:sub(27)
+    assert.equal(2 ^ 17, #kerf.decode(piped))
+    refusal("visit 1024 elements", kerf.limit, { work = 1e5 }, kerf.decode, piped)
+  end)
+
+  it("counts what is described or drawn, and the cells of text columns", function()
+    local picture, words = require "kerf.picture", "word\n" .. ("a\n"):rep(2000)
+    for _, call in ipairs { kerf.describe, picture.histogram, picture.chart, picture.render } do
+      refusal(WORK, kerf.limit, { work = 500 }, call, call == picture.chart and x:flatten() or x)
+    end
+    refusal(WORK, kerf.limit, { work = 1500 }, kerf.decode, words, "csv", { named = true })
+    refusal(MEMORY, kerf.limit, { memory = 4 * MB }, kerf.decode, "word\n" .. ("a\n"):rep(2e5), "csv", { named = true })
+    refusal(WORK, kerf.limit, { work = 1500 }, kerf.encode, kerf.decode(words, "csv", { named = true }), "csv")
+  end)
+
   it("keeps files, addresses, tickets, settings and threads from a sandbox", function()
     local address, ticket, core = x:pointer(), x:share(), require "kerf.core"
     local writer, reader = kerf.writer(path, { format = "npy" }), kerf.reader(path, { format = "npy" })
@@ -150,6 +190,8 @@ describe("kerf.limit", function()
       refusal(SANDBOX, kerf.limit, { sandbox = true }, (table.unpack or unpack)(call))
     end
     assert.is_true(kerf.limit({ sandbox = true }, function() return kerf.decode(kerf.encode(x, "npy")):equals(x) end))
+    assert.is_string(getmetatable(writer))
+    for _, field in pairs(writer) do assert.is_not_userdata(field) end
     assert.is_true(reader():equals(x) and kerf.attach(ticket):shares(x))
     writer:close()
   end)

@@ -28,7 +28,7 @@ local OWNERS = {
     return kerf.pipeline({ "f32[]" }, function(x) return x end)
   end,
   random = function() return kerf.random(0) end,
-  writer = function() return (require "kerf.io.writer") end,
+  writer = function() return require("kerf.io.writer").methods end,
   audio = function() return (require "kerf.audio") end,
   columns = function() return require("kerf.frame").new {} end,
   picture = function() return (require "kerf.picture") end,

@@ -288,6 +288,8 @@ local function named_columns(self, result)
     dates[#dates + 1] = kind == "date" and (is_named and name or i) or nil
     if kind == "date" then frame.mark_dates(columns[i]) end
   end
+  -- A string's place in its array takes 16 bytes.
+  streams.charge(result.rows * 1.0 * #lists, result.string_bytes + result.rows * 16.0 * #lists)
   local position, count, block = 0, 0, STRING_BLOCK_BYTES
   while position < result.string_bytes do
     local bytes = result.strings:read(position, math.min(block, result.string_bytes - position))

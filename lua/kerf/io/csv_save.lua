@@ -149,8 +149,9 @@ local function save_columns(codec, sink, plan, value, options)
       check.fail "columns of text alone need names, or their first row would read as the header; pass `columns`"
     end
   end
-  local meter, step = blocks.meter(tensors, options.progress), math.ceil(BLOCK_CELLS / #columns)
   plan.rows = #columns[1]
+  streams.charge(plan.rows * 1.0 * (#columns - #tensors), 0)
+  local meter, step = blocks.meter(tensors, options.progress), math.ceil(BLOCK_CELLS / #columns)
   for first = 1, plan.rows, step do
     local count, parts, bytes = math.min(step, plan.rows - first + 1), {}, 0
     for i, column in ipairs(columns) do

@@ -46,11 +46,12 @@ end
 --- Returns the codec, the archive, and the members that the options ask for.
 ---@param source kerf.io.Stream
 ---@param options table
+---@param own kerf.io.Own
 ---@return table, kerf.io.Stream, kerf.io.Member[]
-local function open(source, options)
+local function open(source, options, own)
   local zip = need.part("zip", "reading .npz")
   local archive, count = zip.open(source)
-  return zip, archive, named.to_load(list_members(zip, archive, count, source:size()), options.names)
+  return zip, archive, named.to_load(list_members(zip, own(archive), count, source:size()), options.names)
 end
 
 --- Moves the archive to the start of a member's elements.
@@ -71,23 +72,24 @@ end
 
 ---@param source kerf.io.Stream
 ---@param options table
+---@param own kerf.io.Own
 ---@return table
-function npz.inspect(source, options)
-  local zip, archive, members = open(source, options)
+function npz.inspect(source, options, _, own)
+  local zip, archive, members = open(source, options, own)
   local headers, mappable = {}, false
   for i, member in ipairs(members) do
     headers[i] = named.within(member.name, enter, zip, archive, member, options)
     mappable = mappable or headers[i].mappable
   end
-  archive:close()
   return { tensors = headers, mappable = mappable }
 end
 
 ---@param source kerf.io.Stream
 ---@param options table
+---@param own kerf.io.Own
 ---@return table<string, kerf.Tensor>
-function npz.load(source, options)
-  local zip, archive, members = open(source, options)
+function npz.load(source, options, _, own)
+  local zip, archive, members = open(source, options, own)
   local inflated, tensors = 0.0, {}
   for _, member in ipairs(members) do
     inflated = inflated + member.inflated
@@ -102,7 +104,6 @@ function npz.load(source, options)
   for _, member in ipairs(members) do
     tensors[member.name] = named.within(member.name, load_member, member)
   end
-  archive:close()
   return tensors
 end
 

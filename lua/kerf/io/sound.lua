@@ -1,7 +1,7 @@
 --- What all sound shares, and FLAC and Ogg.
 local blocks = require "kerf.io.blocks"
 local check = require "kerf.io.check"
-local files = require("kerf.core").files
+local core = require "kerf.core"
 local kerf = require "kerf"
 local need = require "kerf.need"
 
@@ -81,7 +81,7 @@ function sound.add_reading(module, open)
   function module.load(source, options, ...)
     local found = open(source, options, ...)
     if options.mmap and found.offset then
-      return files.map(source, found.offset, found.shape, found.dtype), details_of(found)
+      return core.files.map(source, found.offset, found.shape, found.dtype), details_of(found)
     end
     if check.bytes(found.shape, "u8") * found.bits / 8 > source:size() then
       check.limit(options, "max_bytes", found.samples:size(), "it decompresses to %.0f bytes")
@@ -135,8 +135,9 @@ end
 ---@param tensor kerf.Tensor
 ---@param options table
 function sound.warn_if_loud(tensor, options)
-  local peak, host_io = options.loud and 0 or peak_of(tensor), files and rawget(_G, "io")
-  if peak > FAR_OUTSIDE and host_io and host_io.stderr then
+  local host_io = not (options.loud or core.is_sandboxed()) and rawget(_G, "io")
+  local peak = host_io and host_io.stderr and peak_of(tensor) or 0
+  if host_io and peak > FAR_OUTSIDE then
     local warning = "kerf: warning: float sound belongs in -1..1, but this reaches %g; scale it, or pass %s\n"
     host_io.stderr:write(warning:format(peak, "{ loud = true }"))
   end

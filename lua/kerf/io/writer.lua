@@ -9,22 +9,27 @@ local streams = require("kerf.core").streams
 ---@class kerf.io.Writer
 ---@field private path string
 ---@field private progress function?
----@field private sink kerf.io.Stream? nil once it is closed
 ---@field private saved boolean?
 ---@field private shape integer[]? of all the batches so far
 ---@field private dtype string
 local Writer = {}
-Writer.__index = Writer
+
+--- The file of each open writer. Like the methods, it is out of the reach of a mod that is handed the writer.
+---@type table<kerf.io.Writer, kerf.io.Stream?>
+local sinks = setmetatable({}, { __mode = "k" })
+local METATABLE = { __index = Writer, __metatable = "kerf.writer" }
 
 --- Must be called inside call.run.
 ---@param path string
 ---@param options table
 ---@return kerf.io.Writer
-function Writer.open(path, options)
+local function open(path, options)
   local files = call.files(path)
   if formats.to_write(options.format, path) ~= "npy" then check.fail "a writer makes only .npy files" end
   formats.open("npy", "save", options)
-  return setmetatable({ path = path, progress = options.progress, sink = files.create(path) }, Writer)
+  local self = setmetatable({ path = path, progress = options.progress }, METATABLE)
+  sinks[self] = files.create(path)
+  return self
 end
 
 --- Runs a method's body on an open writer.
@@ -33,11 +38,11 @@ end
 ---@param body fun(own: kerf.io.Own): any
 ---@return any
 local function run_method(self, name, body)
-  local is_writer = getmetatable(self) == Writer
+  local is_writer = getmetatable(self) == METATABLE.__metatable
   return call.run(name, is_writer and self.path, function(own)
     if not is_writer then check.fail("call it with a colon, as in writer:%s()", name) end
     call.files(self.path)
-    if not self.sink then check.fail("the writer is closed%s", self.saved and "" or ", and saved nothing") end
+    if not sinks[self] then check.fail("the writer is closed%s", self.saved and "" or ", and saved nothing") end
     return body(own)
   end)
 end
@@ -67,24 +72,24 @@ end
 ---@return kerf.io.Writer
 function Writer:append(batch)
   return run_method(self, "append", function(own)
-    local sink, shape = assert(self.sink), grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
+    local sink, shape = assert(sinks[self]), grown_shape(self.shape, self.dtype, check.tensor(batch, "the batch"))
     local header = npy.header(shape, batch:dtype())
-    self.sink = nil
+    sinks[self] = nil
     own(sink)
     if not self.shape then sink:write(0, header) end
     blocks.write(sink, batch, blocks.meter({ batch }, self.progress))
     own(nil)
-    self.sink, self.shape, self.dtype = sink, shape, batch:dtype()
+    sinks[self], self.shape, self.dtype = sink, shape, batch:dtype()
     return self
   end)
 end
 
 --- Completes the file and puts it in place. Closing again does nothing.
 function Writer:close()
-  if getmetatable(self) == Writer and self.saved then return end
+  if getmetatable(self) == METATABLE.__metatable and self.saved then return end
   return run_method(self, "close", function(own)
-    local sink = own(self.sink)
-    self.sink = nil
+    local sink = own(sinks[self])
+    sinks[self] = nil
     if not self.shape then check.fail "nothing was appended; an empty batch would give the dtype and shape" end
     sink:write(0, npy.header(self.shape, self.dtype))
     call.files(self.path).commit(sink)
@@ -94,15 +99,16 @@ end
 
 --- Drops the batches, and leaves the target as it was.
 function Writer:discard()
-  if self.sink then self.sink:close() end
-  self.sink = nil
+  if sinks[self] then sinks[self]:close() end
+  sinks[self] = nil
 end
 
 --- Only the end of its block completes the file: not an error, `coroutine.close` or `os.exit`.
+---@param self kerf.io.Writer
 ---@param raised any
-function Writer:__close(raised)
-  if raised ~= nil or not self.sink or not streams.is_called_by_script() then return self:discard() end
+function METATABLE.__close(self, raised)
+  if raised ~= nil or not sinks[self] or not streams.is_called_by_script() then return self:discard() end
   return self:close()
 end
 
-return Writer
+return { open = open, methods = Writer }

@@ -24,6 +24,33 @@ static inline int codec_finish(lua_State *L, const codec_failure *failure, int r
   return failure->reason[0] ? stream_raise(L, failure->reason) : results;
 }
 
+/* An estimate of what a library that takes no allocator holds. It counts against the budget until it is released. */
+typedef struct codec_estimate {
+  stream_heap heap;
+  int64_t bytes;
+} codec_estimate;
+
+/* It only grows. This form never calls Lua, and gives false if there is no room. */
+static inline bool estimate_try(codec_estimate *estimate, int64_t bytes) {
+  if (bytes <= estimate->bytes) return true;
+  if (!estimate->heap.affords(estimate->heap.context, bytes - estimate->bytes)) return false;
+  estimate->heap.count(estimate->heap.context, bytes - estimate->bytes);
+  estimate->bytes = bytes;
+  return true;
+}
+
+/* Raises. */
+static inline void estimate_require(lua_State *L, codec_estimate *estimate, int64_t bytes) {
+  estimate->heap = stream_get_heap(L);
+  if (bytes > estimate->bytes) stream_kerf(L)->make_room(L, bytes - estimate->bytes);
+  if (!estimate_try(estimate, bytes)) stream_raise(L, STREAM_NO_MEMORY);
+}
+
+static inline void estimate_release(codec_estimate *estimate) {
+  if (estimate->bytes) estimate->heap.count(estimate->heap.context, -estimate->bytes);
+  estimate->bytes = 0;
+}
+
 typedef struct codec_cursor {
   stream *stream;
   int64_t position;

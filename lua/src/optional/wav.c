@@ -16,10 +16,14 @@ static const encoding ENCODINGS[] = {
 };
 enum { AS_F32, AS_F64, ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS, PART_SAMPLES = 1024 };
 
+/* About what libsndfile and its codecs hold: at the start, and for each channel of FLAC or Ogg. */
+enum { OPENING_BYTES = 32 << 10, DECODER_BYTES = 192 << 10, ENCODER_BYTES = 384 << 10, CHANNEL_BYTES = 64 << 10 };
+
 typedef struct sound {
   stream base;
   codec_cursor cursor;
   codec_failure failure;
+  codec_estimate estimate;
   SNDFILE *file;
   SF_INFO info;
   const encoding *samples; /* as the stream has them */
@@ -104,10 +108,14 @@ static const char *sound_write(stream *base, int64_t offset, const void *from, s
   return outcome(self, is_whole, "the encoder refused the samples");
 }
 
-static void sound_close(stream *base) {
-  sound *self = (sound *)base;
+static void close_file(sound *self) {
   if (self->file && sf_close(self->file) != 0) codec_note(&self->failure, "the encoder could not finish");
   self->file = NULL;
+}
+
+static void sound_close(stream *base) {
+  close_file((sound *)base);
+  estimate_release(&((sound *)base)->estimate);
 }
 
 static const stream_kind DECODER = {.read = sound_read, .close = sound_close};
@@ -120,6 +128,14 @@ static sound *push_sound(lua_State *L, const stream_kind *kind) {
   stream_anchor(L, &self->base, 1);
   luaL_argcheck(L, self->base.kind, 1, "closed");
   return self;
+}
+
+static void estimate_memory(lua_State *L, sound *self, int64_t codec_bytes) {
+  int type = self->info.format & SF_FORMAT_TYPEMASK;
+  bool is_packed = type == SF_FORMAT_FLAC || type == SF_FORMAT_OGG;
+  estimate_require(L, &self->estimate,
+                   is_packed ? codec_bytes + (int64_t)self->info.channels * CHANNEL_BYTES : OPENING_BYTES);
+  luaL_argcheck(L, self->base.kind, 1, "closed");
 }
 
 static void open_file(lua_State *L, sound *self, int mode, const char *complaint) {
@@ -135,9 +151,12 @@ static void open_file(lua_State *L, sound *self, int mode, const char *complaint
 static void count_frames(lua_State *L, sound *self) {
   int part[PART_SAMPLES];
   sf_count_t frames = 0, most = PART_SAMPLES / self->info.channels;
-  for (sf_count_t count; (count = sf_readf_int(self->file, part, most)) > 0;) frames += count;
+  for (sf_count_t count; (count = sf_readf_int(self->file, part, most)) > 0; frames += count) {
+    stream_kerf(L)->charge_work(L, (double)(count * self->info.channels));
+    luaL_argcheck(L, self->base.kind, 1, "closed");
+  }
   outcome(self, true, NULL);
-  sound_close(&self->base);
+  close_file(self);
   codec_finish(L, &self->failure, 0);
   self->cursor.position = 0, self->info = (SF_INFO){0};
   open_file(L, self, SFM_READ, CODEC_WRONG_SIZE);
@@ -156,6 +175,7 @@ static int decoder(lua_State *L) {
   memcpy(self->patch, patch, bytes);
   self->patch_offset = offset, self->patch_bytes = bytes;
   open_file(L, self, SFM_READ, "the header is damaged, or its encoding is not supported");
+  estimate_memory(L, self, DECODER_BYTES);
   if (self->info.frames == SF_COUNT_MAX) count_frames(L, self);
   const encoding *stored = stored_encoding(&self->info);
   self->samples = !strcmp(dtype, "f32") ? &ENCODINGS[AS_F32] : !strcmp(dtype, "f64") ? &ENCODINGS[AS_F64] : stored;
@@ -185,6 +205,7 @@ static int encoder(lua_State *L) {
       bits ? SF_FORMAT_FLAC | (bits == 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_PCM_16) : SF_FORMAT_OGG | SF_FORMAT_VORBIS;
   sound *self = push_sound(L, &ENCODER);
   self->info = info, self->samples = stored_encoding(&info);
+  estimate_memory(L, self, ENCODER_BYTES);
   open_file(L, self, SFM_WRITE, "the encoder can't start");
   /* Otherwise FLAC with no frames gets no header. Ogg would get two. */
   if (bits) sf_command(self->file, SFC_UPDATE_HEADER_NOW, NULL, 0);

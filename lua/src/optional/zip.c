@@ -4,9 +4,16 @@
 
 #include "codec.h"
 
+/* About what libzip holds. It searches the end of a file for the index, and makes several objects of each entry. */
+enum { END_BYTES = 66 << 10, ENTRY_BYTES = 400, BYTES_PER_INDEX_BYTE = 8 };
+enum { INFLATER_BYTES = 64 << 10, DEFLATER_BYTES = 320 << 10, OTHER_METHOD_BYTES = 4 << 20 };
+
 /* libzip's view of a stream. */
 typedef struct medium {
   codec_cursor cursor;
+  codec_estimate estimate;
+  bool is_opening;
+  int64_t index_bytes; /* read while opening */
   zip_error_t error;
 } medium;
 
@@ -17,6 +24,7 @@ typedef struct archive {
   zip_t *zip;
   zip_file_t *member;
   int64_t position;
+  codec_estimate decompressor;
 } archive;
 
 static zip_int64_t fail(zip_error_t *error, int code) {
@@ -29,6 +37,13 @@ static zip_int64_t report_size(zip_stat_t *status, int64_t size) {
   status->size = (zip_uint64_t)size;
   status->valid = ZIP_STAT_SIZE;
   return sizeof *status;
+}
+
+/* The index is charged for as it is read, so that libzip never gets to parse one that is too large. */
+static void charge_for_index(medium *self, size_t count) {
+  self->index_bytes += (int64_t)count;
+  if (!estimate_try(&self->estimate, END_BYTES + (self->index_bytes - END_BYTES) * BYTES_PER_INDEX_BYTE))
+    codec_note(self->cursor.failure, STREAM_NO_MEMORY);
 }
 
 static zip_int64_t on_medium(void *user, void *data, zip_uint64_t bytes, zip_source_cmd_t command) {
@@ -49,6 +64,7 @@ static zip_int64_t on_medium(void *user, void *data, zip_uint64_t bytes, zip_sou
     }
     case ZIP_SOURCE_READ: {
       size_t count = cursor_read_some(cursor, data, bytes);
+      if (self->is_opening) charge_for_index(self, count);
       return cursor->failure->reason[0] ? fail(&self->error, ZIP_ER_READ) : (zip_int64_t)count;
     }
     case ZIP_SOURCE_WRITE:
@@ -111,6 +127,8 @@ static void archive_close(stream *base) {
   archive *self = (archive *)base;
   close_member(self);
   if (self->zip) zip_discard(self->zip);
+  estimate_release(&self->medium.estimate);
+  estimate_release(&self->decompressor);
 }
 
 static const stream_kind ARCHIVE = {.read = archive_read, .close = archive_close};
@@ -121,8 +139,14 @@ static int open_archive(lua_State *L) {
   archive *self = stream_push(L, &ARCHIVE, sizeof *self);
   self->medium.cursor = (codec_cursor){source, 0, &self->failure};
   stream_anchor(L, &self->base, 1);
+  estimate_require(L, &self->medium.estimate, source->size < END_BYTES ? source->size : END_BYTES);
+  self->medium.is_opening = true;
   if (self->base.kind) self->zip = open_medium(&self->medium, ZIP_RDONLY);
-  lua_pushinteger(L, (lua_Integer)zip_get_num_entries(self->zip, 0));
+  self->medium.is_opening = false;
+  int64_t count = zip_get_num_entries(self->zip, 0);
+  if (!estimate_try(&self->medium.estimate, count * ENTRY_BYTES)) codec_note(&self->failure, STREAM_NO_MEMORY);
+  if (self->failure.reason[0]) stream_close(L, &self->base);
+  lua_pushinteger(L, (lua_Integer)count);
   return codec_finish(L, &self->failure, 2);
 }
 
@@ -144,10 +168,19 @@ static int describe_member(lua_State *L) {
   return 4;
 }
 
+/* The window of xz or zstd may grow as large as the member. */
+static int64_t decompressor_bytes(const zip_stat_t *status) {
+  if (status->comp_method == ZIP_CM_STORE) return 0;
+  if (status->comp_method == ZIP_CM_DEFLATE) return INFLATER_BYTES;
+  return OTHER_METHOD_BYTES + (int64_t)(status->size < INT32_MAX ? status->size : INT32_MAX);
+}
+
 /* select(archive, i) */
 static int select_member(lua_State *L) {
   archive *self = stream_check_kind(L, 1, &ARCHIVE);
   zip_stat_t status = check_member(L, self);
+  estimate_require(L, &self->decompressor, decompressor_bytes(&status));
+  luaL_argcheck(L, self->base.kind, 1, "closed");
   close_member(self);
   self->member = zip_fopen_index(self->zip, status.index, 0);
   self->base.size = (int64_t)status.size;
@@ -213,6 +246,7 @@ static int encode(lua_State *L) {
     members[i] = (new_member){.name = lua_tostring(L, -2), .size = size, .left = size, .feed = &feed};
     lua_pop(L, 2);
   }
+  estimate_require(L, &output.estimate, (int64_t)count * ENTRY_BYTES + (lua_toboolean(L, 4) ? DEFLATER_BYTES : 0));
   zip_t *zip = open_medium(&output, ZIP_CREATE | ZIP_TRUNCATE);
   size_t added = 0;
   while (zip && added < count && add_member(zip, &members[added], lua_toboolean(L, 4))) added++;
@@ -220,6 +254,7 @@ static int encode(lua_State *L) {
     note_error(&failure, zip_get_error(zip));
     zip_discard(zip);
   }
+  estimate_release(&output.estimate);
   return codec_finish(L, &failure, 0);
 }
 

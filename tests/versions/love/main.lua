@@ -32,7 +32,8 @@ end
 
 function checks.channels_refuse_userdata()
   local t, channel = kerf.ones({ 4 }, "u8"), love.thread.newChannel()
-  for _, value in ipairs { t, t[":"], t:spec(), kerf.random(7), t:structs { { "a", "u8" } }, kerf.pipeline({ t }, t.neg) } do
+  local structs, pipeline = t:structs { { "a", "u8" } }, kerf.pipeline({ t }, t.neg)
+  for _, value in ipairs { t, t[":"], t:spec(), kerf.random(7), structs, pipeline } do
     assert(not pcall(channel.push, channel, value))
     assert(not pcall(channel.push, channel, { value }))
   end
