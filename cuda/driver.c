@@ -72,6 +72,10 @@ static void load_driver(void) {
     cuda_fail(&outcome, KERF_UNSUPPORTED, "this build of kerf has no CUDA kernels: rebuild it with nvcc on the PATH");
     return;
   }
+  if (sizeof(void *) < sizeof(CUdeviceptr)) {
+    cuda_fail(&outcome, KERF_UNSUPPORTED, "CUDA needs a 64-bit build of kerf");
+    return;
+  }
   if (!bind_driver(&outcome)) return;
   os_after_fork(note_fork);
   int count = 0;

@@ -1,6 +1,9 @@
 # The steps of rules.mk, for CMakeLists.txt.
 find_program(KERF_NVCC nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin REQUIRED)
-set(KERF_CUDA_ARCHS 75 80 90 CACHE STRING "The GPUs to assemble for. Any later one compiles the PTX when it first loads")
+execute_process(COMMAND ${KERF_NVCC} --list-gpu-code OUTPUT_VARIABLE known)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+list(FILTER known INCLUDE REGEX "^(75|80|90|100|120)$")
+set(KERF_CUDA_ARCHS "${known}" CACHE STRING "The GPUs to assemble for. Any other compiles the PTX when it first loads")
 
 set(kernels ${PROJECT_BINARY_DIR}/kernels)
 file(GLOB kernel_files CONFIGURE_DEPENDS cuda/kernels/* core/base/*.h core/base/*.def core/include/*)

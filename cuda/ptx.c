@@ -78,7 +78,10 @@ ptx_name ptx_make(ptx_writer *w, ptx_kind kind, const char *form, ...) {
 
 void ptx_place(ptx_writer *w, ptx_name label) { write_to(w, &w->body, "$:\n", label); }
 
-/* ---- The library. nvcc starts each item on a new line, and ends a function with a brace that is not indented. ---- */
+/* ---- The library. nvcc starts each item on a new line, and ends a function with a brace that is not indented.
+   Lines may end in CR LF. ---- */
+
+static const char FUNCTION_END[] = "\n}";
 
 static const char *find_in(excerpt where, const char *wanted) {
   size_t length = strlen(wanted);
@@ -93,15 +96,20 @@ static bool module_has(ptx_writer *w, const char *name) {
   return w->is_starved || strstr(w->module.start, name);
 }
 
-/* Adds the tables and functions that `code` names. `opening` ends the name where one is defined. */
+/* Where the name ends, if this line defines a table or a function. A function's declaration has no bracket after it. */
+static const char *find_name_end(const char *line, bool is_function) {
+  const char *end = line + strcspn(line, "\r\n");
+  if (!is_function) return find_in((excerpt){line, end}, "[");
+  return end[-1] == '(' ? end - 1 : NULL;
+}
+
+/* Adds the tables and functions that `code` names. */
 static void add_helpers(ptx_writer *w, excerpt code) {
-  static const struct {
-    const char *start, *opening, *end;
-  } KINDS[] = {{"\n.global ", "[", ";\n"}, {"\n.func ", "(\n", "\n}\n"}};
+  static const struct { const char *start, *end; } KINDS[] = {{"\n.global ", ";"}, {"\n.func ", FUNCTION_END}};
   if (!find_in(code, "__") && !find_in(code, "_Z")) return;
   for (size_t k = 0; k < sizeof KINDS / sizeof *KINDS; k++) {
     for (const char *item = cuda_library; (item = strstr(item + 1, KINDS[k].start));) {
-      const char *end = find_in((excerpt){item, strchr(item + 1, '\n') + 1}, KINDS[k].opening), *start = end;
+      const char *end = find_name_end(item + 1, KINDS[k].end == FUNCTION_END), *start = end;
       if (!end) continue;
       while (start[-1] != ' ') start--;
       char name[NAME_BYTES];
@@ -118,7 +126,7 @@ static void add_helpers(ptx_writer *w, excerpt code) {
 static excerpt find_body(const char *heading) {
   const char *found = strstr(cuda_library, heading);
   if (!found) return (excerpt){cuda_library, cuda_library};
-  return (excerpt){strchr(found, '{'), strstr(found, "\n}\n") + strlen("\n}\n")};
+  return (excerpt){strchr(found, '{'), strstr(found, FUNCTION_END) + strlen(FUNCTION_END)};
 }
 
 static void add_in_line(ptx_writer *w, excerpt body, const ptx_name *operand) {
@@ -143,7 +151,7 @@ ptx_name ptx_apply(ptx_writer *w, ptx_kind kind, const char *name, kerf_dtype dt
     return result;
   }
   if (body.end > body.start && !module_has(w, heading)) {
-    write_to(w, &w->module, ".func (.reg .b# ~2)~.reg .b# ~0, .reg .b# ~1)\n", ptx_bits(result), OPERAND, heading,
+    write_to(w, &w->module, "\n.func (.reg .b# ~2)~.reg .b# ~0, .reg .b# ~1)\n", ptx_bits(result), OPERAND, heading,
              ptx_bits(a), OPERAND, ptx_bits(b), OPERAND);
     append(w, &w->module, body);
   }
@@ -160,7 +168,7 @@ ptx_name ptx_cast(ptx_writer *w, kerf_dtype to, kerf_dtype from, ptx_name value)
 const char *ptx_finish(ptx_writer *w, const char *kernel_name, int argument_bytes) {
   static const char *const TYPES[] = {[PTX_32] = "b32", [PTX_64] = "b64", [PTX_PREDICATE] = "pred"};
   module_has(w, HEADER);
-  write_to(w, &w->module, ".visible .entry ~(.param .align 8 .b8 arguments[#])\n.maxntid #, 1, 1\n{\n", kernel_name,
+  write_to(w, &w->module, "\n.visible .entry ~(.param .align 8 .b8 arguments[#])\n.maxntid #, 1, 1\n{\n", kernel_name,
            argument_bytes, BLOCK_THREADS);
   for (int kind = 0; kind < PTX_LABEL; kind++)
     write_to(w, &w->module, ".reg .~ ~<#>;\n", TYPES[kind], STEMS[kind], w->names[kind] + 1);

@@ -68,7 +68,7 @@ static inline bool reduction_seeks_position(int reduction) {
 }
 
 /* The dtype in which values of `dtype` are reduced. */
-kerf_dtype reduction_dtype(int reduction, kerf_dtype dtype);
+kerf_dtype reduction_dtype(int kind, kerf_dtype dtype);
 
 /* ---- recipe.c ---- */
 
