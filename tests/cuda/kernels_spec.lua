@@ -23,6 +23,11 @@ describe("the CUDA device #cuda", function()
     assert.same({}, unused)
   end)
 
+  it("runs on a stack of 48 KB #unsanitized", function()
+    local result = emulated.lua("tests/cuda/random_ops.lua 2", "prlimit --stack=49152")
+    assert.equal("The GPU agrees.", result.output)
+  end)
+
   -- The limit that cuts tensors of over 2^30 items into several launches is the grid's, where that is lower.
   it("agrees when every plan is too large for one launch", function()
     for name, grid in pairs { moves = 500, programs = 50 } do
