@@ -17,6 +17,8 @@ typedef enum link_op {
   LINK_ABS,
   LINK_SQRT,
   LINK_SQUARE,
+  LINK_ROUND,
+  LINK_WRITE_U8, /* casts as it writes, and so is the last */
   LINK_ADD, /* x + y */
   LINK_SUB,
   LINK_MUL,
@@ -42,7 +44,8 @@ typedef void (*chain_kernel)(int64_t count, char *to, const chain *links);
 
 typedef struct chain_kernels {
   chain_kernel run[DTYPE_COUNT];
-  uint8_t read[DTYPE_COUNT][DTYPE_COUNT]; /* the link, if any, that casts from one dtype to another */
+  uint8_t cast[DTYPE_COUNT][DTYPE_COUNT]; /* the link, if any, that casts from one dtype to another */
+  bool can_round;
 } chain_kernels;
 
 ISA_DECLARE(chain_kernels, chain_kernels, avx2, avx512)

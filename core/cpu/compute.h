@@ -14,6 +14,12 @@ void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, vo
 /* Stands for an axis of size 1, where a kernel wants more axes than the nest has. */
 enum { NO_AXIS = -1 };
 
+/* The instruction whose result a register holds when `reader` runs. */
+static inline const kerf_instruction *instruction_that_made(const kerf_instruction *reader, int reg) {
+  while ((--reader)->to != reg) continue;
+  return reader;
+}
+
 static inline int64_t axis_size(const kerf_nest *nest, int axis) { return axis == NO_AXIS ? 1 : nest->size[axis]; }
 static inline int64_t axis_stride(const kerf_access *access, int axis) {
   return axis == NO_AXIS ? 0 : access->stride[axis];

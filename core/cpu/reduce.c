@@ -8,6 +8,7 @@
 #include "cpu/interpreter.h"
 #include "cpu/reduce_kernels.h"
 #include "cpu/short_sums.h"
+#include "cpu/variance.h"
 
 enum {
   CELLS = 1024, /* accumulators in use at once */
@@ -37,6 +38,8 @@ typedef struct reduce_job {
   int64_t count, chunk, chunks, lanes, capacity;
   block_walk groups; /* of outputs that are reduced together */
   short_sum short_sum;
+  bool is_variance;
+  variance variance;
   bool has_partials; /* chunks are reduced first, into the workspace */
   task_share partials_share, totals_share;
   tile_program program;
@@ -50,7 +53,7 @@ typedef struct cell_store {
 typedef struct reduce_worker {
   const reduce_job *job;
   int64_t index[KERF_MAX_RANK], outputs;
-  cell_store lanes, chunk, total;
+  cell_store lanes, chunk, total; /* a variance has no `extra`, and keeps its means in that of `total` */
   interpreter machine;
 } reduce_worker;
 CPU_FITS_SCRATCH(reduce_worker);
@@ -80,7 +83,8 @@ static reduce_tile run_tile(reduce_worker *worker, int64_t position, int64_t row
                        position,
                        worker->job->flip,
                        0,
-                       !is_bare(&worker->job->program)};
+                       !is_bare(&worker->job->program),
+                       (const double *)worker->total.extra};
 }
 
 static void seek_position(reduce_worker *worker, int64_t position) {
@@ -147,7 +151,8 @@ static void reduce_some_lanes(reduce_worker *worker, reduce_cells cells, int64_t
   if (is_bare(program) && job->reduced == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
     seek_position(worker, first);
     reduce_tile values = {point_address(worker->machine.frame, operand, program->rank, worker->index),
-                          .columns = lanes * worker->outputs, .pitch = job->lanes * operand->stride[program->row_axis]};
+                          .columns = lanes * worker->outputs, .pitch = job->lanes * operand->stride[program->row_axis],
+                          .means = (const double *)worker->total.extra};
     while (values.pitch != 0 && first + lanes <= end && !cpu_cancelled(program->cpu)) {
       values.rows = cpu_min((end - first + job->lanes - lanes) / job->lanes, REDUCE_MAX_COUNT);
       job->reduction->across(cells, &values);
@@ -169,6 +174,7 @@ static void reduce_whole_rows(reduce_worker *worker, reduce_cells total) {
   for (int64_t done = 0; done < worker->outputs; done += rows) {
     *row = first + done;
     reduce_tile values = run_tile(worker, 0, cpu_min(rows, worker->outputs - done), job->count);
+    values.means += done;
     job->reduction->along(cells_after(job, total, done), &values);
   }
   *row = first;
@@ -255,12 +261,24 @@ static reduce_worker *start_worker(void *scratch, const reduce_job *job, const k
   return worker;
 }
 
+static void seek_group(reduce_worker *worker, int64_t group) {
+  const reduce_job *job = worker->job;
+  int64_t outputs = worker->outputs = walk_seek(&job->groups, group, worker->index);
+  if (!job->is_variance) return;
+  const char *from = point_address(worker->machine.frame, job->variance.means, job->plan->kept, worker->index);
+  int64_t stride = axis_stride(job->variance.means, job->groups.axis);
+  int64_t cells = job->walk == WHOLE_ROWS ? outputs : cpu_min(outputs * job->lanes, CELLS);
+  double *means = (double *)worker->total.extra;
+  for (int64_t i = 0; i < outputs; i++) memcpy(&means[i], from + i * stride, sizeof *means);
+  for (int64_t i = outputs; i < cells; i++) means[i] = means[i - outputs];
+}
+
 static void partials_task(const void *prepared, const kerf_frame *frame, int64_t task, void *scratch) {
   const reduce_job *job = prepared;
   reduce_worker *worker = start_worker(scratch, job, frame);
   int64_t groups = walk_blocks(&job->groups), end = share_first(job->partials_share, task + 1);
   for (int64_t unit = share_first(job->partials_share, task); unit < end; unit++) {
-    worker->outputs = walk_seek(&job->groups, unit % groups, worker->index);
+    seek_group(worker, unit % groups);
     /* Neighbouring partials share cache lines, so they are written once and not accumulated in. */
     reduce_chunk(worker, cells_of(&worker->chunk), unit / groups);
     reduce_cells partial = partial_cells(worker, unit / groups);
@@ -275,7 +293,7 @@ void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, vo
   reduce_cells total = cells_of(&worker->total);
   int64_t end = share_first(job->totals_share, task + 1);
   for (int64_t group = share_first(job->totals_share, task); group < end; group++) {
-    worker->outputs = walk_seek(&job->groups, group, worker->index);
+    seek_group(worker, group);
     if (job->short_sum.kernel) {
       if (cpu_cancelled(job->program.cpu)) return;
       short_sum_run(&job->short_sum, job->plan, frame, worker->index, worker->outputs);
@@ -323,7 +341,9 @@ static void choose_reduction(reduce_job *job, const reduce_table *table) {
   if (reduction == KERF_REDUCE_MIN || reduction == KERF_REDUCE_ARGMIN) job->flip = ~job->flip;
   if (is_sum) {
     bool is_narrowed = job->reduced_dtype == KERF_F64 && job->plan->to.dtype != KERF_F64;
-    job->reduction = is_narrowed ? table->plain_sum : table->sum[job->reduced_dtype];
+    job->reduction = job->is_variance ? table->squared_distances
+                     : is_narrowed    ? table->plain_sum
+                                      : table->sum[job->reduced_dtype];
     job->total_dtype = job->is_float_sum ? KERF_F64 : is_signed ? KERF_I64 : KERF_U64;
   } else if (reduction == KERF_REDUCE_MIN || reduction == KERF_REDUCE_MAX) {
     job->reduction = table->extreme[dtype];
@@ -439,7 +459,8 @@ const void *reduce_prepare(cpu_builder *b, const kerf_reduce_plan *plan) {
   const cpu_device *cpu = b->cpu;
   reduce_job *job = arena_take(b->memory, sizeof *job);
   if (!job) return NULL;
-  job->plan = plan;
+  job->is_variance = variance_match(plan, &job->variance);
+  job->plan = plan = job->is_variance ? &job->variance.of_values : plan;
   job->count = axes_points(&plan->nest, plan->kept, plan->nest.rank);
   job->chunk = chunk_length(job->count);
   job->chunks = (job->count - 1) / job->chunk + 1;

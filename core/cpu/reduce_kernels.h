@@ -24,6 +24,7 @@ typedef struct reduce_tile {
   int64_t flip; /* extremes are maxima of signed keys: XOR with this puts values in that order */
   int64_t pitch; /* the bytes between rows, or 0 if they are dense. Only a float sum's `across` takes another */
   bool is_computed; /* it is in the cache, and fetching what follows could only cost page walks */
+  const double *means; /* one for each cell, which only squared distances read */
 } reduce_tile;
 
 typedef struct reduce_kernels {
@@ -38,6 +39,7 @@ typedef struct reduce_kernels {
 typedef struct reduce_table {
   const reduce_kernels *sum[DTYPE_COUNT], *extreme[DTYPE_COUNT], *position[DTYPE_COUNT];
   const reduce_kernels *plain_sum; /* of f64 without its rounding error, which a narrower result would not show */
+  const reduce_kernels *squared_distances; /* the sum of those of f32 values from their means */
 } reduce_table;
 
 ISA_DECLARE(reduce_table, reductions, avx2, avx512)

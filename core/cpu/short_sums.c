@@ -4,13 +4,11 @@
 
 #include "cpu/compute.h"
 
-/* The operand that a register holds as f32 after the first `length` instructions, or NULL if it has been computed with.
- */
-static const kerf_access *loaded(const kerf_program *program, int length, int reg) {
-  while (program->instruction[--length].to != reg) continue;
-  const kerf_instruction *maker = &program->instruction[length];
+/* The operand that a register holds as f32 when `reader` runs, or NULL if it has been computed with. */
+static const kerf_access *loaded(const kerf_program *program, const kerf_instruction *reader, int reg) {
+  const kerf_instruction *maker = instruction_that_made(reader, reg);
   if (maker->opcode == KERF_OP_LOAD) return &program->operand[maker->in[0]];
-  const kerf_access *bytes = maker->opcode == KERF_OP_CAST ? loaded(program, length, maker->in[0]) : NULL;
+  const kerf_access *bytes = maker->opcode == KERF_OP_CAST ? loaded(program, maker, maker->in[0]) : NULL;
   return bytes && maker->source == KERF_U8 && bytes->dtype == KERF_U8 && maker->dtype == KERF_F32 ? bytes : NULL;
 }
 
@@ -23,10 +21,9 @@ short_sum short_sum_match(const cpu_device *cpu, const kerf_reduce_plan *plan) {
     return none;
   const kerf_program *program = &plan->program;
   const kerf_instruction *last = &program->instruction[program->length - 1];
-  short_sum sum = {.values = loaded(program, program->length, plan->result)};
+  short_sum sum = {.values = loaded(program, last + 1, plan->result)};
   if (last->opcode == KERF_OP_MUL && last->to == plan->result) {
-    const kerf_access *a = loaded(program, program->length - 1, last->in[0]),
-                      *b = loaded(program, program->length - 1, last->in[1]);
+    const kerf_access *a = loaded(program, last, last->in[0]), *b = loaded(program, last, last->in[1]);
     if (!a || !b) return none;
     sum.values = a->stride[row] ? a : b;
     sum.weights = a->stride[row] ? b : a;

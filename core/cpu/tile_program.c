@@ -42,7 +42,13 @@ static tile_node *add_kernel(tile_program *program, row_kernel kernel, kerf_dtyp
 }
 
 static tile_node *add_cast(tile_program *program, int node, kerf_dtype from, kerf_dtype to) {
-  link_op link = ISA_CHOOSE(program->cpu, chain_kernels)->read[from][to];
+  const chain_kernels *chains = ISA_CHOOSE(program->cpu, chain_kernels);
+  link_op link = chains->cast[from][to];
+  if (link == LINK_WRITE_U8) {
+    tile_node *added = add_chain(program, link, to, node, node);
+    added->chain = chains->run[from];
+    return added;
+  }
   if (link != LINK_NONE) return add_chain(program, link, to, node, node);
   return add_kernel(program, program->casts->cast[from][to], to, node, node, node);
 }
@@ -91,6 +97,8 @@ static void add_operation(tile_program *program, const kerf_instruction *instruc
     add_cast(program, a, source, dtype);
   else if (opcode == KERF_OP_WRAP)
     add_kernel(program, program->casts->wrap[source][dtype], dtype, a, b, c);
+  else if (opcode == KERF_OP_ROUND && ISA_CHOOSE(program->cpu, chain_kernels)->can_round)
+    add_chain(program, LINK_ROUND, dtype, a, a);
   else if (dtype_is_float(source) && LINK_OF(opcode) != LINK_NONE)
     add_chain(program, LINK_OF(opcode), dtype, a, b);
   else

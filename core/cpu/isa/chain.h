@@ -9,6 +9,9 @@ SPECIALISED VECTOR TYPED(unary)(link_op op, VECTOR x) {
   if (op == LINK_NEG) return -x;
   if (op == LINK_SQUARE) return x * x;
   if (op == LINK_ABS) return (VECTOR)((TYPED(bits))x & ~(TYPED(bits))(-(VECTOR){0}));
+#ifdef ROUNDED
+  if (op == LINK_ROUND) return ROUNDED(x);
+#endif
 #if defined(__x86_64__)
   return INTRINSIC(sqrt)(x);
 #else
@@ -74,12 +77,18 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
       UNARY(LINK_ABS);
       UNARY(LINK_SQRT);
       UNARY(LINK_SQUARE);
-      BINARY(LINK_ADD);
-      BINARY(LINK_SUB);
-      BINARY(LINK_MUL);
-      BINARY(LINK_DIV);
-      BINARY(LINK_MINIMUM);
-      BINARY(LINK_MAXIMUM);
+#ifdef ROUNDED
+      UNARY(LINK_ROUND);
+      case LINK_WRITE_U8:
+        if (sizeof(TYPE) == sizeof(float)) write_bytes(to + first, (const vector_f32 *)x, vectors);
+        return;
+#endif
+        BINARY(LINK_ADD);
+        BINARY(LINK_SUB);
+        BINARY(LINK_MUL);
+        BINARY(LINK_DIV);
+        BINARY(LINK_MINIMUM);
+        BINARY(LINK_MAXIMUM);
       default: UNREACHABLE();
     }
   }
@@ -93,8 +102,11 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
 static void TYPED(chain)(int64_t count, char *to, const chain *given) {
   const chain links = *given;
   int64_t first = 0, last = cpu_max(count - ELEMENTS, 0);
-  for (; first + CHAIN_VECTORS * ELEMENTS <= count; first += CHAIN_VECTORS * ELEMENTS)
-    TYPED(follow)(links, to, first, CHAIN_VECTORS);
+  enum { MOST = CHAIN_VECTORS * ELEMENTS };
+  /* Where blocks may overlap, a long remainder is quicker as one more whole step. */
+  bool overlaps = count % ROW_BLOCK && count > MOST && count % MOST > 2 * ELEMENTS;
+  for (int64_t end = overlaps ? count : count - MOST + 1; first < end; first += MOST)
+    TYPED(follow)(links, to, cpu_min(first, count - MOST), CHAIN_VECTORS);
   for (; first + 2 * ELEMENTS <= count; first += 2 * ELEMENTS) TYPED(follow)(links, to, first, 2);
   for (; first < count; first += ELEMENTS) TYPED(follow)(links, to, cpu_min(first, last), 1);
 }

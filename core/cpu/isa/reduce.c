@@ -34,16 +34,25 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define DTYPE f32
 #define TYPE float
 #define COMPENSATES false
+#define CENTRES false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64
 #define TYPE double
 #define COMPENSATES true
+#define CENTRES false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64_plainly
 #define TYPE double
 #define COMPENSATES false
+#define CENTRES false
+#include "cpu/isa/reduce_float_sum.h"
+
+#define DTYPE of_squared_distances
+#define TYPE float
+#define COMPENSATES false
+#define CENTRES true
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE i8
@@ -134,4 +143,5 @@ const reduce_table ISA(reductions) = {
     ORDERED_KERNELS(extreme),
     ORDERED_KERNELS(position),
     &sum_f64_plainly,
+    &sum_of_squared_distances,
 };

@@ -1,6 +1,7 @@
 #include "cpu/short_sums.h"
 
 #include "cpu/isa/typed.h"
+#include "cpu/shuffle.h"
 
 enum { BLOCK_ROWS = 64, AHEAD_BYTES = 2048 };
 
@@ -16,10 +17,43 @@ SPECIALISED void add_rows(char *to, const char *from, int64_t rows, const float 
   }
 }
 
+#if VECTOR_BYTES == 32
+/* Compilers take many shuffles to part the channels of bytes. This reads into the next four rows. */
+SPECIALISED void add_pixels(char *to, const char *from, const float *weights, int count) {
+  for (int row = 0; row < BLOCK_ROWS; row += 8, from += 8 * count) {
+    lanes pixels = lanes_load(from, 4 * count);
+    __m256d low = _mm256_setzero_pd(), high = low;
+    UNROLL(4) for (int i = 0; i < count; i++) {
+      const uint32_t at = (uint32_t)SHUFFLE_SKIP * 0x01010100U + (uint32_t)i, n = (uint32_t)count;
+      lanes_of_32 channel = {at, at + n, at + 2 * n, at + 3 * n, at, at + n, at + 2 * n, at + 3 * n};
+      __m256 value = _mm256_cvtepi32_ps((__m256i)LANES_LOOK_UP(pixels, channel));
+      value *= weights ? _mm256_set1_ps(weights[i]) : value;
+      if (i == 0) value += 0.0F; /* a sum starts from +0 */
+      __m256d first = _mm256_cvtps_pd(_mm256_castps256_ps128(value));
+      __m256d second = _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1));
+      low = i ? _mm256_add_pd(low, first) : first;
+      high = i ? _mm256_add_pd(high, second) : second;
+    }
+    STORE(__m128, to, row / 4, _mm256_cvtpd_ps(low));
+    STORE(__m128, to, row / 4 + 1, _mm256_cvtpd_ps(high));
+  }
+}
+enum { SPARE_BYTE_ROWS = 4 };
+#else
+SPECIALISED void add_pixels(char *to, const char *from, const float *weights, int count) {
+  add_rows(to, from, BLOCK_ROWS, weights, count, 1);
+}
+enum { SPARE_BYTE_ROWS = 0 };
+#endif
+
 SPECIALISED void add_blocks(char *to, const char *from, int64_t rows, const float *weights, int count, int width) {
-  for (; rows >= BLOCK_ROWS; rows -= BLOCK_ROWS, to += BLOCK_ROWS * sizeof(float)) {
+  for (; rows >= BLOCK_ROWS + (width == 1 ? SPARE_BYTE_ROWS : 0);
+       rows -= BLOCK_ROWS, to += BLOCK_ROWS * sizeof(float)) {
     for (int byte = 0; byte < BLOCK_ROWS * count * width; byte += 64) compute_prefetch(from, AHEAD_BYTES + byte);
-    add_rows(to, from, BLOCK_ROWS, weights, count, width);
+    if (width == 1)
+      add_pixels(to, from, weights, count);
+    else
+      add_rows(to, from, BLOCK_ROWS, weights, count, width);
     from += (int64_t)BLOCK_ROWS * count * width;
   }
   for (int64_t row = 0; row < rows; row++) {
