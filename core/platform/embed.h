@@ -18,9 +18,9 @@
 #endif
 
 #ifdef _WIN32
-#define EMBED_DECLARE(name) extern const char name[]
+#define EMBED_DECLARE(name) extern const char(name)[]
 #else
-#define EMBED_DECLARE(name) extern const char name[] __attribute__((visibility("hidden")))
+#define EMBED_DECLARE(name) extern const char(name)[] __attribute__((visibility("hidden")))
 #endif
 
 #define EMBED(name, parts)               \
