@@ -160,8 +160,8 @@ static kerf_status identify(const call *c, request *r) {
   int params = op_params(c->op);
   size_t bytes = (size_t)(1 + 4 * (int64_t)params + 2 * c->inputs) * sizeof(int64_t), table_bytes = 0;
   for (const attr *a = c->attr; a < c->attr + params; a++) bytes += attr_bytes(a) + a->length;
-  for (const value *v = c->in; v < c->in + c->inputs; v++)
-    if (v->kind == VALUE_LITERAL) table_bytes += (size_t)spec_bytes(&v->spec);
+  for (int64_t i = 0; i < c->inputs; i++)
+    if (c->in[i].kind == VALUE_LITERAL) table_bytes += (size_t)spec_bytes(&c->in[i].spec);
   r->is_one_off = table_bytes > KEYED_TABLE_BYTES;
   int64_t *start = arena_take(&c->context->work, bytes + (r->is_one_off ? 0 : table_bytes)), *at = start;
   if (!start) return KERF_NO_MEMORY;
