@@ -15,7 +15,6 @@ enum {
   LEAST_CHUNK = 4096,
   MOST_CHUNKS = 64,
   FEW_OUTPUTS = 4096, /* up to here, tasks share out chunks too, and leave their totals in the workspace */
-  SHORT_SUM_ROWS = 8192,
   FREE_LANES = 32, /* for reductions whose order does not show, to fill vectors from narrow rows */
 };
 
@@ -294,7 +293,7 @@ void reduce_task(const void *prepared, const kerf_frame *frame, int64_t task, vo
   int64_t end = share_first(job->totals_share, task + 1);
   for (int64_t group = share_first(job->totals_share, task); group < end; group++) {
     seek_group(worker, group);
-    if (job->short_sum.kernel) {
+    if (job->short_sum.rows) {
       if (cpu_cancelled(job->program.cpu)) return;
       short_sum_run(&job->short_sum, job->plan, frame, worker->index, worker->outputs);
       continue;
@@ -474,8 +473,8 @@ const void *reduce_prepare(cpu_builder *b, const kerf_reduce_plan *plan) {
     compile(job, cpu);
   }
   size_groups(job, cpu_threads(cpu));
-  job->short_sum = short_sum_match(cpu, plan);
-  if (job->short_sum.kernel) job->groups = (block_walk){&plan->nest, plan->kept, plan->kept - 1, SHORT_SUM_ROWS};
+  job->short_sum = job->chunks == 1 ? short_sum_match(cpu, plan) : (short_sum){0};
+  if (job->short_sum.rows) job->groups = (block_walk){&plan->nest, plan->kept, plan->kept - 1, job->short_sum.rows};
   int64_t groups = walk_blocks(&job->groups);
   double cost = (double)axes_points(&plan->nest, 0, plan->nest.rank) * (job->program.cost + 2);
   job->partials_share = share_out(cpu, groups * job->chunks, cost);

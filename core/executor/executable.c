@@ -1,7 +1,7 @@
 #include "executor/executable.h"
 
 /* The context's cache is set-associative. Its memory is bounded here, and so is left out of the host's budget. */
-enum { WAYS = 4, SETS = CONTEXT_EXECUTABLES / WAYS, LARGEST_BYTES = 256 << 10, TOTAL_BYTES = 4 << 20 };
+enum { WAYS = 4, SETS = CONTEXT_EXECUTABLES / WAYS, LARGEST_BYTES = 1 << 20, TOTAL_BYTES = 4 << 20 };
 
 void executable_drop(executable *e) {
   if (!e) return;

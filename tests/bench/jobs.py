@@ -23,7 +23,7 @@ class Job:
     lua: str
     peers: dict[str, str] = field(hash=False)
     fused: bool = False
-    within: float = 1e-4  # of the largest value
+    within: float = 0  # the difference allowed; by default, 1e-4 of the largest value
 
 
 def arrays(code: str, torch: str = "", jax: str = "") -> dict[str, str]:
@@ -144,7 +144,7 @@ KINDS: dict[str, tuple[Job, ...]] = {
             "(x:cast 'f32' * { 0.299, 0.587, 0.114 }):sum(3):round():cast 'u8'",
             {"OpenCV": "cv2.cvtColor(x, cv2.COLOR_RGB2GRAY)"},
             fused=True,
-            within=0.004,
+            within=1,
         ),
         Job(
             "blend",
@@ -152,7 +152,7 @@ KINDS: dict[str, tuple[Job, ...]] = {
             "(x:cast 'f32' * 0.3 + y:cast 'f32' * 0.7):round():cast 'u8'",
             {"OpenCV": "cv2.addWeighted(x, 0.3, y, 0.7, 0)"},
             fused=True,
-            within=0.004,
+            within=1,
         ),
         Job(
             "shrink, bicubic",
@@ -163,14 +163,14 @@ KINDS: dict[str, tuple[Job, ...]] = {
                 "PyTorch": "F.interpolate(x.permute(2, 0, 1)[None], (300, 400), mode='bicubic', antialias=True)"
                 "[0].permute(1, 2, 0)",
             },
-            within=0.004,
+            within=1,
         ),
         Job(
             "enlarge",
             "u8[480,640,3]",
             "x:resize { 1200, 1600 }",
             {"OpenCV": "cv2.resize(x, (1600, 1200))"},
-            within=0.004,
+            within=1,
         ),
         Job("blur", "f32[600,900,3]", "x:blur(3)", {"OpenCV": "cv2.GaussianBlur(x, (25, 25), 3)"}),
         Job(

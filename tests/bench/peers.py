@@ -59,7 +59,8 @@ def measure(job: Job, contestants: dict[str, Contestant], folder: Path, rounds: 
         result = np.load(folder / "result.npy")
         if name == "kerf":
             ours = result
-        elif not np.array_equal(result, ours) and not np.allclose(result, ours, 0, job.within * np.abs(ours).max()):
+            allowed = job.within or (1e-4 * np.abs(ours).max() if ours.dtype.kind == "f" else 0)
+        elif not np.array_equal(result, ours) and not np.allclose(result, ours, 0, allowed):
             raise SystemExit(f"{job.name}: kerf's result differs from that of {name}")
     samples = [{name: contestants[name].seconds_per_call(calls[name]) for name in calls} for _ in range(rounds)]
     return {name: statistics.median(sample[name] for sample in samples) for name in calls}

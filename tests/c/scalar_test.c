@@ -134,14 +134,13 @@ static double draw_argument(kerf_dtype dtype) {
 static long double sigmoidl(long double a) { return 1 / (1 + expl(-a)); }
 
 /* X(name, bound in f32, bound in f64, arguments) */
-#define FOR_FUNCTIONS(X)                                                                                         \
-  X(exp, 1, 1, a)                                                                                                \
-  X(log, 1, 1, a)                                                                                                \
-  X(log1p, 1, 1, a)                                                                                              \
-  X(log10, 1, 1, a)                                                                                              \
-  X(pow, 0.51, 1, a, b) X(log2, 1.5, 1.5, a) X(expm1, 1.5, 1.5, a) X(acos, 1.5, 1.5, a) X(hypot, 1.5, 1.5, a, b) \
-      X(sin, 2, 1, a) X(cos, 2, 1, a) X(erf, 2, 2, a) X(tan, 3, 3, a) X(asin, 3, 3, a) X(atan, 3, 3, a)          \
-          X(atan2, 3, 3, a, b) X(tanh, 3, 3, a) X(sigmoid, 3, 3, a)
+/* clang-format off */
+#define FOR_FUNCTIONS(X) \
+  X(exp, 1, 1, a) X(log, 1, 1, a) X(log1p, 1, 1, a) X(log10, 1, 1, a) X(pow, 0.51, 1, a, b) \
+  X(log2, 1.5, 1.5, a) X(expm1, 1.5, 1.5, a) X(acos, 1.5, 1.5, a) X(hypot, 1.5, 1.5, a, b) X(sin, 2, 1, a) \
+  X(cos, 2, 1, a) X(erf, 2, 2, a) X(tan, 3, 3, a) X(asin, 3, 3, a) X(atan, 3, 3, a) \
+  X(atan2, 3, 3, a, b) X(tanh, 3, 3, a) X(sigmoid, 3, 3, a)
+/* clang-format on */
 
 static void check_functions_f32(float a, float b) {
 #define CHECK_F32(name, f32, f64, ...) \

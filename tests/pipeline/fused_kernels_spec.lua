@@ -22,6 +22,20 @@ describe("fused kernels", function()
     end)
   end)
 
+  it("give the dot products of rows the bits of a product and then a sum", function()
+    draw.property(80, function(d)
+      local count, random = d:pick { 5, 31, 32, 33, 47, 64, 500, 8191, 8192, 9000 }, kerf.random(d:integer(1, 1000))
+      local rows = d:integer(1, 100000 // count // 2)
+      local x = random:normal({ 2, rows, count + 1 }, "f32"):narrow(3, 2, count)
+      if d:one_in(4) then x = x:flip(d:integer(2, 3)) end
+      local y = d:one_in(4) and x or random:normal(d:pick { { count }, { 2, 1, count }, { 2, rows, count } }, "f32")
+      local dots = kerf.pipeline({ x:spec(), y:spec() }, function(a, b) return (a * b):sum(3), (a * a):sum(3) end)
+      local products, squares = dots(x, y)
+      assert.is_true(products:bytes() == (x * y):sum(3):bytes())
+      assert.is_true(squares:bytes() == (x * x):sum(3):bytes())
+    end)
+  end)
+
   it("round and narrow at the end of a chain as Lua would, at any length", function()
     local function byte_of(value)
       if value ~= value or value <= 0 then return 0 end

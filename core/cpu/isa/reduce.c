@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "cpu/isa/typed.h"
+#include "cpu/isa/doubles.h"
 
 static void sum_across_i64(reduce_cells cells, const reduce_tile *tile);
 
@@ -16,7 +16,6 @@ static void finish_positions(reduce_cells cells, int64_t count, int64_t flip) {
   for (int64_t i = 0; i < count; i++) ((int64_t *)cells.value)[i] = ((int64_t *)cells.extra)[i] + 1;
 }
 
-typedef double doubles VECTOR_OF(VECTOR_BYTES);
 enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = REDUCE_LANES / DOUBLES };
 enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
 

@@ -4,14 +4,7 @@
 #define WIDTH ((int64_t)sizeof(TYPE))
 
 SPECIALISED doubles TYPED(load_doubles)(const char *values) {
-  if (WIDTH == 8) return LOAD(doubles, values, 0);
-#if VECTOR_BYTES == 64
-  return _mm512_cvtps_pd(LOAD(__m256, values, 0));
-#elif VECTOR_BYTES == 32
-  return _mm256_cvtps_pd(LOAD(__m128, values, 0));
-#else
-  return (doubles){LOAD(float, values, 0), LOAD(float, values, 1)};
-#endif
+  return WIDTH == 8 ? LOAD(doubles, values, 0) : widen_floats(values);
 }
 
 /* Adds `vectors` vectors of columns down all the rows, with the sums in registers. Values that are `ahead` bytes

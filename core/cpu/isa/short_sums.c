@@ -1,6 +1,7 @@
 #include "cpu/short_sums.h"
 
-#include "cpu/isa/typed.h"
+#include "cpu/isa/doubles.h"
+#include "cpu/reduce_kernels.h"
 #include "cpu/shuffle.h"
 
 enum { BLOCK_ROWS = 64, AHEAD_BYTES = 2048 };
@@ -75,5 +76,29 @@ SPECIALISED void add_blocks(char *to, const char *from, int64_t rows, const floa
 KERNELS(1)
 KERNELS(4)
 
-const short_sum_kernels ISA(short_sum_kernels) = {{[2] = sum_2_of_1, sum_3_of_1, sum_4_of_1},
-                                                  {[2] = sum_2_of_4, sum_3_of_4, sum_4_of_4}};
+static void dot(char *to, const char *const side[2], const int64_t pitch[2], int64_t rows, int64_t count) {
+  enum { FLOATS = VECTOR_BYTES / sizeof(double) };
+  const int vectors = REDUCE_LANES / FLOATS;
+  typedef float floats VECTOR_OF(VECTOR_BYTES / 2);
+  for (int64_t row = 0; row < rows; row++) {
+    const char *a = side[0] + row * pitch[0], *b = side[1] + row * pitch[1];
+    doubles partial[REDUCE_LANES / FLOATS] = {{0}};
+    int64_t done = 0;
+    for (; done + REDUCE_LANES <= count; done += REDUCE_LANES) {
+      compute_prefetch(a, done * 4 + AHEAD_BYTES);
+      compute_prefetch(b, done * 4 + AHEAD_BYTES);
+      EACH_VECTOR {
+        floats product = LOAD(floats, a + done * 4, v) * LOAD(floats, b + done * 4, v);
+        partial[v] += widen_floats((const char *)&product);
+      }
+    }
+    double lane[REDUCE_LANES], sum = 0;
+    EACH_VECTOR STORE(doubles, lane, v, partial[v]);
+    for (int64_t i = done; i < count; i++) lane[i - done] += LOAD(float, a, i) * LOAD(float, b, i);
+    for (int i = 0; i < REDUCE_LANES; i++) sum += lane[i];
+    STORE(float, to, row, (float)sum);
+  }
+}
+
+const short_sum_kernels ISA(short_sum_kernels) = {
+    dot, {[2] = sum_2_of_1, sum_3_of_1, sum_4_of_1}, {[2] = sum_2_of_4, sum_3_of_4, sum_4_of_4}};
