@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "graph/replay.h"
 #include "ops/eager.h"
+#include "ops/key.h"
 #include "shape/text.h"
 
 enum { HASHED_BYTES = 4096 };
@@ -83,17 +84,6 @@ static kerf_status intern(graph *g, node n, const value *made, arena_mark mark, 
   return KERF_OK;
 }
 
-/* A key is a run of words. */
-static int64_t *add_words(int64_t **at, const void *from, size_t bytes) {
-  int64_t *start = *at;
-  *at += (bytes + sizeof **at - 1) / sizeof **at;
-  if (bytes) {
-    (*at)[-1] = 0;
-    memcpy(start, from, bytes);
-  }
-  return start;
-}
-
 static kerf_status add_constant(graph *g, const value *v, int64_t *id) {
   if ((uint64_t)spec_bytes(&v->spec) > PTRDIFF_MAX)
     return context_fail(g->context, KERF_NO_MEMORY, "out of memory: a constant is too large to keep");
@@ -104,8 +94,8 @@ static kerf_status add_constant(graph *g, const value *v, int64_t *id) {
   node n = {.outputs = 1, .key.bytes = sizeof head + size_bytes + bytes};
   int64_t *at = arena_take(&g->memory, n.key.bytes);
   if (!at) return KERF_NO_MEMORY;
-  n.key.data = add_words(&at, head, sizeof head);
-  add_words(&at, v->spec.size, size_bytes);
+  n.key.data = at;
+  at = key_add_bytes(key_add_bytes(at, head, sizeof head), v->spec.size, size_bytes);
   value constant = v->kind == VALUE_SIZE ? *v : (value){VALUE_LITERAL, .spec = v->spec, .data = at};
   if (v->kind == VALUE_TENSOR) {
     TRY(transfer_to_host(g->context, v, at));
@@ -134,26 +124,15 @@ static kerf_status find_ids(graph *g, const value *v, int64_t count, int64_t **i
   return KERF_OK;
 }
 
-static size_t item_bytes(const attr *a) { return a->item ? (size_t)a->count * sizeof *a->item : 0; }
-static size_t text_bytes(const attr *a) { return a->text ? a->length + 1 : 0; }
-
 /* Copies the call's arguments into the node's key, and points the node at them. */
 static kerf_status describe_call(graph *g, const call *c, const int64_t *id, node *n) {
-  int params = op_params(c->op);
-  enum { WORDS_PER_ATTR = 5 };
-  size_t bytes = (size_t)(1 + c->inputs + (int64_t)params * (WORDS_PER_ATTR + 1)) * sizeof *id;
-  for (int i = 0; i < params; i++) bytes += item_bytes(&c->attr[i]) + text_bytes(&c->attr[i]);
-  attr *kept = keep(g, c->attr, (size_t)params * sizeof *kept);
-  int64_t *start = arena_take(&g->memory, bytes), *at = start;
+  size_t id_bytes = (size_t)c->inputs * sizeof *id;
+  attr *kept = keep(g, c->attr, (size_t)op_params(c->op) * sizeof *kept);
+  int64_t *start = arena_take(&g->memory, key_call_bytes(c) + id_bytes);
   if (!kept || !start) return KERF_NO_MEMORY;
-  *at++ = (int64_t)(intptr_t)c->op;
-  n->in = add_words(&at, id, (size_t)c->inputs * sizeof *id);
-  for (attr *a = kept; a < kept + params; a++) {
-    const int64_t head[WORDS_PER_ATTR] = {a->given, a->is_list, a->count, a->first, (int64_t)a->length};
-    add_words(&at, head, sizeof head);
-    if (a->item) a->item = add_words(&at, a->item, item_bytes(a));
-    if (a->text) a->text = (const char *)add_words(&at, a->text, text_bytes(a));
-  }
+  int64_t *at = key_add_call(start, c, kept);
+  n->in = at;
+  at = key_add_bytes(at, id, id_bytes);
   n->attr = kept;
   n->key = (node_key){start, (size_t)(at - start) * sizeof *at};
   return KERF_OK;

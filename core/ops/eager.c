@@ -2,6 +2,7 @@
 #include "ops/eager.h"
 
 #include "executor/launch.h"
+#include "ops/key.h"
 #include "ops/packed.h"
 #include "shape/text.h"
 
@@ -57,7 +58,7 @@ static kerf_status try_views(call *c, bool *is_done) {
 
 /* ---- What a lowering may know of numbers ---- */
 
-/* Squares are common, and much quicker than other powers. */
+/* Squares are common. As products they are 15 times quicker on integers, and on floats they join chains. */
 static bool is_literal(const call *c, const value *v) {
   return v->spec.rank > 0 || c->op->traits & OP_READS_NUMBERS ||
          (c->op == &op_pow && number_real(value_number(v)) == 2);
@@ -147,40 +148,21 @@ static kerf_status lower_call(const request *r, lowering *l, executable *e) {
 
 /* ---- The request ---- */
 
-static inline int64_t *add_bytes(int64_t *at, const void *from, size_t bytes) {
-  if (bytes == 0) return at;
-  at[(bytes - 1) / sizeof *at] = 0;
-  return (int64_t *)memcpy(at, from, bytes) + (bytes + sizeof *at - 1) / sizeof *at;
-}
-
-static inline size_t attr_bytes(const attr *a) { return a->item ? (size_t)a->count * sizeof *a->item : 0; }
-
 /* The op, its attributes, and what its lowering may know of its literals. */
 static kerf_status identify(const call *c, request *r) {
-  int params = op_params(c->op);
-  size_t bytes = (size_t)(1 + 4 * (int64_t)params + 2 * c->inputs) * sizeof(int64_t), table_bytes = 0;
-  for (const attr *a = c->attr; a < c->attr + params; a++) bytes += attr_bytes(a) + a->length;
+  size_t bytes = key_call_bytes(c) + 2 * (size_t)c->inputs * sizeof(int64_t), table_bytes = 0;
   for (int64_t i = 0; i < c->inputs; i++)
     if (c->in[i].kind == VALUE_LITERAL) table_bytes += (size_t)spec_bytes(&c->in[i].spec);
   r->is_one_off = table_bytes > KEYED_TABLE_BYTES;
-  int64_t *start = arena_take(&c->context->work, bytes + (r->is_one_off ? 0 : table_bytes)), *at = start;
+  int64_t *start = arena_take(&c->context->work, bytes + (r->is_one_off ? 0 : table_bytes));
   if (!start) return KERF_NO_MEMORY;
-  *at++ = (int64_t)(intptr_t)c->op;
-  for (int i = 0; i < params; i++) {
-    const attr *a = &c->attr[i];
-    if (c->op->params[i].type == PARAM_DEVICE && a->given) r->device = (int)a->first;
-    *at++ = a->count << 2 | a->is_list << 1 | a->given;
-    if (!a->given || param_is_input(&c->op->params[i])) continue;
-    *at++ = a->first;
-    at = add_bytes(at, a->item, attr_bytes(a));
-    if (!a->text) continue;
-    *at++ = (int64_t)a->length;
-    at = add_bytes(at, a->text, a->length);
-  }
+  int64_t *at = key_add_call(start, c, NULL);
+  for (int i = 0, params = op_params(c->op); i < params; i++)
+    if (c->op->params[i].type == PARAM_DEVICE && c->attr[i].given) r->device = (int)c->attr[i].first;
   for (const value *v = c->in; table_bytes && !r->is_one_off && v < c->in + c->inputs; v++) {
     if (v->kind != VALUE_LITERAL) continue;
     *at++ = is_literal(c, v) ? -1 : dtypes_that_hold(c, v);
-    if (at[-1] < 0) at = add_bytes(at, v->data, (size_t)spec_bytes(&v->spec));
+    if (at[-1] < 0) at = key_add_bytes(at, v->data, (size_t)spec_bytes(&v->spec));
   }
   r->identity = start;
   r->identity_words = at - start;

@@ -72,17 +72,6 @@
 #define PREFETCH(address, is_for_writing, locality) __builtin_prefetch(address, is_for_writing, locality)
 #define UNREACHABLE() __builtin_unreachable()
 
-/* The high half of a * b + carry. */
-static inline uint64_t high_product(uint64_t a, uint64_t b, uint64_t carry) {
-#ifdef __SIZEOF_INT128__
-  return (uint64_t)(((unsigned __int128)a * b + carry) >> 64);
-#else
-  uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX) + (carry & UINT32_MAX);
-  uint64_t middle = (a >> 32) * (b & UINT32_MAX) + (low >> 32) + (carry >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & UINT32_MAX) * (b >> 32) + (middle & UINT32_MAX)) >> 32);
-#endif
-}
-
 /* In a loop that waits for another thread. */
 static inline void spin_pause(void) {
 #if defined(__x86_64__)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "csv_date.h"
 #include "platform/strings.h"
 #include "platform/wide.h"
@@ -155,7 +156,7 @@ static double scale_exactly(uint64_t mantissa, int exponent) {
   int zeros = leading_zeros(mantissa), fives_zeros = leading_zeros(fives);
   mantissa <<= zeros, fives <<= fives_zeros;
   if (exponent >= 0)
-    return ldexp((double)(high_product(mantissa, fives, 0) | (mantissa * fives != 0)),
+    return ldexp((double)(scalar_high_product(mantissa, fives, 0) | (mantissa * fives != 0)),
                  exponent + 64 - zeros - fives_zeros);
   uint64_t quotient = wide_quotient(mantissa >> 1, mantissa << 63, fives);
   return ldexp((double)(quotient | (quotient * fives != mantissa << 63)), exponent - 63 - zeros + fives_zeros);
@@ -255,7 +256,7 @@ static uint64_t leading_digits(double magnitude, int count, int *exponent) {
   /* The first guess at the scale is right, or one too large. */
   int scale = count - 1 - (int)floor((bits - 1) * LOG10_OF_2);
   for (; scale >= 0 && scale <= LARGEST_POWER_OF_FIVE && DBL_MANT_DIG - bits - scale > 0; scale--) {
-    uint64_t fives = power_of_five(scale), high = high_product(mantissa, fives, 0), low = mantissa * fives;
+    uint64_t fives = power_of_five(scale), high = scalar_high_product(mantissa, fives, 0), low = mantissa * fives;
     int shift = DBL_MANT_DIG - bits - scale - 1;
     uint64_t digits = ((shift >= 64 ? high >> (shift - 64) : high << 1 << (63 - shift) | low >> shift) + 1) / 2;
     *exponent = -scale;
