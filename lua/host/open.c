@@ -32,6 +32,11 @@ static void push_package_table(lua_State *L, const char *name) {
   lua_setfield(L, LUA_REGISTRYINDEX, name);
 }
 
+static int open_audio(lua_State *L) {
+  host_require(L, binding_open_state(L, NULL), "kerf.audio");
+  return 1;
+}
+
 static void open_kerf(lua_State *L, opening *o) {
   binding_push_state(L);
   bool was_open = !lua_isnil(L, -1);
@@ -44,6 +49,8 @@ static void open_kerf(lua_State *L, opening *o) {
   push_package_table(L, "_PRELOAD");
   lua_pushcfunction(L, luaopen_kerf_compat);
   lua_setfield(L, -2, "kerf.compat");
+  lua_pushcfunction(L, open_audio);
+  lua_setfield(L, -2, "kerf.audio");
   host_require(L, s, "kerf");
   push_package_table(L, "_LOADED");
   lua_pushvalue(L, -2);

@@ -38,8 +38,9 @@ end
 ---@param name string
 ---@param t any
 local function check_samples(name, t)
-  if type(t) ~= "userdata" or not kerf.type(t) then
-    error(("audio.%s: the samples must be a tensor, not a %s"):format(name, type(t)), 3)
+  local kind = kerf.type(t) or type(t)
+  if kind ~= "tensor" and kind ~= "spec" and kind ~= "stand-in" then
+    error(("audio.%s: the samples must be a tensor, not a %s"):format(name, kind), 3)
   end
 end
 
@@ -51,7 +52,7 @@ local function under_name(name, body)
   local ok, result = pcall(body)
   if ok then return result end
   if type(result) ~= "string" then error(result, 0) end
-  error(("audio.%s: %s"):format(name, (result:gsub("^[^\n]-audio[%w._\"%]]*:%d+: [%w_]+: ", ""))), 3)
+  error(("audio.%s: %s"):format(name, require("kerf.text").reason(result, true)), 3)
 end
 
 --- The f64 values from 0 up to, but without, `count`.

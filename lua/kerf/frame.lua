@@ -56,7 +56,7 @@ function frame.columns(value)
     local stored = not is_placed[name] and rawget(value, name)
     columns[i], names[i] = stored and stored ~= origin.columns[i] and stored or column, name
     is_placed[name] = true
-    if name == "" then position[column] = position[column] or i end
+    if name == "" and column == column then position[column] = position[column] or i end
   end
   for key in pairs(value) do
     keys[#keys + 1] = type(key) == "string" and not (origin and is_placed[key]) and key or nil
@@ -64,7 +64,8 @@ function frame.columns(value)
   text.sort(keys)
   for _, key in ipairs(keys) do
     local i = position[value[key]] or #columns + 1
-    columns[i], names[i], position[value[key]] = value[key], key, nil
+    if columns[i] then position[value[key]] = nil end
+    columns[i], names[i] = value[key], key
   end
   return columns, names
 end
@@ -131,7 +132,7 @@ local function row_chooser(name)
     if not frame.is(self) then error(("%s: call it with a colon, as in columns:%s(...)"):format(name, name), 2) end
     local ok, result = pcall(choose, self, choice)
     if ok then return result end
-    error(("%s: %s"):format(name, (tostring(result):gsub("^[^\n]-%.lua:%d+: " .. name .. ": ", ""))), 2)
+    error(("%s: %s"):format(name, text.reason(result, true)), 2)
   end
 end
 

@@ -10,6 +10,8 @@ end
 
 local kerf = {}
 
+core.note_folder()
+
 for name in ([[tensor zeros ones full range linspace frombytes spec concat stack where idiv random pipeline
   borrow limit settings attach cuda threads memory clock type version]]):gmatch "%S+" do
   kerf[name] = core[name]

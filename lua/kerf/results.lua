@@ -5,7 +5,7 @@ local text = require "kerf.text"
 local results = {}
 
 local MAX_DEPTH, MAX_ITEMS = 16, 2 ^ 18
-local unpack = table.unpack or rawget(_G, "unpack")
+local unpack = require("kerf.versions").unpack
 
 --- One table that the body returned. Each part is the position of a result in the flat list, or a nested table.
 ---@class kerf.ResultTable

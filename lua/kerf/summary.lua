@@ -237,6 +237,7 @@ local function describe_along(t, axes)
     if not position or position < 1 or position > t:rank() then
       error(("%s has no axis %s"):format(tostring(t:spec()), text.name(tostring(axis))), 0)
     end
+    if is_named[position] then error(("axis %d is named twice"):format(position), 0) end
     is_named[position] = true
   end
   for axis = 1, t:rank() do
@@ -309,7 +310,7 @@ end
 function summary.describe(value, axes)
   local ok, result = pcall(describe, value, axes)
   if ok then return result end
-  error("describe: " .. tostring(result):gsub("^[^\n]-%.lua:%d+: %w+: ", ""), 2)
+  error("describe: " .. text.reason(result, true), 2)
 end
 
 return summary

@@ -9,6 +9,15 @@ function text.safe(untrusted)
   return require("kerf.io.check").printable(untrusted)
 end
 
+--- An error without the place where it was raised, and perhaps without the name of the call that raised it.
+---@param message any
+---@param drops_name boolean?
+---@return string
+function text.reason(message, drops_name)
+  local rest, has_place = tostring(message):gsub("^[^\n]-%.lua:%d+: ", "")
+  return (drops_name and has_place > 0 and rest:gsub("^[%w_]+: ", "") or rest)
+end
+
 --- Counts characters, not bytes.
 ---@param line string
 ---@return integer

@@ -33,6 +33,8 @@ typedef enum reference {
 
 typedef struct view_memo view_memo;
 
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
 /* The accounts of pace.c. Its level is the bytes that only a collection could free. */
 typedef struct pacer {
   int64_t foreign; /* bytes that tensors here keep alive, but that the context does not count */
@@ -119,7 +121,9 @@ void box_release(state *s, box *b);
 typedef struct script_location {
   char text[LUA_IDSIZE + 24];
 } script_location;
-script_location binding_location(lua_State *L);
+script_location binding_location(lua_State *L, const state *s);
+/* Whether a chunk of that name belongs to kerf's Lua half. It reads. */
+bool binding_is_own_chunk(lua_State *L, const state *s, const char *source);
 
 /* Raises the context's error at the script's line. `name` starts the message, and may be NULL. */
 _Noreturn void binding_raise(lua_State *L, const state *s, const char *name);
@@ -239,9 +243,7 @@ void limit_add_foreign(state *s, int64_t bytes);
 void binding_charge(lua_State *L, state *s, double elements, int64_t bytes, const char *name);
 /* The same for one tensor of a file, which is one call with the others. Raises. */
 void binding_charge_file(lua_State *L, state *s, double elements);
-/* Whether the running code is in the host's sandbox, or in that of a kerf.limit. May allocate in Lua. */
-bool binding_is_sandboxed(lua_State *L, const state *s);
-/* Raises "only the host may <action>" in either. */
+/* Raises "only the host may <action>" in the host's sandbox, or in that of a kerf.limit. May allocate in Lua. */
 void binding_refuse_sandbox(lua_State *L, const state *s, const char *name, const char *action);
 /* The same in that of a kerf.limit alone. */
 void binding_refuse_mod(lua_State *L, const state *s, const char *name, const char *action);

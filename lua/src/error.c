@@ -4,24 +4,34 @@
 
 #include "binding.h"
 
-/* C functions such as pcall and ipairs have no line, so the search goes on past them. */
-static script_location find_location(lua_State *L, int level) {
+bool binding_is_own_chunk(lua_State *L, const state *s, const char *source) {
+  size_t length = 0;
+  binding_push(L, s, OWN_FOLDER);
+  const char *folder = lua_tolstring(L, -1, &length);
+  lua_pop(L, 1);
+  return length && strncmp(source, folder, length) == 0;
+}
+
+/* C functions such as pcall and ipairs have no line, so the search goes on past them. With a state, it passes over
+   kerf's Lua half too. */
+static script_location find_location(lua_State *L, const state *s, int level) {
   enum { LEVELS = 8 };
   script_location line = {""};
   lua_Debug frame;
   for (; level <= LEVELS && lua_getstack(L, level, &frame); level++) {
     if (!lua_getinfo(L, "Sl", &frame) || frame.currentline <= 0) continue;
+    if (s && binding_is_own_chunk(L, s, frame.source)) continue;
     (void)snprintf(line.text, sizeof line.text, "%s:%d", frame.short_src, frame.currentline);
     break;
   }
   return line;
 }
 
-script_location binding_location(lua_State *L) { return find_location(L, 1); }
+script_location binding_location(lua_State *L, const state *s) { return find_location(L, s, 1); }
 
 static _Noreturn void raise_from(lua_State *L, const state *s, const char *name, int level) {
   kerf_error error = s->context->error; /* a finalizer may replace it */
-  script_location line = find_location(L, level);
+  script_location line = find_location(L, NULL, level);
   lua_settop(L, 0);
   lua_pushfstring(L, "%s%s%s%s%s", line.text, *line.text ? ": " : "", name ? name : "", name ? ": " : "", error.text);
   lua_error(L);

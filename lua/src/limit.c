@@ -4,8 +4,6 @@
 
 enum { MAX_DEPTH = 32 };
 
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* ---- The accounts ---- */
 
 static void update_budget(const state *s) {
@@ -107,15 +105,16 @@ static bool is_mod(lua_State *L, const state *s) {
   return (all->innermost && all->innermost->is_sandbox) || (all->tightest.is_sandbox && may_be_finalizing(L));
 }
 
-bool binding_is_sandboxed(lua_State *L, const state *s) { return s->is_sandbox || is_mod(L, s); }
+static _Noreturn void refuse(lua_State *L, const state *s, const char *name, const char *action) {
+  BINDING_ERROR(L, s, name, "only the host may %s, and this code is in a sandbox", action);
+}
 
 void binding_refuse_mod(lua_State *L, const state *s, const char *name, const char *action) {
-  if (is_mod(L, s)) BINDING_ERROR(L, s, name, "only the host may %s, and this code is in a sandbox", action);
+  if (is_mod(L, s)) refuse(L, s, name, action);
 }
 
 void binding_refuse_sandbox(lua_State *L, const state *s, const char *name, const char *action) {
-  if (binding_is_sandboxed(L, s))
-    BINDING_ERROR(L, s, name, "only the host may %s, and this code is in a sandbox", action);
+  if (s->is_sandbox || is_mod(L, s)) refuse(L, s, name, action);
 }
 
 static kerf_status try_charge(lua_State *L, state *s, double elements, int64_t bytes) {
@@ -168,7 +167,8 @@ static int settle(lua_State *L) {
 }
 
 static int is_sandboxed(lua_State *L) {
-  lua_pushboolean(L, binding_is_sandboxed(L, binding_state(L)));
+  const state *s = binding_state(L);
+  lua_pushboolean(L, s->is_sandbox || is_mod(L, s));
   return 1;
 }
 

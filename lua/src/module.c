@@ -16,6 +16,19 @@ static int type_of(lua_State *L) {
   return 1;
 }
 
+/* init.lua calls this, and the other chunks of the Lua half are named after the same folder. */
+static int note_folder(lua_State *L) {
+  static const char INIT[] = "init.lua";
+  const state *s = binding_state(L);
+  lua_Debug caller;
+  if (!lua_getstack(L, 1, &caller) || !lua_getinfo(L, "S", &caller)) return 0;
+  size_t length = strlen(caller.source), name = sizeof INIT - 1;
+  if (length <= name || strcmp(caller.source + length - name, INIT) != 0) return 0;
+  lua_pushlstring(L, caller.source, length - name);
+  lua_rawseti(L, LUA_REGISTRYINDEX, s->reference[OWN_FOLDER]);
+  return 0;
+}
+
 int luaopen_kerf_core(lua_State *L) {
   state *s = binding_open_state(L, NULL);
   lua_newtable(L);
@@ -43,7 +56,7 @@ int luaopen_kerf_core(lua_State *L) {
   } else {
     binding_open_pointers(L, s);
   }
-  binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {0}});
+  binding_add_functions(L, (const luaL_Reg[]){{"type", type_of}, {"note_folder", note_folder}, {0}});
   binding_push(L, s, PIECES_METATABLE);
   lua_setfield(L, -2, "pieces_metatable");
   binding_push(L, s, HOOKS);

@@ -50,7 +50,7 @@ static kerf_status run_op(lua_State *L, state *s, void *data, delivery *d) {
     TRY(call_infer(c));
     TRY(blame(s->context, check_names(&a), job->op->name));
   }
-  TRY(call_dispatch(c, s->context->tracing ? binding_location(L).text : ""));
+  TRY(call_dispatch(c, s->context->tracing ? binding_location(L, s).text : ""));
   *job = (op_job){job->op, a.options, c->destination != NULL, a.has_names, c->outputs};
   if (!job->has_out && !(job->op->traits & OP_UPDATES))
     *d = (delivery){c->out, c->outputs, c->owns, job->op->traits & OP_PIECES};

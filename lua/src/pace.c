@@ -23,8 +23,6 @@ int64_t pace_weight(const storage *memory) {
   return (int64_t)sizeof *memory + (memory->lost ? MAP_BYTES : memory->borrowed ? 0 : memory->bytes);
 }
 
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
 static int64_t level_of(const state *s) {
   return context_held(s->context) + s->pace.foreign - smaller(s->pace.scoped, MOST_SCOPED_BYTES);
 }

@@ -6,25 +6,8 @@ static const char *const NUMBERS[] = {"default", "float"};
 /* kerf's Lua half is written for the default, so the setting passes over the chunks in its folder. */
 bool settings_float_numbers(lua_State *L, const state *s) {
   lua_Debug caller;
-  size_t length;
   if (!s->floats_numbers) return false;
-  binding_push(L, s, OWN_FOLDER);
-  const char *folder = lua_tolstring(L, -1, &length);
-  lua_pop(L, 1);
-  return !length || !lua_getstack(L, 1, &caller) || !lua_getinfo(L, "S", &caller) ||
-         strncmp(caller.source, folder, length) != 0;
-}
-
-/* The hooks are made in init.lua. */
-static void find_own_folder(lua_State *L, const state *s) {
-  static const char INIT[] = "init.lua";
-  lua_Debug hook = {.source = ""};
-  binding_push(L, s, HOOKS);
-  lua_getfield(L, -1, "advise");
-  if (lua_isfunction(L, -1)) lua_getinfo(L, ">S", &hook);
-  size_t length = strlen(hook.source), name = sizeof INIT - 1;
-  lua_pushlstring(L, hook.source, length > name && strcmp(hook.source + length - name, INIT) == 0 ? length - name : 0);
-  lua_rawseti(L, LUA_REGISTRYINDEX, s->reference[OWN_FOLDER]);
+  return !lua_getstack(L, 1, &caller) || !lua_getinfo(L, "S", &caller) || !binding_is_own_chunk(L, s, caller.source);
 }
 
 static bool is_one_of(const char *name, const char *const *names) {
@@ -84,8 +67,6 @@ static int settings(lua_State *L) {
   state *s = binding_state(L);
   lua_settop(L, 1);
   if (!lua_isnil(L, 1)) binding_refuse_mod(L, s, "settings", "change them");
-  find_own_folder(L, s);
-  lua_settop(L, 1);
   lua_createtable(L, 0, 1);
   lua_pushstring(L, NUMBERS[s->floats_numbers]);
   lua_setfield(L, 2, "numbers");

@@ -203,6 +203,11 @@ describe("kerf.audio", function()
     return power:matmul(audio.melbank { rate = 8000, size = 64, mels = 5 })
   end
 
+  it("names the script's line for a step of a pipeline", function()
+    local p = kerf.pipeline({ "f32[N]" }, function(x) return audio.spectrogram(x, { size = 4, hop = 2 }) + 0 end)
+    assert.matches("described at [^:]*signals_spec.lua:%d+: pad", select(2, pcall(p, kerf.zeros({ 0 }, "f32"))))
+  end)
+
   it("takes specs, and runs in a pipeline", function()
     local x = kerf.random(1):normal({ 900 }, "f32")
     expect.shaped(expect.describe(features(x)), features(x:spec()))
@@ -213,6 +218,7 @@ describe("kerf.audio", function()
     local x = kerf.zeros { 100, 2 }
     expect.refusal("audio.resample: the new rate must be a whole number", function() audio.resample(x, 8000, 0.5) end)
     expect.refusal("audio.resample: the samples must be a tensor", function() audio.resample({ 1 }, 1, 2) end)
+    expect.refusal("not a random", function() audio.spectrogram(kerf.random(1), { size = 2, hop = 1 }) end)
     expect.refusal("audio.resample: f64[] has no axes", function() audio.resample(kerf.zeros {}, 1, 2) end)
     expect.refusal("mix them first", function() audio.spectrogram(x, { size = 8, hop = 2 }) end)
     expect.refusal('"n_fft" is not an option', function() audio.melbank { n_fft = 400 } end)

@@ -110,6 +110,8 @@ describe("describe", function()
     assert.same({ 3, 6 }, { #image[1]:describe(1), image[1]:describe(2)[2].max })
     assert.matches("would keep 2 axes; name all but one", select(2, pcall(image.describe, image, 1)))
     assert.matches("i64%[2, 2, 3%] has no axis 0", select(2, pcall(image.describe, image, 0)))
+    assert.matches("axis 3 is named twice", select(2, pcall(image.describe, image, { 3, -1 })))
+    assert.matches("column 2 must be a tensor", select(2, pcall(kerf.describe, { { "a" }, 0 / 0 })))
   end)
 
   it("gives a row to each tensor of a table", function()

@@ -2,6 +2,7 @@
 local display = require "kerf.repl.display"
 local kerf = require "kerf"
 local terminal = require "kerf.terminal"
+local versions = require "kerf.versions"
 
 local command = {}
 
@@ -39,7 +40,7 @@ local function define_arguments(words, own_name)
     arguments[i - 1] = word
   end
   define { arg = arguments }
-  return (rawget(_G, "unpack") or table.unpack)(arguments)
+  return versions.unpack(arguments)
 end
 
 ---@param problem any
@@ -136,7 +137,7 @@ local function dispatch(words)
   if words[1] and not arguments.SUBCOMMANDS[words[1]] and is_script(words[1]) then return run_script(words) end
   terminal.catch_interrupts(false)
   if words[1] == "-i" and words[2] and is_script(words[2]) then
-    return explore { interactive = { select(2, (rawget(_G, "unpack") or table.unpack)(words)) }, own_name = words[0] }
+    return explore { interactive = { select(2, versions.unpack(words)) }, own_name = words[0] }
   end
   local options, problem = arguments.parse(words)
   if not options then return fail(problem, MISUSE) end

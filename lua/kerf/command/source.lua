@@ -33,7 +33,7 @@ function source.name(path) return path == pipe.NAME and "standard input" or path
 local function read_pipe(reader, chosen)
   local ok, first, second = pcall(reader, pipe.read(), pipe.format(chosen.format), chosen)
   if ok then return first, second end
-  error("standard input: " .. tostring(first):gsub("^[^\n]-%.lua:%d+: decode: ", ""), 0)
+  error("standard input: " .. text.reason(first, true), 0)
 end
 
 ---@param path string
@@ -56,7 +56,7 @@ end
 --- Whether a table has a column that a matrix of numbers can't hold as it is.
 ---@param info table
 ---@return boolean
-function source.needs_names(info)
+local function needs_names(info)
   for _, kind in ipairs(info.kinds or {}) do
     if kind ~= "number" then return true end
   end
@@ -69,10 +69,10 @@ end
 ---@param info table
 ---@return any value
 ---@return table? details
-function source.load_any(path, chosen, info)
+local function load_any(path, chosen, info)
   if not info.kinds or chosen.named ~= nil then return source.load(path, chosen) end
   -- The first text may lie below the rows that `inspect` saw.
-  if chosen.dtype or not source.needs_names(info) then
+  if chosen.dtype or not needs_names(info) then
     local ok, value, details = pcall(source.load, path, chosen)
     if ok then return value, details end
     if not tostring(value):find("{ named = true }", 1, true) then error(value, 0) end
@@ -91,7 +91,7 @@ function source.open(options, takes_text)
   local chosen = source.load_options(options)
   local info = source.inspect(options.file, chosen)
   if info.mappable and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = (takes_text and source.load_any or source.load)(options.file, chosen, info)
+  local value, details = (takes_text and load_any or source.load)(options.file, chosen, info)
   return value, details, info
 end
 
@@ -112,7 +112,7 @@ function source.define(options)
     io.stderr:write(("kerf: left out %s of unsupported dtype\n"):format(text.count(#info.tensors - #usable, "tensor")))
   end
   if info.mappable and info.size > LARGEST_LOADED and chosen.mmap == nil then chosen.mmap = true end
-  local value, details = source.load_any(options.file, chosen, info)
+  local value, details = load_any(options.file, chosen, info)
   if options.name and #options.name == 1 then value = value[options.name[1]] end
   if info.kinds and kerf.type(value) then require("kerf.summary").column_names[value] = details and details.columns end
   if type(value) == "table" and not frame.is(value) then

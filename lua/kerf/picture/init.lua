@@ -1,6 +1,7 @@
 --- Pictures: `show`, `hist` and `plot` print or save them, and `render`, `histogram` and `chart` return them.
 local kerf = require "kerf"
 local styles = require "kerf.picture.styles"
+local text = require "kerf.text"
 
 local picture = {}
 
@@ -67,7 +68,7 @@ end
 local function public(name, draw, prints)
   return function(...)
     local ok, drawn, style = pcall(draw, prints, ...)
-    if not ok then error(("%s: %s"):format(name, (tostring(drawn):gsub("^[^\n]-%.lua:%d+: ", ""))), 2) end
+    if not ok then error(("%s: %s"):format(name, text.reason(drawn)), 2) end
     if type(drawn) == "table" then drawn = table.concat(drawn, "\n") .. (prints and "\n" or "") end
     if not prints then return drawn end
     if style.save then return save(name, style.save, drawn) end

@@ -103,7 +103,7 @@ function styles.of(options, kind, may_save)
     error("the options must be a table, not a " .. type(options), 0)
   end
   options = options or {}
-  local rules, is_file = {}, options.save ~= nil or options.format ~= nil
+  local rules, is_file = {}, rawget(options, "save") ~= nil or rawget(options, "format") ~= nil
   for _, group in ipairs { SHARED, OWN[kind], is_file and { width = PIXELS, height = PIXELS } or nil } do
     for key, rule in pairs(group) do
       rules[key] = (may_save or key ~= "save") and rule or nil

@@ -3,6 +3,7 @@ local compile = require "kerf.repl.compile"
 local display = require "kerf.repl.display"
 local terminal = require "kerf.terminal"
 local traceback = require "kerf.repl.traceback"
+local versions = require "kerf.versions"
 
 local repl = {}
 
@@ -32,9 +33,6 @@ local function follow_coroutines()
   end)
 end
 
----@return table
-local function pack(...) return { n = select("#", ...), ... } end
-
 ---@param values { n: integer }
 local function print_values(values)
   -- io.write returns its file, which nobody wants to see.
@@ -55,8 +53,8 @@ local function run(code, name, use, on_failure, ...)
   if not entry then return display.error(problem) end
   local jit = rawget(_G, "jit")
   if jit then jit.off(entry, true) end -- compiled loops ignore hooks, and so Ctrl-C
-  local arguments, values = pack(...), nil
-  local function call() values = pack(entry((rawget(_G, "unpack") or table.unpack)(arguments, 1, arguments.n))) end
+  local arguments, values = versions.pack(...), nil
+  local function call() values = versions.pack(entry(versions.unpack(arguments, 1, arguments.n))) end
   local finished, ok, message = terminal.call(xpcall, call, traceback.handler(entry, on_failure))
   if not finished then return ok end
   if not ok then return message end

@@ -1,6 +1,7 @@
 --- The REPL's `time(fn [, runs])`.
 local kerf = require "kerf"
 local text = require "kerf.text"
+local versions = require "kerf.versions"
 
 ---@param seconds number
 ---@return string
@@ -9,9 +10,6 @@ local function duration(seconds)
   if seconds >= 0.9995 then return ("%.3g s"):format(seconds) end
   return seconds >= 0.9995e-3 and ("%.3g ms"):format(seconds * 1e3) or ("%.3g µs"):format(seconds * 1e6)
 end
-
----@return table
-local function pack(...) return { n = select("#", ...), ... } end
 
 --- Tells on standard error how long `fn` takes, and gives its results.
 ---@param fn function
@@ -29,7 +27,7 @@ return function(fn, runs)
   for run = 1, runs do
     kerf.cuda.synchronize()
     local start = kerf.clock()
-    results = pack(fn())
+    results = versions.pack(fn())
     kerf.cuda.synchronize()
     times[run] = kerf.clock() - start
   end
@@ -38,5 +36,5 @@ return function(fn, runs)
   if runs > 1 then report = ("%s (median of %d; best %s)"):format(report, runs, duration(times[1])) end
   io.stdout:flush()
   io.stderr:write(report, ", ", text.count((kerf.memory().allocations - allocations) / runs, "allocation"), "\n")
-  return (rawget(_G, "unpack") or table.unpack)(results, 1, results.n)
+  return versions.unpack(results, 1, results.n)
 end
