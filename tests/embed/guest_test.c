@@ -79,7 +79,7 @@ static void every_op_and_job_runs_in_48_kb(void **state) {
   lua_close(L);
 }
 
-/* ---- Cancelling. Left alone, each of these calls would take days. ---- */
+/* ---- Cancelling. Left alone, each of these calls would take seconds or days. ---- */
 
 static const char *const ENDLESS[] = {
     "huge(2 ^ 50):sum()",
@@ -90,6 +90,7 @@ static const char *const ENDLESS[] = {
     "kerf.ones({ 2 ^ 21 }, 'f32'):windows(2 ^ 20):std(1)",
     "huge({ 64, 2 ^ 40 }):matmul(huge { 2 ^ 40, 64 })",
     "huge(2 ^ 50):prod()",
+    "kerf.range(0.5, 2 ^ 30, 1, 'u8')",
     "huge(2 ^ 50):topk(3)",
     "huge(2 ^ 50):equals(huge(2 ^ 50))",
     "huge(2 ^ 50):filter(huge(2 ^ 50, 'bool'))",
@@ -151,7 +152,63 @@ static void a_cancelled_call_has_its_own_status_and_leaks_nothing(void **state) 
   kerf_release(x);
 }
 
+/* Each of these makes a million elements or more. `g` is a generator. */
+static const char *const MAKERS[] = {
+    "g:uniform { 2 ^ 20 }",    "g:normal({ 2 ^ 20 }, 'f32')", "g:integers(1, 6, { 2 ^ 20 }, 'u8')",
+    "g:permutation(2 ^ 20)",   "g:choice(weights)",           "kerf.range(1, 2 ^ 20, 1, 'i32')",
+    "kerf.range(0.5, 2 ^ 20)", "kerf.linspace(0, 1, 2 ^ 20)",
+};
+
+static void open_makers(lua_State *L) {
+  assert_runs(L, "g, weights = kerf.random(1), kerf.ones({}):broadcast { 2 ^ 10, 2 ^ 10 }");
+}
+
+static void assert_stopped_without_a_draw(lua_State *L, const char *maker, const char *words) {
+  if (!strstr(run(L, lua_pushfstring(L, "local _ = %s", maker)), words)) fail_msg("%s", maker);
+  assert_runs(L, "assert(tostring(g) == tostring(kerf.random(1)))");
+  lua_settop(L, 0);
+}
+
+static void *allocate_and_cancel(void *target, size_t bytes, size_t alignment) {
+  void *block = NULL;
+  if (bytes >= 1 << 20) kerf_cancel(*(kerf_context **)target);
+  return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes) == 0 ? block : NULL;
+}
+
+static void release_plainly(void *target, void *block, size_t bytes) {
+  (void)target, (void)bytes;
+  free(block);
+}
+
+static void draws_and_ranges_can_be_cancelled(void **state) {
+  (void)state;
+  kerf_context *target = NULL;
+  lua_State *L = luaL_newstate();
+  luaL_openlibs(L);
+  target = kerf_lua_open(L, &(kerf_allocator){allocate_and_cancel, release_plainly, &target}, 0);
+  lua_setglobal(L, "kerf");
+  open_makers(L);
+  for (size_t i = 0; i < 2 * sizeof MAKERS / sizeof *MAKERS; i++) {
+    assert_ok(kerf_set_threads(target, i % 2 ? 3 : 1, NULL, NULL));
+    assert_stopped_without_a_draw(L, MAKERS[i / 2], ": cancelled");
+  }
+  lua_close(L);
+}
+
 /* ---- The limit on work ---- */
+
+static void draws_and_ranges_are_refused_by_their_length(void **state) {
+  (void)state;
+  lua_State *L = open_state(&memory, 0);
+  for (size_t i = 0; i < sizeof MAKERS / sizeof *MAKERS; i++) {
+    open_makers(L);
+    assert_ok(kerf_set_work_limit(kerf_lua_context(L), (1 << 20) - 1));
+    assert_stopped_without_a_draw(L, MAKERS[i], "would visit");
+    assert_ok(kerf_set_work_limit(kerf_lua_context(L), 8 << 20));
+    assert_runs(L, lua_pushfstring(L, "local _ = %s", MAKERS[i]));
+  }
+  lua_close(L);
+}
 
 static void moving_an_element_counts_once_on_every_path(void **state) {
   (void)state;
@@ -253,6 +310,8 @@ int main(void) {
       ENGINE_TEST(every_op_and_job_runs_in_48_kb),
       ENGINE_TEST(any_call_can_be_cancelled_by_a_thread_or_a_signal),
       ENGINE_TEST(a_cancelled_call_has_its_own_status_and_leaks_nothing),
+      ENGINE_TEST(draws_and_ranges_can_be_cancelled),
+      ENGINE_TEST(draws_and_ranges_are_refused_by_their_length),
       ENGINE_TEST(moving_an_element_counts_once_on_every_path),
 
       ENGINE_TEST(the_cache_of_executables_is_bounded_and_outside_the_budget),

@@ -1,6 +1,6 @@
 # `make fuzz` runs each target in tests/fuzz/targets.lua for FUZZ_SECONDS, under the sanitizers. It needs clang.
 # Corpora grow in build/fuzz, and an input that fails is left there; `make fuzz-TARGET FUZZ_FLAGS=FILE` repeats it.
-FUZZ_TARGETS := slice spec rearrange npy safetensors csv columns media calls pipelines
+FUZZ_TARGETS := slice spec rearrange npy safetensors npz csv columns readers shards media calls mods pipelines
 FUZZ_SECONDS ?= 300
 FUZZER := $(SANITIZED)/tests/fuzz/fuzzer
 FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS) $(BUILD)/fuzz/$*

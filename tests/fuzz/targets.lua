@@ -114,6 +114,64 @@ targets.columns = {
   end,
 }
 
+targets.npz = format_target(
+  "npz",
+  { kerf.encode({ a = small, b = kerf.zeros { 0 } }, "npz"), kerf.encode({ a = small }, "npz", { compress = true }) },
+  ".npy __MACOSX/ / 'shape': 'descr':"
+)
+
+local function file_of(name, bytes)
+  local path = ("%s/%s"):format(os.getenv "KERF_FUZZ_FOLDER", name)
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(bytes))
+  return path
+end
+
+-- A reader's batches hold what `load` gives. The first byte picks the format and the size of a batch.
+targets.readers = {
+  seeds = {
+    "\0a,b\n1,2\n\n3,\n5,6.5\n",
+    '\5a;b\r\n"1,5";2\r\n3;4\r\n',
+    "\1# x y\n1 2\n3 4\n",
+    "\2" .. kerf.encode(small, "npy"),
+    "\3" .. kerf.encode(small, "wav", { rate = 8000 }),
+    "\4" .. kerf.encode(small, "flac", { rate = 8000 }),
+  },
+  words = 'nan " ; , # Total True fortran_order data',
+  in_lua = true,
+  run = function(input)
+    local choice = input:byte() or 0
+    local path = file_of("read." .. ({ "csv", "txt", "npy", "wav", "flac" })[choice % 5 + 1], input:sub(2))
+    local loaded, whole = attempt(kerf.load, path, { max_bytes = 2 ^ 20 })
+    local batches = {}
+    local read = attempt(function()
+      for batch in kerf.reader(path, { rows = choice // 5 % 3 + 1 }) do
+        if #batches == 1000 then error "too long" end
+        batches[#batches + 1] = batch
+      end
+    end)
+    local joined, all = pcall(kerf.concat, batches)
+    assert(not (loaded and read and #batches > 0) or joined and all:equals(whole, { equal_nan = true }))
+  end,
+}
+
+-- A checkpoint's index gives only tensors of the shard beside it.
+targets.shards = {
+  seeds = { '{"metadata": {"total_size": 12}, "weight_map": {"a": "shard", "b": "shard"}}' },
+  words = '"weight_map": "shard" "a" "b" . / null [] {} \\u0000',
+  in_lua = true,
+  run = function(input)
+    file_of("shard", kerf.encode({ a = small, b = small }, "safetensors"))
+    local path = file_of("model.safetensors.index.json", input)
+    local ok, tensors = attempt(kerf.load, path)
+    local inspected, info = attempt(kerf.inspect, path)
+    assert(not ok or inspected, info)
+    for _, t in pairs(ok and tensors or {}) do
+      assert(t:equals(small))
+    end
+  end,
+}
+
 -- Images and sounds: kerf's own walks over their chunks, and what it does round the libraries.
 local pixels, sound = small:cast "u8" % 2, { rate = 8000 }
 targets.media = {
@@ -136,6 +194,9 @@ targets.media = {
 }
 
 targets.calls = { run = function(input) hostile.run(draw.steered(input), 4 + #input // 8) end, in_lua = true }
+
+-- The same on views of any size, with pictures, sound and files too. A call that its limits don't stop times out.
+targets.mods = { run = function(input) hostile.run(draw.steered(input), 4 + #input // 8, true) end, in_lua = true }
 
 targets.pipelines = {
   run = function(input)

@@ -1,6 +1,9 @@
 -- Fails each allocation of each scenario in turn, Lua's and kerf's alike. Runs in the host.
+-- usage: failed_allocations.lua FOLDER [STRIDE], where long scenarios may write, and fail only one allocation in STRIDE.
 local expect = require "tests.support.expect"
 local scenarios = require "tests.safety.scenarios"
+
+local folder, long_stride = ...
 
 local function settled()
   collectgarbage()
@@ -13,6 +16,7 @@ local function fail_at(n, count, scenario, want)
   local v = scenarios.inputs()
   local untouched = v.out:clone()
   local results = table.pack(host.failing(n, count, scenario, v))
+  scenarios.use_ticket()
   if results[2] then
     assert(expect.fingerprint { table.unpack(results, 3, results.n) } == want, "a wrong result")
   else
@@ -25,12 +29,12 @@ end
 
 collectgarbage "stop"
 local failures = 0
-for name, scenario in pairs(scenarios.all) do
+local function try_all(name, scenario, stride)
   local want = expect.fingerprint { scenario(scenarios.inputs()) }
   local held = settled()
   -- Lua and kerf each try again after collecting garbage. Two failures get past one retry, and endless ones past all.
   for _, count in ipairs { 2, math.maxinteger } do
-    for n = 1, math.huge do
+    for n = 1, math.huge, stride do
       local warnings = host.warnings()
       local ok, reached = pcall(fail_at, n, count, scenario, want)
       assert(ok, ("%s, allocation %d: %s"):format(name, n, reached))
@@ -42,6 +46,9 @@ for name, scenario in pairs(scenarios.all) do
     end
   end
 end
+
+for name, scenario in pairs(scenarios.all) do try_all(name, scenario, 1) end
+for name, scenario in pairs(scenarios.long_in(folder)) do try_all(name, scenario, tonumber(long_stride) or 1) end
 
 -- What only a new state allocates: the module, the table of names, and the first of everything.
 local FIRST_USE = [[

@@ -5,10 +5,10 @@ local shell = require "tests.support.shell"
 local function count(output) return tonumber(output:match "^%d+") end
 
 describe("a host survives", function()
-  it(
-    "the failure of each allocation in turn, with a clean error and no leak",
-    function() assert.is_true(count(shell.run(shell.host .. " tests/safety/failed_allocations.lua")) > 3000) end
-  )
+  it("the failure of each allocation in turn, with a clean error and no leak", function()
+    local folder <close> = shell.folder()
+    assert.is_true(count(shell.run(shell.host .. " tests/safety/failed_allocations.lua %s 13", folder.path)) > 3000)
+  end)
 
   it(
     "a finalizer that frees its arguments, or calls kerf, at any point of a call",

@@ -10,8 +10,10 @@ $(BUILD)/tests/safety/host: $(BUILD)/tests/safety/host_main.o $(HOST_OBJECTS)
 
 test-build: $(BUILD)/tests/safety/host
 
-# Too long, or too dependent on the clock, for the tests: growth at ten times the size, and a million mixed calls.
+# Too long, or too dependent on the clock, for the tests: growth at ten times the size, a million mixed calls, and every
+# allocation of the long scenarios.
 .PHONY: soak
 soak: all $(BUILD)/tests/safety/host
 	@$(LUA_ENV) $(BUILD)/tests/safety/host tests/safety/growth.lua 4
 	@$(LUA_ENV) $(BUILD)/tests/safety/host tests/safety/steady.lua 1000000
+	@mkdir -p $(BUILD)/soak && $(LUA_ENV) $(BUILD)/tests/safety/host tests/safety/failed_allocations.lua $(BUILD)/soak

@@ -1,4 +1,5 @@
 -- Short uses of each area, for tests that disturb them at every point. Each takes what `inputs` gives.
+local audio = require "kerf.audio"
 local compat = require "kerf.compat"
 local kerf = require "kerf"
 
@@ -8,6 +9,13 @@ local function inputs()
   v.list, v.outputs, v.options, v.rows = { v.a, v.b }, { v.out }, { out = v.out }, { { 1, 2, 3, 4, 5, 6 } }
   v.p = kerf.pipeline({ "f32[N, 6]", "integer" }, function(x, row) return (x:flip() - x:mean(1)) * x:select(1, row) end)
   return v
+end
+
+-- A ticket is still good after a failure, and holds its memory until it is used.
+local ticket
+local function use_ticket()
+  if ticket then kerf.attach(ticket):free() end
+  ticket = nil
 end
 
 local scenarios = {}
@@ -63,6 +71,20 @@ function scenarios.put(v) return v.out:put(v.index, v.out["1:2"]) end
 function scenarios.scoping(v)
   return kerf.scope(function() return { kerf.scope(v.a.unstack, v.a + 1, 1, { copy = true })[2] * 2 } end)
 end
+function scenarios.limiting(v)
+  local limits = { work = 1e9, memory = 1e9 }
+  return kerf.limit(limits, kerf.limit, limits, function() return (v.a * 2):sum(1), v.b:bytes() end)
+end
+function scenarios.sharing(v)
+  ticket = v.a:share()
+  local attached = kerf.attach(ticket)
+  ticket = nil
+  return attached
+end
+function scenarios.resampling(v) return audio.resample(v.a, 3, 2) end
+function scenarios.spectra(v)
+  return audio.spectrogram(v.a[1], { size = 4, hop = 2 }), v.a["1:2, 1:2"]:fft(1, { inverse = true })
+end
 function scenarios.specs() return tostring(kerf.concat(kerf.spec("f32[Rows, 2*Width]")["2::3"]:split(4)):flatten()) end
 function scenarios.refusal(v) return select(2, pcall(v.a.split, v.a, 5)):find "split" or error "no memory" end
 function scenarios.calling(v) return v.p(v.a, 2) end
@@ -99,6 +121,9 @@ end)
 add_if_built("flac", "flac", function(v)
   return (kerf.decode(kerf.encode(v.a:cast "i16", "flac", { rate = 8000 }), { dtype = "f32" }))
 end)
+add_if_built("ogg", "ogg", function(v)
+  return (kerf.decode(kerf.encode(v.a[1] / 8, "ogg", { rate = 8000 })))
+end)
 add_if_built("palette", "png", function(v)
   local bytes = kerf.encode(v.a:cast "u8" % 2, "png", { palette = kerf.ones({ 2, 4 }, "u8") })
   return kerf.decode(bytes, { indices = true }) + kerf.decode(bytes, { channels = 3 })
@@ -108,4 +133,39 @@ add_if_built("float8", "safetensors", function(v)
   return kerf.decode(bytes:gsub("12345", ""):gsub('"U8"', '"F8_E4M3"'), { float8 = "f32" }).t
 end)
 
-return { inputs = inputs, all = scenarios }
+-- These are mostly Lua, with thousands of allocations, and need files or a terminal.
+local long, folder = {}, nil
+local INDEX = '{"weight_map": {"a": "one.safetensors"}}'
+
+function long.summarising(v) return tostring(v.a:describe(1)) end
+function long.plotting(v)
+  local picture = require "kerf.picture"
+  return picture.chart(v.a[1], { width = 12, height = 6 }), picture.histogram(v.a, { format = "svg", bins = 2 })
+end
+function long.showing(v) return require("kerf.picture").render(v.a, { width = 12, height = 6, color = "full" }) end
+function long.streaming(v)
+  local path, batches = folder .. "rows.npy", {}
+  local writer = kerf.writer(path)
+  writer:append(v.a):close()
+  for batch in kerf.reader(path, { rows = 3 }) do batches[#batches + 1] = batch end
+  return batches
+end
+long.reading_tables = kerf.features().csv and function(v)
+  local path, batches = folder .. "rows.csv", {}
+  kerf.save(path, { n = v.index, sky = { "sun", "fog" } })
+  for batch in kerf.reader(path, { rows = 1, named = true }) do batches[#batches + 1] = batch.n + #batch.sky[1] end
+  return batches
+end or nil
+long.shards = kerf.features().safetensors and function(v)
+  local path = folder .. "model.safetensors.index.json"
+  kerf.save(folder .. "one.safetensors", { a = v.a })
+  kerf.save(path, kerf.frombytes(INDEX, { #INDEX }, "u8"), { format = "raw" })
+  return kerf.load(path, { mmap = true }).a
+end or nil
+
+local function long_in(path)
+  folder = path .. "/"
+  return long
+end
+
+return { inputs = inputs, all = scenarios, long_in = long_in, use_ticket = use_ticket }

@@ -1,7 +1,10 @@
 -- Random calls of everything in kerf but its files, with arguments that range from sensible to absurd.
 local attempt = require "tests.support.attempt"
+local audio = require "kerf.audio"
 local compat = require "kerf.compat"
+local draw = require "tests.support.draw"
 local kerf = require "kerf"
+local picture = require "kerf.picture"
 
 local NUMBERS = {
   0,
@@ -64,6 +67,9 @@ local TEXTS = {
   "(a b) ... -> ... b a",
   "%s%n",
   "shape",
+  "constant",
+  "mean",
+  "right",
 }
 local DTYPES = require("tests.support.elements").DTYPES
 
@@ -124,6 +130,9 @@ local OPTIONS = {
   { "pad", "n" },
   { "a", "n" },
   { "step", "n" },
+  { "smallest", "b" },
+  { "inverse", "b" },
+  { "side", "s" },
 }
 
 local CALLS = {
@@ -152,6 +161,9 @@ local CALLS = {
   { "nnl", function(...) return kerf.random(1):integers(...) end },
   { "t", function(weights) return kerf.random(1):choice(weights) end },
   { "n", function(n) return kerf.random(1):permutation(n) end },
+  { "ld", function(...) return kerf.random(1):uniform(...) end },
+  { "tt", function(a, b) return kerf.scope(function() return (a + b):flip(), b:keep() end) end },
+  { "t", function(t) return kerf.attach(t:share()) end },
 }
 do
   local methods, sample = {}, kerf.zeros {}
@@ -163,6 +175,57 @@ do
   table.sort(methods, function(a, b) return a[3] < b[3] end)
   table.move(methods, 1, #methods, #CALLS + 1, CALLS)
 end
+
+-- What is written in Lua over the ops. These loop as long as their arguments ask, so they run only under limits.
+local LIBRARY = {
+  { "tnn", audio.resample },
+  { "tnn", function(t, size, hop) return audio.spectrogram(t, { size = size, hop = hop }) end },
+  { "nnn", function(rate, size, mels) return audio.melbank { rate = rate, size = size, mels = mels } end },
+  { "t", function(...) return tostring(kerf.describe(...)) end },
+  { "tA", function(...) return tostring(kerf.describe(...)) end },
+  { "T", function(...) return tostring(kerf.describe(...)) end },
+  { "tP", picture.render },
+  { "TP", picture.render },
+  { "tP", picture.histogram },
+  { "tP", picture.chart },
+  { "ttP", picture.chart },
+  { "tTP", picture.chart },
+  { "tfF", function(t, format, options) return kerf.decode(kerf.encode(t, format, options), format) end },
+  { "ttfF", function(a, b, format, options) return kerf.encode({ a = a, b = b }, format, options) end },
+  { "l", kerf.codes },
+  { "tl", function(t, shape) return t:flatten():narrow(1, 1, 1):broadcast(shape) end },
+  { "tnn", function(t, scale, shift) return t * scale + shift end },
+}
+local FORMATS = { "npy", "npz", "safetensors", "png", "jpg", "wav", "flac", "ogg", "csv", "tsv", "txt" }
+local LIMITS = { work = 1e5, memory = 1 << 22 }
+
+-- The values that each option may take: a kind, or a list.
+local PICTURE_OPTIONS = {
+  { "format", { "svg", "png" } },
+  { "width", "n" },
+  { "height", "n" },
+  { "color", { "full", "256", false } },
+  { "kind", { "image", "heat", "line", "scatter" } },
+  { "low", "n" },
+  { "high", "n" },
+  { "rate", "n" },
+  { "bins", "n" },
+  { "log", { true, "x", "xy" } },
+  { "dates", "b" },
+  { "columns", "l" },
+  { "title", "s" },
+}
+local FILE_OPTIONS = {
+  { "rate", { 8000 } },
+  { "rate", "n" },
+  { "bits", "n" },
+  { "quality", "n" },
+  { "compress", "b" },
+  { "palette", "t" },
+  { "dates", { { "a" }, { 1 } } },
+  { "columns", "l" },
+  { "delimiter", "s" },
+}
 
 local Session = {}
 Session.__index = Session
@@ -189,10 +252,14 @@ function KINDS.o(self, d)
   local name, kind = table.unpack(d:pick(OPTIONS))
   return { [name] = self:argument(kind) }
 end
+function KINDS.f(_, d) return d:pick(FORMATS) end
+function KINDS.F(self) return self:options(FILE_OPTIONS, 1) end
+function KINDS.P(self) return self:options(PICTURE_OPTIONS, 3) end
 function KINDS.x(_, d)
   local cycle = {}
   cycle[1] = cycle
-  local lying = setmetatable({}, { __len = function() return 1 << 40 end, __index = function() return 1 end })
+  local function invent(_, key) return key ~= 100 and 1 or nil end
+  local lying = setmetatable({}, { __len = function() return 1 << 40 end, __index = invent })
   return ({ cycle, lying, print, io.stdout, coroutine.running(), kerf.random(1), { 1, nil, 3 } })[d:integer(1, 8)]
 end
 
@@ -201,18 +268,28 @@ function Session:argument(kind)
   return KINDS[d:one_in(24) and d:pick { "a", "b", "d", "l", "n", "o", "p", "s", "t", "x", "x" } or kind](self, d)
 end
 
--- Work on a huge view is slow by right, so only small or empty results are used again.
+function Session:options(choices, most)
+  local d, options = self.d, {}
+  for _ = 1, d:integer(0, most) do
+    local name, values = table.unpack(d:pick(choices))
+    if type(values) == "table" then options[name] = d:pick(values) else options[name] = self:argument(values) end
+  end
+  return options
+end
+
+-- Work on a huge view is slow by right, so without limits only small or empty results are used again.
 function Session:keep(value)
   if type(value) == "table" then value = rawget(value, self.d:integer(1, 2)) end
   if type(value) ~= "userdata" then return end
   local is_tensor, count = pcall(function() return value:count() end)
-  if is_tensor and (math.type(count) == nil or count <= 4096) then table.insert(self.tensors, value) end
+  local is_usable = is_tensor and (self.is_limited or math.type(count) == nil or count <= 4096)
+  if is_usable then table.insert(self.tensors, value) end
   if not is_tensor then table.insert(self.numbers, value) end
 end
 
 function Session:call()
   local d, arguments = self.d, {}
-  local kinds, call = table.unpack(d:pick(CALLS))
+  local kinds, call = table.unpack(d:pick(self.is_limited and d:one_in(3) and LIBRARY or CALLS))
   kinds = kinds .. (d:one_in(4) and "o" or "")
   if d:one_in(8) then kinds = kinds:sub(1, -2) end
   for i = 1, #kinds do
@@ -246,14 +323,22 @@ end
 
 local hostile = {}
 
--- Makes `count` calls, each on the results of those before.
-function hostile.run(d, count)
+-- Makes `count` calls, each on the results of those before. Under kerf.limit each must be quick, whatever its size.
+function hostile.run(d, count, is_limited)
   local grid = kerf.range(1, 12, 1, "f32"):reshape { 3, 4 }
   local tensors =
     { kerf.spec "f32[N, 4]", kerf.zeros { 0, 2 }, kerf.tensor { true, false, true }, kerf.tensor { 2, 1, 3 }, grid }
   local session = setmetatable({ d = d, tensors = tensors, numbers = { tensors[1]:size(1) } }, Session)
+  session.is_limited = is_limited
+  for _ = 1, is_limited and 4 or 0 do
+    local shape = d:list(d:integer(1, 3), function() return d:pick { 0, 1, 2, 3, 40, 1 << 15, (1 << 19) - 3 } end)
+    local stored = d:list(#shape, function(i) return shape[i] <= 40 and shape[i] or 1 end)
+    if #stored == 3 then stored[2] = 1 end
+    table.insert(tensors, d:tensor(stored, d:dtype(), draw.wild):broadcast(shape))
+  end
   for _ = 1, count do
-    session[d:one_in(12) and "pipeline" or "call"](session)
+    local step = session[d:one_in(12) and "pipeline" or "call"]
+    if is_limited then kerf.limit(LIMITS, step, session) else step(session) end
   end
 end
 
