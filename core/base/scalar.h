@@ -21,6 +21,7 @@
 #ifdef __CUDACC__
 #define SCALAR_FUNCTION static inline __host__ __device__
 #define SCALAR_RARE SCALAR_FUNCTION
+#define BUILT_IN(name) name
 #else
 #include "platform/compiler.h"
 #define SCALAR_FUNCTION static inline ALWAYS_INLINE
@@ -97,14 +98,14 @@ SCALAR_FUNCTION double scalar_try_fmod(double a, double b) {
 #define SCALAR_TYPE float
 #define SCALAR_WIDTH 4
 #define SCALAR_BITS uint32_t
-#define SCALAR_LIBM(name) name##f
+#define SCALAR_LIBM(name) BUILT_IN(name##f)
 #include "scalar_float.h"
 
 #define SCALAR_DTYPE f64
 #define SCALAR_TYPE double
 #define SCALAR_WIDTH 8
 #define SCALAR_BITS uint64_t
-#define SCALAR_LIBM(name) name
+#define SCALAR_LIBM(name) BUILT_IN(name)
 #include "scalar_float.h"
 
 #include "scalar_power.h"

@@ -1,10 +1,8 @@
 /* Part of scalar.h: products and sums that round once or not at all. Each gives the same bits with and without a fused
    multiply-add instruction. */
 
-#if defined(__CUDA_ARCH__)
-#define SCALAR_FUSED(name) name
-#elif defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-#define SCALAR_FUSED(name) __builtin_##name
+#if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+#define SCALAR_FUSED BUILT_IN
 #endif
 
 /* What `sum`, the rounded a + b, left out. */
@@ -66,8 +64,8 @@ SCALAR_FUNCTION double scalar_product_error_f64(double a, double b, double produ
 
 /* The upper 64 bits of a * b + carry. */
 SCALAR_FUNCTION uint64_t scalar_high_product(uint64_t a, uint64_t b, uint64_t carry) {
-#if defined(__SIZEOF_INT128__) && !defined(__CUDACC__)
-  return (uint64_t)(((unsigned __int128)a * b + carry) >> 64);
+#ifdef UINT128
+  return (uint64_t)(((UINT128)a * b + carry) >> 64);
 #else
   uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX) + (carry & UINT32_MAX);
   uint64_t middle = (a >> 32) * (b & UINT32_MAX) + (low >> 32) + (carry >> 32);

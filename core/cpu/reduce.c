@@ -228,7 +228,8 @@ static void write_totals(reduce_worker *worker) {
   if (plan->reduction == KERF_REDUCE_MEAN || plan->reduction == KERF_REDUCE_ROOT_MEAN) {
     double *means = (double *)cast_cells(worker, worker->lanes.extra, values, dtype, KERF_F64), divisor = plan->divisor;
     for (int64_t i = 0; i < outputs; i++) means[i] /= divisor;
-    for (int64_t i = 0; i < outputs && plan->reduction == KERF_REDUCE_ROOT_MEAN; i++) means[i] = sqrt(means[i]);
+    for (int64_t i = 0; i < outputs && plan->reduction == KERF_REDUCE_ROOT_MEAN; i++)
+      means[i] = BUILT_IN(sqrt)(means[i]);
     values = (const char *)means, dtype = KERF_F64;
   }
   values = cast_cells(worker, worker->lanes.value, values, dtype, plan->to.dtype);

@@ -61,6 +61,8 @@
 #define add_overflows(a, b, result) __builtin_add_overflow(a, b, result)
 #define subtract_overflows(a, b, result) __builtin_sub_overflow(a, b, result)
 #define multiply_overflows(a, b, result) __builtin_mul_overflow(a, b, result)
+/* A function of math.h as an instruction, even unoptimised. MinGW's own sqrt rounds twice. */
+#define BUILT_IN(name) __builtin_##name
 /* Of 64 bits, which must not all be zero. */
 #define leading_zeros(bits) __builtin_clzll(bits)
 #define trailing_zeros(bits) __builtin_ctzll(bits)
@@ -71,6 +73,10 @@
 /* A locality of 3 is the first cache, and 2 the second. */
 #define PREFETCH(address, is_for_writing, locality) __builtin_prefetch(address, is_for_writing, locality)
 #define UNREACHABLE() __builtin_unreachable()
+
+#ifdef __SIZEOF_INT128__
+#define UINT128 unsigned __int128
+#endif
 
 /* In a loop that waits for another thread. */
 static inline void spin_pause(void) {

@@ -97,7 +97,7 @@ kerf_access operands_add_values(operands *all, const kerf_nest *nest, kerf_dtype
 operands operands_copy(const operands *all) {
   operands copy = *all;
   for (int i = 0; i < all->count; i++) {
-    assert_non_null(copy.buffer[i] = malloc((size_t)all->bytes[i]));
+    assert_non_null(copy.buffer[i] = os_allocate_aligned((size_t)all->bytes[i], KERF_ALIGNMENT));
     memcpy(copy.buffer[i], all->buffer[i], (size_t)all->bytes[i]);
   }
   return copy;

@@ -26,7 +26,8 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
     it("is the same in a file as in a string, with the extension in any case", function()
       local name = "é b." .. format:upper()
       kerf.save(support.path(name), arguments(3))
-      assert.equal(encoded(), support.read(name))
+      support.in_folder(("cp '%s' copy"):format(name)) -- on Windows, io.open does not take UTF-8
+      assert.equal(encoded(), support.read "copy")
       support.assert_equal(only(kerf.decode(encoded(), format)), only(kerf.load(support.path(name))))
     end)
 
@@ -56,7 +57,7 @@ for _, format in ipairs { "npy", "npz", "safetensors", "png", "jpeg", "wav", "cs
       assert.same({ "old", "a." .. format .. " " }, { support.read("a." .. format), support.listing() })
     end)
 
-    it("leaves the old file whole when the disk has no room", function()
+    it("leaves the old file whole when the disk has no room #posix", function()
       support.write("a." .. format, "old")
       local code = [[
         local noise = (kerf.range(1, 64000) ^ 3 %% 65521 %% 256):cast("u8"):view { 1000, 64 }
@@ -137,7 +138,7 @@ support.describe("a call on a file", "npy", function()
     refuses("only a file can be mapped", kerf.decode, support.read "a.npy", { mmap = true })
   end)
 
-  it("escapes control characters from a path or a file", function()
+  it("escapes control characters from a path or a file #posix", function()
     local message = refuses("\\x1B[2J", kerf.load, support.write("\27[2J.npy", "\x93NUMPY\1\0\4\0\27[2J"))
     assert.is_nil(message:find "\27")
   end)

@@ -85,7 +85,7 @@ support.describe("nothing is lost or used up", "npy", function()
     assert.same({ "", true }, { support.run(code, "ulimit -n 40;") })
   end)
 
-  it("when the command meets a limit on a file's size", function()
+  it("when the command meets a limit on a file's size #posix", function()
     kerf.save(path "a.npy", sample { 10000 })
     local output = support.in_folder 'ulimit -f 2; lua5.4 "$root/lua/bin/kerf" convert a.npy b.npy; echo $?'
     assert.matches("File too large\n1\n$", output)

@@ -186,7 +186,7 @@ support.describe("a saved table", "csv", function()
     support.refuses('row 2 of column "a" must be text', kerf.encode, { a = { "x", 2 } }, "csv")
   end)
 
-  it("has each day of four centuries as os.date does", function()
+  it("has each day of four centuries as os.date does #posix", function()
     local days = kerf.range(-70000, 76097, 97) * 86400.0
     local lines = { "t" }
     for i, seconds in ipairs(days:totable()) do

@@ -22,6 +22,7 @@ support.describe("WAV", "wav", function()
       for _, mmap in ipairs { false, true } do
         local samples, details = kerf.load(support.write("a.wav", pack.wav(case)), { mmap = mmap })
         assert.same({ case[1], { case[2] }, 8000 }, { samples:dtype(), samples:totable(), details.rate })
+        samples:free()
       end
     end
   end)

@@ -133,7 +133,8 @@ describe("arithmetic", function()
   end)
 
   for _, name in ipairs { "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan" } do
-    it(name .. " agrees with Lua's", function()
+    -- MinGW's library loses large angles.
+    it(name .. " agrees with Lua's" .. ((name == "sin" or name == "cos") and " #posix" or ""), function()
       check_unary(name, elements.FLOATS, function(x) return math[name](x) end, 3)
     end)
   end

@@ -66,9 +66,10 @@ support.describe("the REPL on a pipe", "npy", function()
   end)
 
   it("shows the calls that led to an error in a function", function()
+    local separator = package.config:sub(1, 1)
     support.write("tools.lua", "return function(f)\n  f()\nend")
     prints(
-      "stdin:7: no\n  in check: error 'no'\n  called from ./tools.lua:2\n  in run: tools(check)\n",
+      ("stdin:7: no\n  in check: error 'no'\n  called from .%stools.lua:2\n  in run: tools(check)\n"):format(separator),
       "function check()\n  error 'no'\nend tools = require 'tools'\nrun = function()\n  tools(check)\nend\nrun()",
       1
     )

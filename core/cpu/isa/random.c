@@ -69,7 +69,7 @@ static void normal(double *to, random_stream stream, uint64_t first) {
   uint64_t even[PAIRS], odd[PAIRS];
   double radius[PAIRS];
   philox(even, odd, stream, first);
-  for (int i = 0; i < PAIRS; i++) radius[i] = sqrt(-2 * scalar_log_f64(1 - fraction(even[i])));
+  for (int i = 0; i < PAIRS; i++) radius[i] = scalar_sqrt_f64(-2 * scalar_log_f64(1 - fraction(even[i])));
   for (int64_t i = 0; i < PAIRS; i++) {
     double angle = (fraction(odd[i]) - 0.5) * 1.5707963267948966;
     uint64_t along = scalar_f64_bits(radius[i] * scalar_cos_near_f64(angle, 0)) ^ odd[i] << 63;

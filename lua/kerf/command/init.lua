@@ -148,6 +148,7 @@ end
 ---@param words string[] the arguments, with the command's own name at 0
 ---@return integer
 function command.main(words)
+  io.stderr:setvbuf "no" -- Windows buffers it unless it is a console
   local ok, result = pcall(dispatch, words)
   if not ok then return fail(display.cause(result), result == terminal.INTERRUPTED and INTERRUPTED or FAILURE) end
   local flushed, problem = io.stdout:flush()

@@ -30,7 +30,7 @@ function check.fail(format, ...) error(format:format(...), 0) end
 --- Removes the line that an op puts on its message when it fails inside kerf.io.
 ---@param message string
 ---@return string
-function check.reason(message) return (message:gsub("^[^:]*kerf[/.]io[^:]*:%d+: ", "")) end
+function check.reason(message) return (message:gsub("^%a?:?[^:]*kerf[/\\.]io[^:]*:%d+: ", "")) end
 
 ---@param text string
 ---@return boolean

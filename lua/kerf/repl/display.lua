@@ -161,7 +161,7 @@ local OWN_CALLS = " inspect load decode save encode show slice split partition "
 ---@param raised any
 ---@return string
 function display.cause(raised)
-  local message = display.error(raised):gsub("^[^:]*kerf/[%a/]+%.lua:%d+: ", "")
+  local message = display.error(raised):gsub("^%a?:?[^:]*kerf[/\\][%a/\\]+%.lua:%d+: ", "")
   local op, rest = message:match "^(%l+): (.*)"
   return op and OWN_CALLS:find(" " .. op .. " ", 1, true) and rest or message
 end

@@ -5,7 +5,13 @@ local text = require "kerf.text"
 local traceback = {}
 
 local MOST_LEVELS, MOST_LINES = 200, 12
-local OWN = debug.getinfo(1, "S").source:match "^(.*)repl.traceback%.lua$"
+
+--- On Windows, `require` mixes both separators.
+---@param call debuginfo
+---@return string
+local function file_of(call) return (call.source:gsub("\\", "/")) end
+
+local OWN = file_of(debug.getinfo(1, "S")):match "^(.*)repl/traceback%.lua$"
 
 --- The code of each entry, by the name of its chunk.
 ---@type table<string, string>
@@ -60,11 +66,12 @@ function traceback.handler(entry, on_entry)
   return function(raised)
     local message = display.error(raised):gsub("^stdin%[%d+%]:%d+: ", "")
     -- After a tail call, the line that an error blames is the REPL's own.
-    local lines = { (message:gsub("^[^:]*kerf.repl.init%.lua:%d+: ", "")) }
+    local lines = { (message:gsub("^%a?:?[^:]*kerf.repl.init%.lua:%d+: ", "")) }
     for level = 2, MOST_LEVELS do
       local call = debug.getinfo(level, "Slfn")
-      if not call or call.source == OWN .. "repl/init.lua" or call.source == OWN .. "command/init.lua" then break end
-      local is_users = call.currentline > 0 and call.source:sub(1, #OWN) ~= OWN
+      local file = call and file_of(call)
+      if not file or file == OWN .. "repl/init.lua" or file == OWN .. "command/init.lua" then break end
+      local is_users = call.currentline > 0 and file:sub(1, #OWN) ~= OWN
       local line = is_users and describe(call, call.func == entry, lines[1])
       if line and line ~= lines[#lines] and #lines <= MOST_LINES then
         lines[#lines + 1] = #lines < MOST_LINES and line or "  ..."
