@@ -29,7 +29,7 @@ static int64_t list_columns(transpose_starts *starts, const pieces_job *job, con
     if (first[count].bytes != width || first[count].position != first->position + count * width) break;
     piece_part next = pieces_part(job, at, first + count);
     if (next.stride != width) break;
-    starts->offset[count] = (int64_t)((uintptr_t)next.at - (uintptr_t)part->at);
+    starts->offset[count] = address_distance(part->at, next.at);
   }
   starts->period = count;
   starts->stride = starts->jump = 0;

@@ -54,7 +54,7 @@ kerf_status launch_check_writable(kerf_context *context, const value *destinatio
     for (int64_t k = count <= ALL_PAIRS_UP_TO || i < NEIGHBOURS ? 0 : i - NEIGHBOURS; k < i; k++) {
       const value *b = &destination[k];
       if (a->storage != b->storage && !a->storage->borrowed && !b->storage->borrowed) continue;
-      if (layout_overlaps(&a->layout, &b->layout, (int64_t)((uintptr_t)b->storage->data - (uintptr_t)a->storage->data)))
+      if (layout_overlaps(&a->layout, &b->layout, address_distance(a->storage->data, b->storage->data)))
         return fail(context, "outputs %I and %I share memory, so one would overwrite the other", k + 1, i + 1);
     }
   }

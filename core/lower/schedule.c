@@ -112,7 +112,7 @@ static bool same_elements(const layout *a, const layout *b, int64_t distance) {
 }
 
 static int64_t distance_between(char *const *address, const touch *from, const touch *to) {
-  return (int64_t)((uintptr_t)address[to->address] - (uintptr_t)address[from->address]);
+  return address_distance(address[from->address], address[to->address]);
 }
 
 static span span_of_all(const arena_list *touches, char *const *address) {
@@ -120,7 +120,7 @@ static span span_of_all(const arena_list *touches, char *const *address) {
   for (int64_t i = 0; i < touches->count; i++) {
     const touch *t = (const touch *)touches->item + i;
     span one = t->span;
-    int64_t base = (int64_t)(intptr_t)address[t->address];
+    int64_t base = (int64_t)(uintptr_t)address[t->address];
     if (base + one.low < all.low) all.low = base + one.low;
     if (base + one.high > all.high) all.high = base + one.high;
   }

@@ -78,6 +78,11 @@
 #define UINT128 unsigned __int128
 #endif
 
+/* Even between two objects. It is negative when `to` is lower, however narrow pointers are. */
+static inline int64_t address_distance(const void *from, const void *to) {
+  return (int64_t)((uint64_t)(uintptr_t)to - (uintptr_t)from);
+}
+
 /* In a loop that waits for another thread. */
 static inline void spin_pause(void) {
 #if defined(__x86_64__)

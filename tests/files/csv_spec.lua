@@ -250,7 +250,7 @@ support.describe("writing CSV", "csv", function()
     support.refuses("as a formula", kerf.encode, kerf.zeros { 1 }, "csv", { columns = { "a;=1+1" } })
   end)
 
-  it("is the same under a locale with decimal commas and its own order of names", function()
+  it("is the same under a locale with decimal commas and its own order of names #native", function()
     local _, made = support.shell(("localedef -i tr_TR -f ISO-8859-9 '%s'"):format(support.path "tr"))
     if not made then return pending "the locales package is not installed" end
     local code = [[

@@ -143,7 +143,7 @@ support.describe("a call on a file", "npy", function()
     assert.is_nil(message:find "\27")
   end)
 
-  it("names the package that a missing part needs", function()
+  it("names the package that a missing part needs #native", function()
     local output = support.run [[
       package.cpath = ""
       local working, reasons = kerf.features()

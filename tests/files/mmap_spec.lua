@@ -63,7 +63,7 @@ support.describe("a mapped .npy", "npy", function()
     assert.same({ 0, 1, 2, 3 }, kerf.load(path "a.npy", MAPPED)["-1, -4:"]:totable())
   end)
 
-  it("keeps little of its file in memory while it is saved #unsanitized", function()
+  it("keeps little of its file in memory while it is saved #unsanitized #native", function()
     kerf.save(path "a.npy", sample({ 6144 }):broadcast { 4096, 6144 })
     local output = support.run [[
       local mapped = kerf.load("a.npy", { mmap = true })

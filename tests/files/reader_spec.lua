@@ -92,7 +92,7 @@ support.describe("nothing is lost or used up", "npy", function()
     assert.equal("a.npy ", support.listing())
   end)
 
-  it("when argparse is missing and the user asks for help", function()
+  it("when argparse is missing and the user asks for help #native", function()
     local code = [[
       package.path = package.path:match "^[^;]*;[^;]*"
       require("kerf.command").main { "--help" }]]

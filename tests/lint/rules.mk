@@ -49,8 +49,10 @@ lint-includes: lint-platform
 # Only core/platform may ask which system this is, or include its headers. A public header has to stand alone.
 SYSTEM_MACROS := _WIN32|_WIN64|_MSC_VER|__MINGW|__APPLE__|__linux__|__unix__|__GLIBC__|__EMSCRIPTEN|__wasm|__ELF__
 SYSTEM_HEADERS := sys/[a-z]*|unistd|fcntl|pthread|sched|signal|dlfcn|dirent|poll|termios|iconv|malloc|strings|windows|io
-PORTABLE = $(filter-out core/platform/% core/include/kerf.h tests/% examples/% cuda/% lua/windows/%,$(FORMATTED))
+PORTABLE = $(filter-out core/platform/% core/include/kerf.h tests/% examples/% lua/windows/%,$(FORMATTED))
 .PHONY: lint-platform
 lint-platform:
+	@! grep -nE '__attribute__|__builtin_|__typeof__|__int128' $(filter %.c %.h,$(PORTABLE)) || \
+	  { echo 'Use core/platform/compiler.h for these.'; false; }
 	@! grep -nE '$(SYSTEM_MACROS)|#include <($(SYSTEM_HEADERS))\.h>|\b(stpcpy|mempcpy|strsep)\(' $(PORTABLE) || \
 	  { echo 'Use core/platform for these.'; false; }

@@ -119,7 +119,7 @@ test-wasm:
 
 wasm-build: $(SOURCES)/done
 	+@$(STATIC_MAKE) BUILD=$(BUILD)/wasm CC='$(LAUNCHER) emcc' TARGET=wasm32 IS_CLANG=1 $(BUILD)/wasm/static-lua.js \
-	  LDFLAGS='-sNODERAWFS -sALLOW_MEMORY_GROWTH -sEXIT_RUNTIME -sWASM_BIGINT --pre-js tests/ports/environment.js'
+	  LDFLAGS='-sNODERAWFS -sALLOW_MEMORY_GROWTH -sASSERTIONS=0 -sEXIT_RUNTIME -sWASM_BIGINT --pre-js tests/ports/environment.js'
 
 wasm-digests: wasm-build $(DIGESTS)
 	@$(LUA_ENV) tests/ports/digests $(DIGESTS) $(WASM_LUA)
