@@ -9,7 +9,8 @@ bool binding_is_own_chunk(lua_State *L, const state *s, const char *source) {
   binding_push(L, s, OWN_FOLDER);
   const char *folder = lua_tolstring(L, -1, &length);
   lua_pop(L, 1);
-  return length && strncmp(source, folder, length) == 0;
+  /* On Windows, `require` ends the folder with either separator. */
+  return length && strncmp(source, folder, length - 1) == 0 && source[length - 1] && strchr("/\\", source[length - 1]);
 }
 
 /* C functions such as pcall and ipairs have no line, so the search goes on past them. With a state, it passes over

@@ -4,8 +4,8 @@
 #define JOIN(first, second) ISA_EXPAND(first, second)
 
 /* Most casts with a half on one side go by way of a float that holds the source exactly. That keeps the code small. */
-static __attribute__((noinline)) void cast_by_way_of(kerf_dtype middle, kerf_dtype source, kerf_dtype dtype, bool wraps,
-                                                     int64_t count, char *to, const row_input *a) {
+static NEVER_INLINE void cast_by_way_of(kerf_dtype middle, kerf_dtype source, kerf_dtype dtype, bool wraps,
+                                        int64_t count, char *to, const row_input *a) {
   enum { SPAN = 8 * ROW_BLOCK };
   const row_casts *casts = &ISA(cast_rows);
   char between[SPAN * sizeof(double)];
