@@ -14,7 +14,8 @@ local to_features = kerf.pipeline({ kerf.spec({ CLIP }, "f64") }, function(clip)
 end)
 
 local sound, details = kerf.load(arg[1], { dtype = "f32" })
-local mono = audio.resample(sound:cast("f64"):mean(2), details.rate, RATE) -- f32 would blur bands 80 dB down
+local rate = assert(details).rate
+local mono = audio.resample(sound:cast("f64"):mean(2), rate, RATE) -- f32 would blur bands 80 dB down
 
 local features = kerf.writer(arg[2])
 for first = 1, math.max(#mono, 1), CLIP do

@@ -16,10 +16,11 @@ typedef enum cpu_isa { ISA_BASE, ISA_AVX2, ISA_AVX512 } cpu_isa;
 /* Names the builds of a table of kernels that serve processors with AVX2 and with AVX-512. Every build adds to the
    library's size, so a file gets only those that make it faster: the Makefile lists them. */
 #if defined(__x86_64__) && !defined(KERF_ONE_ISA)
-#define ISA_DECLARE(type, name, on_avx2, on_avx512)                                                    \
-  extern const type name##_base, name##_avx2, name##_avx512;                                           \
-  static inline const type *name##_for(cpu_isa isa) {                                                  \
-    return isa == ISA_BASE ? &name##_base : isa == ISA_AVX2 ? &name##_##on_avx2 : &name##_##on_avx512; \
+#define ISA_DECLARE(type, name, on_avx2, on_avx512)                                             \
+  extern const type name##_base, name##_avx2, name##_avx512;                                    \
+  static inline const type *name##_for(cpu_isa isa) {                                           \
+    static const type *const builds[] = {&name##_base, &name##_##on_avx2, &name##_##on_avx512}; \
+    return builds[isa];                                                                         \
   }
 #else
 #define ISA_DECLARE(type, name, on_avx2, on_avx512) \

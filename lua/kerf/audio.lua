@@ -70,8 +70,9 @@ local function low_pass(up, down)
   local distance = ramp(2 * half + 1) - half
   -- The series of the Bessel function I0 reaches the last place of f64 by its 20th term.
   local across = distance / half
-  local quarter_square, window = (1 - across * across) * (KAISER_BETA * KAISER_BETA / 4), 1
-  for k = 20, 1, -1 do window = quarter_square * window / (k * k) + 1 end
+  local quarter_square = (1 - across * across) * (KAISER_BETA * KAISER_BETA / 4)
+  local window = quarter_square / 400 + 1
+  for k = 19, 1, -1 do window = quarter_square * window / (k * k) + 1 end
   local angle = distance * (math.pi / widest)
   local weights = kerf.where(distance:eq(0), 1, angle:sin() / angle) * window
   return weights * (up / weights:sum())

@@ -20,6 +20,7 @@
 /* After the headers that it needs. */
 #include <cmocka.h>
 
+#include "base/scalar.h"
 #include "cpu/buffer_pool.h"
 #include "cpu/cpu.h"
 #include "platform/memory.h"
@@ -83,7 +84,8 @@ static int hold_meeting(const host *h) {
   cpu_parallel(h->cpu, h->services.threads, INFINITY, meet, &m, NULL);
   pthread_barrier_destroy(&m.barrier);
   int faults = m.workers_taking_signals + m.scratches_shared;
-  for (int i = 1; i < h->services.threads; i++) faults += memcmp(&m.quotient[i], m.quotient, sizeof(float)) != 0;
+  for (int i = 1; i < h->services.threads; i++)
+    faults += scalar_f32_bits(m.quotient[i]) != scalar_f32_bits(m.quotient[0]);
   return faults;
 }
 

@@ -52,7 +52,7 @@ describe("beside a large heap", function()
 
   it("one cycle is spread over many calls", function()
     if has_modes then collectgarbage "incremental" end
-    local litter = {}
+    local litter = {} -- luacheck: ignore 241
     for i = 1, 300000 do litter[i % 400] = { litter[i % 400] } end
     support.settle()
     for i = 0, 399 do litter[i] = nil end

@@ -16,7 +16,7 @@ describe("a formula as a position", function()
     function(n, m) return n - m end,
     function(n, m) return m - n end,
     function(n, m) return -idiv(n, m) end,
-    function(n, m) return idiv(m, 2) - m end,
+    function(_, m) return idiv(m, 2) - m end,
     function(n, m) return 3 * m - n end,
   }
 

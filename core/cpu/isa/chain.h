@@ -80,7 +80,7 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
 #ifdef ROUNDED
       UNARY(LINK_ROUND);
       case LINK_WRITE_U8:
-        if (sizeof(TYPE) == sizeof(float)) write_bytes(to + first, (const vector_f32 *)x, vectors);
+        if (sizeof x[0][0] == sizeof(float)) write_bytes(to + first, (const vector_f32 *)x, vectors);
         return;
 #endif
         BINARY(LINK_ADD);

@@ -137,7 +137,8 @@ local function dispatch(words)
   if words[1] and not arguments.SUBCOMMANDS[words[1]] and is_script(words[1]) then return run_script(words) end
   terminal.catch_interrupts(false)
   if words[1] == "-i" and words[2] and is_script(words[2]) then
-    return explore { interactive = { select(2, versions.unpack(words)) }, own_name = words[0] }
+    local options = { interactive = { select(2, versions.unpack(words)) }, own_name = words[0] }
+    return explore(options --[[@as kerf.command.Options]])
   end
   local options, problem = arguments.parse(words)
   if not options then return fail(problem, MISUSE) end

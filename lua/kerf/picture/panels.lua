@@ -164,7 +164,7 @@ end
 --- The plots of one panel, one above the other.
 ---@class kerf.picture.Stack
 ---@field series kerf.picture.Series[]
----@field scales kerf.picture.Scale[]
+---@field scales kerf.picture.Axis[]
 ---@field x kerf.picture.Axis
 
 ---@param panel kerf.picture.Panel
