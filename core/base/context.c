@@ -27,9 +27,17 @@ kerf_context *context_open(const kerf_allocator *allocator, device_opener open_d
   return NULL;
 }
 
+static void empty_caches(kerf_context *context) {
+  if (context->forget_executables) context->forget_executables(context);
+  for (int size = 0; size < SMALL_STORAGE_SIZES; size++) {
+    for (void **block; (block = context->spare_block[size]); free(block)) context->spare_block[size] = *block;
+  }
+  context->spare_blocks = 0;
+}
+
 void context_close(kerf_context *context) {
   if (--context->holders) return;
-  if (context->forget_executables) context->forget_executables(context);
+  empty_caches(context);
   for (int i = 0; i < MAX_DEVICES; i++)
     if (context->device[i]) context->device[i]->retire(context->device[i]);
   arena_close(&context->work);
@@ -110,11 +118,9 @@ kerf_status context_charge_work(kerf_context *context, double elements) {
   return KERF_OK;
 }
 
-void *context_allocate(kerf_context *context, size_t bytes) { return context_allocate_with_tail(context, bytes, 0); }
-
-void *context_allocate_with_tail(kerf_context *context, size_t bytes, size_t tail_bytes) {
+void *context_allocate(kerf_context *context, size_t bytes) {
   if (context_afford(context, (int64_t)bytes) != KERF_OK) return NULL;
-  void *memory = heap_allocate(&context->services.allocator, bytes + tail_bytes);
+  void *memory = heap_allocate(&context->services.allocator, bytes);
   if (memory) {
     atomic_fetch_add_explicit(&context->overhead, (int64_t)bytes, memory_order_relaxed);
   } else {
@@ -157,7 +163,7 @@ kerf_status context_synchronize(kerf_context *context) {
 }
 
 void context_trim(kerf_context *context) {
-  if (context->forget_executables) context->forget_executables(context);
+  empty_caches(context);
   for (int i = 0; i < MAX_DEVICES; i++)
     if (context->device[i]) context->device[i]->trim(context->device[i]);
 }

@@ -15,7 +15,7 @@
 
 /* Devices go by number: the CPU, then "cuda:0" and so on. */
 enum { DEVICE_CPU, DEVICE_CUDA, MAX_DEVICES = DEVICE_CUDA + 32, MAX_THREADS = 1024 };
-enum { CONTEXT_EXECUTABLES = 256 };
+enum { CONTEXT_EXECUTABLES = 256, SMALL_STORAGE_SIZES = 32 };
 
 /* Opens a back end. The context knows them only through this. */
 typedef kerf_status (*device_opener)(kerf_services *services, int number, kerf_device **device, kerf_error *error);
@@ -43,6 +43,9 @@ struct kerf_context {
   struct executable *executable[CONTEXT_EXECUTABLES];
   int64_t cached_bytes;
   void (*forget_executables)(kerf_context *context); /* NULL until there are some */
+  /* Blocks from malloc that held small storages, by size. Each starts with a pointer to the next. */
+  void *spare_block[SMALL_STORAGE_SIZES];
+  int spare_blocks;
   /* For the C API. Its pipelines hold the context open, as the host or the Lua state does. */
   atomic_int holders;
   atomic_bool busy;
@@ -81,8 +84,6 @@ static inline kerf_status context_check_cancelled(kerf_context *context) {
 }
 /* Memory for bookkeeping. Gives NULL and an error when there is none. */
 void *context_allocate(kerf_context *context, size_t bytes);
-/* The same, with room after it that the caller accounts for. Only malloc's may have any, since `free` needs no size. */
-void *context_allocate_with_tail(kerf_context *context, size_t bytes, size_t tail_bytes);
 void context_release(kerf_context *context, void *memory, size_t bytes);
 
 /* Opens the device on first use. */

@@ -145,3 +145,27 @@ void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t 
     }
   }
 }
+
+void tile_run_lone(interpreter *machine, const tile_program *program, const kerf_frame *frame, int64_t count,
+                   char *to) {
+  tile_start(machine, program, frame);
+  machine->is_exact = true;
+  char *buffers = machine->scratch + program->blocks * ROW_BLOCK_BYTES;
+  const tile_node *node = program->node, *last = node + program->nodes - 1;
+  bool writes_through = count >= ROW_BLOCK;
+  for (row_input *value = machine->value; node < last; node++, value++) {
+    if (node->work == TILE_LINKED) continue;
+    const char *from =
+        node->work == TILE_LOAD ? cpu_origin(frame, node->operand) : (const char *)&frame->scalar[node->scalar];
+    *value = (row_input){from, node->uniform ? 0 : -1};
+    writes_through &= from != to || count % ROW_BLOCK == 0;
+    if (!node->uniform && count >= ROW_BLOCK) continue;
+    char *home =
+        node->uniform ? machine->scratch + node->home * ROW_BLOCK_BYTES : buffers + node->home * program->buffer_bytes;
+    program->moves->splat(home, from, node->width);
+    value->at = node->uniform ? home : memcpy(home, from, (size_t)(count * node->width));
+  }
+  char *home = writes_through ? to : buffers + last->home * program->buffer_bytes;
+  compute(machine, last, count, home, false);
+  if (!writes_through) memcpy(to, home, (size_t)(count * last->width));
+}

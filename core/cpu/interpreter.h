@@ -99,6 +99,9 @@ static inline int64_t tile_capacity(const tile_program *program) {
 void tile_start(interpreter *machine, const tile_program *program, const kerf_frame *frame);
 /* Fills machine->value for the tile whose first point is `index`. The last node writes to `last_to` if that is set. */
 void tile_run(interpreter *machine, const int64_t *index, int64_t rows, int64_t columns, char *last_to);
+/* Both of those, with less to decide, for a whole program whose last node alone computes. Its operands are uniform or
+   dense, and `to` is dense. */
+void tile_run_lone(interpreter *machine, const tile_program *program, const kerf_frame *frame, int64_t count, char *to);
 /* As copy_plane does. */
 void tile_move(interpreter *machine, char *to, const char *from, int64_t width, copy_axis rows, copy_axis columns);
 

@@ -26,6 +26,7 @@ typedef struct map_job {
   bool only_widens;
   bool is_large; /* its operands cannot all be in the cache */
   bool writes_through; /* the last node may write straight to the only destination */
+  int64_t lone_count; /* of points, if they are one dense tile and one node computes; else 0 */
   int order[KERF_MAX_RANK]; /* of the loops over tiles, outermost first */
   int64_t extent[KERF_MAX_RANK]; /* of a tile */
   task_share share;
@@ -212,6 +213,16 @@ static double footprint(const kerf_map_plan *plan, double points) {
   return bytes;
 }
 
+static bool is_lone(const map_job *job) {
+  const tile_program *program = &job->program;
+  if (job->nest->rank != 1 || job->share.units > 1 || job->is_large || !job->writes_through) return false;
+  for (const tile_node *node = program->node; node < program->node + program->nodes - 1; node++) {
+    bool is_dense = node->work == TILE_LOAD && (node->uniform || node->operand->stride[0] == node->width);
+    if (!is_dense && node->work != TILE_SCALAR && node->work != TILE_LINKED) return false;
+  }
+  return job->store[0].operand->stride[0] == program->node[program->nodes - 1].width;
+}
+
 const void *map_prepare(cpu_builder *b, const kerf_map_plan *plan) {
   const cpu_device *cpu = b->cpu;
   const kerf_nest *nest = &plan->nest;
@@ -236,6 +247,7 @@ const void *map_prepare(cpu_builder *b, const kerf_map_plan *plan) {
   job->only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
                      dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job->store[0].operand->dtype);
   job->share = share_out(cpu, shape_tiles(job, transposes), points * job->program.cost);
+  job->lone_count = is_lone(job) ? nest->size[0] : 0;
   return job;
 }
 
@@ -243,6 +255,11 @@ void map_run(const void *prepared, const kerf_frame *frame) {
   static const int64_t origin[KERF_MAX_RANK];
   const map_job *job = prepared;
   const cpu_device *cpu = job->program.cpu;
+  if (job->lone_count) {
+    tile_run_lone(&((map_worker *)cpu->scratch[0])->machine, &job->program, frame, job->lone_count,
+                  cpu_origin(frame, job->store[0].operand));
+    return;
+  }
   if (job->share.units > 1 || job->is_large) {
     cpu_parallel(cpu, job->share.tasks, job->share.cost, map_task, job, frame);
     return;

@@ -46,6 +46,8 @@ void storage_revoke(storage *s);
 void storage_retain(storage *s);
 /* Takes NULL too. */
 void storage_drop(storage *s);
+/* The same for whoever is using the open context, which may then keep a small storage's block for its next. */
+void storage_recycle(kerf_context *context, storage *s);
 
 static inline const char *storage_device_name(const storage *s) { return s->context->device[s->device]->name; }
 

@@ -18,7 +18,7 @@ static void release_claim(kerf_context *context, claim *c) {
   *c->link = c->next;
   if (c->next) c->next->link = c->link;
   if (!c->drop) {
-    storage_drop(c->object); /* the claim is part of it */
+    storage_recycle(context, c->object); /* the claim is part of it */
     return;
   }
   if (c->object) c->drop(c->object);
