@@ -101,7 +101,7 @@ function format.whole(value)
   if require("kerf.frame").is(value) then
     return function(write) require("kerf.sheet").write(value, write) end
   end
-  if type(value) == "table" then return require("kerf.summary").text(value, true) end
+  if type(value) == "table" then return require("kerf.listing").text(value, true) end
   if kerf.type(value) ~= "tensor" or not value:is_alive() or value:count() == 0 or value:rank() == 0 then return nil end
   return function(write)
     write(format.heading(value))

@@ -1,4 +1,6 @@
 --- Summaries of a tensor's values. Copies are made block by block, so a mapped file of any size needs little memory.
+local kerf = require "kerf"
+
 local statistics = {}
 
 local BLOCK_ELEMENTS = 2 ^ 17
@@ -23,7 +25,7 @@ end
 
 ---@param values kerf.Tensor
 ---@return kerf.Tensor
-local function finite(values) return values:filter(values:abs():lt(math.huge)) end
+local function finite(values) return values:filter(values:isfinite()) end
 
 ---@class kerf.Statistics
 ---@field nans integer
@@ -80,16 +82,13 @@ end
 ---@param edges number[] in rising order
 ---@return integer[]
 function statistics.histogram(t, edges)
-  local counts = {}
+  local counts, inner = {}, kerf.tensor(edges, "f64"):narrow(1, 2, #edges - 2)
   each_block(t, function(values)
     -- Any NaN or infinity shows in the sum, which costs less than the filter.
     local sum = values:sum()
     if sum - sum ~= 0 then values = finite(values) end
-    local left = #values
-    for bin = 1, #edges - 1 do
-      local above = bin < #edges - 1 and values:ge(edges[bin + 1]):sum() or 0
-      counts[bin], left = (counts[bin] or 0) + left - above, above
-    end
+    local found = inner:searchsorted(values, { side = "right" }):bincount(#edges - 1)
+    for bin, count in ipairs(found:totable()) do counts[bin] = (counts[bin] or 0) + count end
   end)
   return counts
 end

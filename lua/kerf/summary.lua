@@ -2,12 +2,13 @@
 local dates = require "kerf.dates"
 local frame = require "kerf.frame"
 local kerf = require "kerf"
+local listing = require "kerf.listing"
 local statistics = require "kerf.statistics"
 local text = require "kerf.text"
 
 local summary = {}
 
-local MOST_ROWS, COMMONEST = 100, 3
+local COMMONEST = 3
 
 --- What a table's reader would take for a missing number.
 local MISSING = { [""] = true, NA = true, ["N/A"] = true, ["#N/A"] = true, ["<NA>"] = true }
@@ -117,115 +118,6 @@ local function describe_column(column)
   return row
 end
 
---- A number with 4 significant digits, or with all its whole ones.
----@param value number|boolean|nil
----@param dtype string?
----@return string
-local function figure(value, dtype)
-  if value == nil then return "" end
-  if
-    type(value) == "number"
-    and not (dtype or ""):find "^[iu]"
-    and math.abs(value) >= 1e4
-    and math.abs(value) < 1e15
-  then
-    return ("%.0f"):format(value)
-  end
-  return text.number(value, dtype, 4)
-end
-
---- What takes the place of the figures in a row of text, booleans or dates.
----@param row kerf.ColumnDescription
----@return string?
-local function remark_on(row)
-  if row.type == "date" and row.quartiles then
-    return ("%s to %s, median %s"):format(dates.text(row.min), dates.text(row.max), dates.text(row.quartiles[2]))
-  end
-  local parts = {}
-  for i, item in ipairs(row.commonest or {}) do
-    parts[i] = ("%s (%d)"):format(text.name(tostring(item.value), 16), item.count)
-  end
-  parts[#parts + 1] = (row.distinct or 0) > #parts and ("%d more"):format(row.distinct - #parts) or nil
-  return parts[1] and table.concat(parts, ", ")
-end
-
---- Each kind of listing is a metatable with its headers, and a function that gives a row's cells and any remark.
-local Columns = { headers = { "column", "type", "missing", "mean", "min", "25%", "50%", "75%", "max" } }
-
----@param row kerf.ColumnDescription
----@param whole boolean
----@return string[], string?
-function Columns.cells(row, whole)
-  local cells = { text.name(row.name, whole and math.huge or 28), row.type, ("%d"):format(row.missing) }
-  local remark, quartiles = remark_on(row), row.quartiles or {}
-  if remark then return cells, remark end
-  cells[4], cells[5], cells[9] = figure(row.mean), figure(row.min, row.type), figure(row.max, row.type)
-  for i = 1, 3 do
-    cells[5 + i] = figure(quartiles[i])
-  end
-  return cells
-end
-
-local Tensors = { headers = { "tensor", "spec", "NaNs", "infs", "mean", "min", "max" } }
-
----@param row table
----@param whole boolean
----@return string[]
-function Tensors.cells(row, whole)
-  local spec = ("%s[%s]"):format(row.dtype, table.concat(row.shape, ", "))
-  local cells = { text.name(row.name, whole and math.huge or nil), spec, figure(row.nans), figure(row.infinities) }
-  cells[5], cells[6], cells[7] = figure(row.mean), figure(row.min, row.dtype), figure(row.max, row.dtype)
-  return cells
-end
-
---- Scripts share these metatables, so they are sealed, and go by name.
-local LISTINGS = { ["kerf.columns"] = Columns, ["kerf.tensors"] = Tensors }
-Columns.__metatable, Tensors.__metatable = "kerf.columns", "kerf.tensors"
-
---- The line above each listing. It is kept apart, since any key might be a column's name.
-local headings = setmetatable({}, { __mode = "k" })
-
---- The text of a listing that `describe` gave, or nil for any other value.
----@param rows any
----@param whole boolean
----@return string?
-function summary.text(rows, whole)
-  if type(rows) ~= "table" or not headings[rows] then return nil end
-  local listing, remarks, lines = LISTINGS[getmetatable(rows)], {}, { headings[rows] }
-  local cells = { listing.headers }
-  for _, i in ipairs(text.ends(#rows, whole and #rows or MOST_ROWS, 20)) do
-    local place = #cells + 1
-    cells[place] = { "..." }
-    if i > 0 then
-      cells[place], remarks[place] = listing.cells(rows[i], whole)
-    end
-  end
-  for line in text.columns(cells, { false, false, true, true, true, true, true, true, true }):gmatch "[^\n]+" do
-    lines[#lines + 1] = line .. (remarks[#lines] and "  " .. remarks[#lines] or "")
-  end
-  return table.concat(lines, "\n")
-end
-
-function Columns:__tostring() return summary.text(self, false) end
-Tensors.__tostring = Columns.__tostring
-
---- Rows by position and by name.
----@param listing table
----@param heading string
----@param names string[]
----@param describe fun(i: integer): table
----@return table
-local function new_listing(listing, heading, names, describe)
-  local rows = {}
-  for i, name in ipairs(names) do
-    rows[i] = describe(i)
-    rows[i].name = frame.label(names, i)
-    if name ~= "" then rows[name] = rows[name] or rows[i] end
-  end
-  headings[rows] = heading
-  return setmetatable(rows, listing)
-end
-
 --- A row for each index of the one axis that is left.
 ---@param t kerf.Tensor
 ---@param axes any
@@ -254,7 +146,7 @@ local function describe_along(t, axes)
     names[i] = kept[1] == 2 and (summary.column_names[t] or {})[i] or ""
   end
   local heading = text.count(parts[1] and parts[1]:count() or 0, "value") .. " each"
-  return new_listing(Columns, heading, names, function(i) return describe_column(parts[i]) end)
+  return listing.new("kerf.columns", heading, names, function(i) return describe_column(parts[i]) end)
 end
 
 --- The tensors of a checkpoint, a split or a list.
@@ -272,7 +164,7 @@ local function describe_tensors(value)
     count, bytes = count + tensors[i]:count(), bytes + tensors[i]:nbytes()
   end
   local heading = ("%s, %s, %s"):format(text.count(#names, "tensor"), text.count(count, "element"), text.bytes(bytes))
-  return new_listing(Tensors, heading, names, function(i) return describe_tensor(tensors[i]) end)
+  return listing.new("kerf.tensors", heading, names, function(i) return describe_tensor(tensors[i]) end)
 end
 
 ---@param value table
@@ -300,7 +192,7 @@ local function describe(value, axes)
   if type(value[1]) == "string" then value = frame.new { value } end
   if not (frame.is(value) or has_text(value)) then return describe_tensors(value) end
   local columns, names, rows = frame.checked_columns(value)
-  return new_listing(Columns, text.count(rows, "row"), names, function(i) return describe_column(columns[i]) end)
+  return listing.new("kerf.columns", text.count(rows, "row"), names, function(i) return describe_column(columns[i]) end)
 end
 
 --- Must be reached from the user's code through tail calls alone.
