@@ -20,7 +20,8 @@ static kerf_status infer_diff(call *c) {
   TRY(infer_line(c, &c->attr[1], call_input(c, 0)->dtype));
   if (c->axis == UNKNOWN_AXIS) return KERF_OK;
   dim *size = &call_sizes(c, 0)[c->axis];
-  if (*size != 0) *size = dim_subtract(c->context, *size, 1);
+  /* An empty axis stays empty, which no formula says. A filter often leaves one, so its size gets none. */
+  if (*size != 0) *size = dim_is_anonymous(c->context, *size) ? DIM_UNKNOWN : dim_subtract(c->context, *size, 1);
   return KERF_OK;
 }
 

@@ -22,8 +22,11 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
 	  UBSAN_OPTIONS=print_stacktrace=1 $(FUZZER) -dict=$(BUILD)/fuzz/$*.words -artifact_prefix=$(BUILD)/fuzz/$*- \
 	  -max_len=512 -len_control=0 -timeout=30 -detect_leaks=0 -print_funcs=0 $(FUZZ_FLAGS)
 
-# A short pass from the seeds alone.
+# A short pass from the seeds alone. Slow targets get fewer runs.
+PASS_RUNS_mods := 300
+PASS_RUNS_readers := 1000
+PASS_RUNS_shards := 1000
 test-fuzz:
 	rm -rf $(BUILD)/fuzz-pass
 	@$(MAKE) --no-print-directory fuzz SANITIZED=$(SANITIZED) BUILD=$(BUILD)/fuzz-pass \
-	  FUZZ_FLAGS='-seed=1 -runs=2000 -verbosity=0 $$(BUILD)/fuzz/$$*'
+	  FUZZ_FLAGS='-seed=1 -runs=$$(or $$(PASS_RUNS_$$*),2000) -verbosity=0 $$(BUILD)/fuzz/$$*'

@@ -202,7 +202,7 @@ targets.pipelines = {
   run = function(input)
     local case = random_pipeline.new(draw.steered(input), { steps = 4 + #input // 16 })
     local fused = { kerf.pipeline(case.specs, case.body)(table.unpack(case.arguments)) }
-    expect.identical({ case.body(table.unpack(case.arguments)) }, fused)
+    expect.identical_but_for_nans({ case.body(table.unpack(case.arguments)) }, fused)
   end,
 }
 

@@ -155,6 +155,8 @@ describe("diff and softmax", function()
       order.check(d, want, { tensor }, function(options, x) return x:diff(written, options) end)
     end)
     expect.shaped("f64[0, 2] f32[N-1]", { kerf.zeros({ 0, 2 }):diff(), kerf.spec("f32[N]"):diff() })
+    local gaps = kerf.pipeline({ "i64[N]" }, function(x) return x:filter(x:gt(5)):diff() * 2 end)
+    assert.same({ {}, { 4 } }, { gaps(kerf.range(1, 3)):totable(), gaps(kerf.range(4, 8, 2)):totable() })
   end)
 
   it("share out 1 by powers of e", function()

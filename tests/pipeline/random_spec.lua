@@ -6,6 +6,8 @@ local random_pipeline = require "tests.support.random_pipeline"
 local random_steps = require "tests.support.random_steps"
 local reference = require "tests.support.reference"
 
+local identical = expect.identical_but_for_nans
+
 local function is_tensor(value) return type(value) == "userdata" end
 
 -- `check(d, case, pipeline, eager results)`. A failure shows the pipeline's source.
@@ -32,7 +34,7 @@ describe("random pipelines", function()
     local used = {}
     for_pipelines(3000, {}, function(_, case, pipeline, eager)
       local results = { pipeline(table.unpack(case.arguments)) }
-      expect.identical(eager, results)
+      identical(eager, results)
       for _, result in ipairs(tensors_of(results)) do
         assert(result:is_contiguous())
       end
@@ -51,14 +53,14 @@ describe("random pipelines", function()
     for_pipelines(
       100,
       { steps = 120, groups = { "exact", "rounded" } },
-      function(_, case, pipeline, eager) expect.identical(eager, { pipeline(table.unpack(case.arguments)) }) end
+      function(_, case, pipeline, eager) identical(eager, { pipeline(table.unpack(case.arguments)) }) end
     )
   end)
 
   it("equal them when called by another pipeline", function()
     for_pipelines(500, {}, function(_, case, pipeline, eager)
       local outer = kerf.pipeline(case.specs, function(...) return pipeline(...) end)
-      expect.identical(eager, { outer(table.unpack(case.arguments)) })
+      identical(eager, { outer(table.unpack(case.arguments)) })
     end)
   end)
 
@@ -71,7 +73,7 @@ describe("random pipelines", function()
         return case.arguments[1]:flip(d:one_in(3) and 1 or {})
       end)
       pipeline:into(outputs, table.unpack(case.arguments))
-      expect.identical(want, outputs)
+      identical(want, outputs)
     end)
   end)
 
@@ -84,7 +86,8 @@ describe("random pipelines", function()
           assert(named[i]:dtype() == result:dtype() and named[i]:rank() == result:rank(), tostring(named[i]))
           local value = formula.value(named[i]:size(axis), case.sizes)
           assert(value == nil or value == size, ("%s does not become %s"):format(named[i], result:spec()))
-          assert(exact[i]:size(axis) == size or case.steps.filter, ("%s is not %s"):format(exact[i], result:spec()))
+          local is_measured = case.steps.filter or case.steps.nonzero or case.steps.unique
+          assert(exact[i]:size(axis) == size or is_measured, ("%s is not %s"):format(exact[i], result:spec()))
           known, sizes = known + (value and 1 or 0), sizes + 1
           formulas = formulas + (tostring(named[i]:size(axis)):find "[-+*/]" and 1 or 0)
         end

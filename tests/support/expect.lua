@@ -67,6 +67,17 @@ function expect.identical(want, got)
   end
 end
 
+-- The same, but for the sign and payload of a NaN, which arithmetic doesn't promise.
+function expect.identical_but_for_nans(want, got)
+  local function plain(value)
+    if type(value) ~= "userdata" then return value ~= value and "nan" or value end
+    if not value:dtype():find "f" then return value end
+    return require("kerf").where(value:isnan(), value:clone():fill(0 / 0), value)
+  end
+  if pcall(expect.identical, want, got) then return end
+  expect.identical(reference.map(want, plain), reference.map(got, plain))
+end
+
 -- `call` raises an error that holds `text`, at a line of the spec that made the call. Gives the message.
 function expect.refusal(text, call)
   local ok, message = pcall(function() return (call()) end)

@@ -98,7 +98,7 @@ end
 
 local random_pipeline = {}
 
-random_pipeline.GROUPS = { "views", "copies", "exact", "rounded", "others" }
+random_pipeline.GROUPS = { "views", "copies", "exact", "rounded", "others", "order", "grids" }
 
 -- `d` comes from draw.lua. The options are `groups` of random_steps.lua, `steps` at most, and `finite` for inputs
 -- without NaN or extremes. Gives:

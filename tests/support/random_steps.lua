@@ -153,5 +153,67 @@ function others.resize(s)
   return ('%s:resize(%s, { mode = "%s" })'):format(s.name, sizes, s.d:pick { "linear", "nearest" })
 end
 
--- Only the results of `rounded` and `others` may differ from one device to another.
-return { views = views, copies = copies, exact = exact, rounded = rounded, others = others }
+local order, grids = {}, {}
+
+local function one_result(s, count, call) return ("({ %s })[%d]"):format(call, s.d:integer(1, count)) end
+local function border(s) return s.d:pick { '"constant"', '"edge"', '"reflect"', '"wrap"' } end
+
+order.sort = along(function(s, axis)
+  return ("%s:sort(%d, { descending = %s })"):format(s.name, axis, s.d:one_in(2))
+end)
+order.topk = along(function(s, axis, size)
+  local call = ("%s:topk(%d, %d, { smallest = %s })"):format(s.name, s.d:integer(0, size), axis, s.d:one_in(2))
+  return one_result(s, 2, call)
+end)
+order.statistic = reduction { "median", "prod", "norm" }
+order.quantile = along(function(s, axis)
+  local fractions = s.d:pick { "0.3", "{ 0, 0.75 }" }
+  return ("%s:quantile(%s, %d, { skipnan = %s })"):format(s.name, fractions, axis, s.d:one_in(2))
+end)
+order.neighbours = along(function(s, axis, size)
+  return ("%s:%s(%d)"):format(s.name, size > 0 and s.d:one_in(2) and "diff" or "softmax", axis)
+end)
+order.rolling = along(function(s, axis, size)
+  local length, how = s.d:integer(1, size // 2 + 1), s.d:pick { "sum", "mean", "max" }
+  return ('%s:rolling(%d, "%s", %d)'):format(s.name, length, how, axis)
+end)
+order.gather = along(function(s, axis)
+  return ("%s:gather(%s:argsort(%d), %d)"):format(s.name, s.twin(), axis, axis)
+end)
+order.scatter = along(function(s, axis, size)
+  local indices = size > 0 and list(s.d:list(size, function() return s.d:integer(1, size) end))
+  local how = s.d:pick { "sum", "min", "max" }
+  return indices and ('%s:scatter(%s, %s, %d, { reduce = "%s" })'):format(s.name, indices, s.twin(), axis, how)
+end)
+function order.searchsorted(s) return ("%s:flatten():sort():searchsorted(%s)"):format(s.name, s.operand()) end
+function order.unique(s) return one_result(s, 3, s.name .. ":unique()") end
+function order.nonzero(s) return ("%s:gt(2):nonzero()"):format(s.name) end
+function order.bincount(s)
+  return ('(%s:gt(2):cast "i32" + 1):bincount(3, { weights = %s })'):format(s.name, s.twin())
+end
+function order.histogram(s)
+  local bins = s.d:pick { "4", "3, { range = { 0, 5 } }", "{ 0, 1, 9 }" }
+  return one_result(s, 2, ("%s:histogram(%s)"):format(s.name, bins))
+end
+
+function grids.blur(s) return ("%s:blur(%s, { border = %s })"):format(s.name, s.d:pick { 0.5, 2 }, border(s)) end
+function grids.convolve(s)
+  local kernel = s.d:pick { "{ 1, 2, -1 }", "{ { 0.5, 1 }, { 2, 0 } }" }
+  return ("%s:convolve(%s, { border = %s })"):format(s.name, kernel, s.d:one_in(4) and '"valid"' or border(s))
+end
+function grids.sample(s) return ("%s:sample(%s:unsqueeze(-1), { border = %s })"):format(s.name, s.twin(), border(s)) end
+function grids.warp(s)
+  return ("%s:warp({ { 0.8, 0.3, 0 }, { -0.2, 1, 1 } }, { 3, 4 }, { border = %s })"):format(s.name, border(s))
+end
+function grids.cubic(s) return ('%s:resize({ %d }, { mode = "cubic" })'):format(s.name, s.d:integer(1, 9)) end
+function grids.lerp(s) return ("%s:lerp(%s, %s)"):format(s.name, s.twin(), s.operand()) end
+grids.fourier = along(function(s, _, size, axis)
+  local after = s.d:pick { "", (":fft(%d)"):format(axis), (":irfft(%d, %d)"):format(size + s.d:integer(0, 2), axis) }
+  return ("%s:rfft(%d)%s"):format(s.name, axis, after)
+end)
+
+-- Only the results of the last four groups may differ from one device to another.
+return {
+  views = views, copies = copies, exact = exact,
+  rounded = rounded, others = others, order = order, grids = grids,
+}

@@ -124,7 +124,8 @@ function t:all(axes, options) end
 ---@return kerf.Tensor
 function t:cumsum(axis, options) end
 
---- Each element less the one before it, along an axis. For `bool`, whether they differ.
+--- Each element less the one before it, along an axis. For `bool`, whether they differ. An empty axis stays empty,
+--- except that a pipeline refuses one whose size has a name; declare it as `?`.
 ---
 ---     kerf.tensor { 1, 4, 9 }:diff() --> {3, 5}
 ---@param axis? integer
