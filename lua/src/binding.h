@@ -104,6 +104,7 @@ typedef struct box {
   claim *claim;
   uint32_t era;
   bool is_scoped, is_foreign; /* its storage counts in that figure of the pacer */
+  bool ended_with_scope;
 } box;
 
 /* Raises. */

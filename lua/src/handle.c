@@ -6,7 +6,8 @@ kerf_status handle_value(const state *s, const handle *h, value *v) {
   if (h->kind == VALUE_TENSOR) {
     *v = (value){VALUE_TENSOR, .layout = handle_layout(h), .storage = h->box->object};
     if (v->storage) return v->storage->borrowed ? value_check_alive(s->context, v) : KERF_OK;
-    return fail(s->context, "the memory of this %S has been freed", &v->spec);
+    return fail(s->context, "the memory of this %S has been freed%s", &v->spec,
+                h->box->ended_with_scope ? " by the kerf.scope that made it; return it from there, or call keep" : "");
   }
   *v = (value){(value_kind)h->kind, .spec = handle_spec(h), .id = h->offset};
   if (h->kind != VALUE_STAND_IN || (s->context->tracing && s->context->tracing->trace == h->trace)) return KERF_OK;

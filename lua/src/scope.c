@@ -140,7 +140,9 @@ static int leave_scope(lua_State *L) {
   if (lua_toboolean(L, SUCCEEDED)) pass_on_results(L, s);
   for (lua_pushnil(L); lua_next(L, SCOPE); lua_pop(L, 1)) {
     const handle *h = binding_handle(L, s, -2);
-    if (h && h->owner && h->box->is_scoped) box_release(s, h->box);
+    if (!h || !h->owner || !h->box->is_scoped) continue;
+    box_release(s, h->box);
+    h->box->ended_with_scope = true;
   }
   return lua_toboolean(L, SUCCEEDED) ? lua_gettop(L) - SUCCEEDED : lua_error(L);
 }

@@ -55,6 +55,7 @@ describe("beside a large heap", function()
     local litter = {} -- luacheck: ignore 241
     for i = 1, 300000 do litter[i % 400] = { litter[i % 400] } end
     support.settle()
+    assert.is_table(litter[0])
     for i = 0, 399 do litter[i] = nil end
     local start, most = collectgarbage "count", 0
     for _ = 1, 2000 do

@@ -29,6 +29,16 @@ describe("a scope", function()
     assert.same({ 20, before }, { x:sum(), used() })
   end)
 
+  it("is named by the error for a tensor that it freed", function()
+    local lost, freed
+    kerf.scope(function()
+      lost, freed = kerf.ones { 2 }["1:1"], kerf.ones { 2 }
+      freed:free()
+    end)
+    support.refusal("freed by the kerf.scope", lost.sum, lost)
+    assert.matches("freed$", support.refusal("freed", freed.sum, freed))
+  end)
+
   it("spares results, in any table or through a view", function()
     local function one() return kerf.ones { 2, 8 } end
     local view, nested, records = kerf.scope(function()

@@ -1,5 +1,5 @@
 -- Fails each allocation of each scenario in turn, Lua's and kerf's alike. Runs in the host.
--- usage: failed_allocations.lua FOLDER [STRIDE], where long scenarios may write, and fail only one allocation in STRIDE.
+-- usage: failed_allocations.lua FOLDER [STRIDE]. Long scenarios write there, and fail one allocation in STRIDE.
 local expect = require "tests.support.expect"
 local scenarios = require "tests.safety.scenarios"
 

@@ -139,6 +139,7 @@ function help.text(topic)
   if type(topic) == "string" then return about_word(topic:sub(1, 100)) end
   local is_frame = require("kerf.frame").is(topic)
   local prefix = topic == kerf and "^kerf%." or is_frame and "^columns:" or PREFIXES[kerf.type(topic)]
+  prefix = prefix or getmetatable(topic) == "kerf.writer" and "^writer:"
   if prefix then
     return index(function(entry) return entry.name:find(prefix) end)
   end

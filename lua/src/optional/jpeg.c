@@ -1,4 +1,4 @@
-/* JPEG pixels through libjpeg, which unlike TurboJPEG reports every warning and each scan. The markers are read in
+/* JPEG pixels through libjpeg, which reports every warning and each scan. The markers are read in
    lua/kerf/io/jpeg.lua. */
 #include <setjmp.h>
 
