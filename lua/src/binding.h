@@ -37,6 +37,7 @@ static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* The accounts of pace.c. Its level is the bytes that only a collection could free. */
 typedef struct pacer {
+  int64_t owners, new_owners; /* userdata that hold a claim, and those that no step has been taken for */
   int64_t foreign; /* bytes that tensors here keep alive, but that the context does not count */
   int64_t scoped; /* bytes that open scopes will free */
   int64_t paced; /* the level that the collector has been told of */

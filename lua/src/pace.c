@@ -10,6 +10,10 @@ enum {
   SLACK_BYTES = 32 << 20,
   MOST_DELAYED_BYTES = 512 << 20,
   LEAST_DELAYING_HEAP = 32 << 20, /* in a smaller one, a long step has some other cause than a large table */
+  /* An owner's userdata, and malloc's padding. Lua takes garbage with a finalizer for live data, so without this its
+     heap would grow with every cycle in a loop of tiny tensors. */
+  OWNER_BYTES = 384,
+  OWNERS_PER_STEP = 256, /* a step of Lua 5.4 runs about four times as many finalizers */
   MAP_BYTES = 8 << 10, /* so that dropped maps never reach the system's limit on their number */
   MOST_SCOPED_BYTES = 1 << 30, /* a long loop inside one scope must not fill the machine */
 };
@@ -20,11 +24,12 @@ enum { DELAYED_HEAPS = LUA_VERSION_NUM == 504 ? 4 : 3 };
 static const double LONG_STEP_SECONDS = 0.004;
 
 int64_t pace_weight(const storage *memory) {
-  return (int64_t)sizeof *memory + (memory->lost ? MAP_BYTES : memory->borrowed ? 0 : memory->bytes);
+  return OWNER_BYTES + (int64_t)sizeof *memory + (memory->lost ? MAP_BYTES : memory->borrowed ? 0 : memory->bytes);
 }
 
 static int64_t level_of(const state *s) {
-  return context_held(s->context) + s->pace.foreign - smaller(s->pace.scoped, MOST_SCOPED_BYTES);
+  return context_held(s->context) + s->pace.owners * OWNER_BYTES + s->pace.foreign -
+         smaller(s->pace.scoped, MOST_SCOPED_BYTES);
 }
 
 static void note_whole_collection(state *s) { s->pace.paced = s->pace.floor = s->pace.major_floor = level_of(s); }
@@ -85,15 +90,19 @@ static void take_steps(lua_State *L, state *s, int64_t steps) {
 static void run_collector(lua_State *L, state *s, int64_t level) {
   pacer *p = &s->pace;
   int64_t heap = ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) + 1) << 10;
-  bool delays = p->has_long_step && heap > LEAST_DELAYING_HEAP;
-  int64_t pause = heap / 2 + (delays ? smaller(DELAYED_HEAPS * heap, MOST_DELAYED_BYTES) : 0);
+  int64_t own_heap = heap - p->owners * OWNER_BYTES;
+  bool delays = p->has_long_step && own_heap > LEAST_DELAYING_HEAP;
+  int64_t pause = heap / 2 + (delays ? smaller(DELAYED_HEAPS * own_heap, MOST_DELAYED_BYTES) : 0);
   if (lua_gc(L, LUA_GCISRUNNING, 0) != 1 || level - p->floor < pause) {
     p->paced = level;
+    p->new_owners = 0;
     return;
   }
-  int64_t step_bytes = smaller(GROWTH_PER_STEP, heap), steps = (level - p->paced) / step_bytes;
+  int64_t step_bytes = smaller(GROWTH_PER_STEP, heap / 4), steps = (level - p->paced) / step_bytes;
   if (steps == 0) return;
   p->paced += steps * step_bytes;
+  steps += p->new_owners / OWNERS_PER_STEP;
+  p->new_owners = 0;
   take_steps(L, s, steps);
   /* Steps never free old objects in generational mode: only the growth of Lua's own heap brings on a major cycle. */
   if (level_of(s) <= 2 * p->major_floor + pause + 3 * heap + smaller(8 * heap, SLACK_BYTES)) return;

@@ -12,6 +12,8 @@ static void add_claim(state *s, box *b, claim *c, void (*drop)(void *object)) {
   if (c->next) c->next->link = &c->next;
   b->claim = s->claims = c;
   b->era = s->limits.era;
+  s->pace.owners++;
+  s->pace.new_owners++;
 }
 
 static void release_claim(kerf_context *context, claim *c) {
@@ -48,6 +50,7 @@ void box_release(state *s, box *b) {
   box was = *b;
   *b = (box){0};
   if (!was.claim || !s->context) return;
+  s->pace.owners--;
   if (was.is_scoped) s->pace.scoped -= pace_weight(was.object);
   if (was.is_foreign) s->pace.foreign -= pace_weight(was.object);
   int64_t held = context_held(s->context);

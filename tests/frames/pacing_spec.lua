@@ -48,6 +48,17 @@ describe("beside a large heap", function()
       dead = churn(100)
       assert.is_true(dead < 8, dead)
     end)
+
+    it("the " .. mode .. " collector keeps up with tiny tensors, whose finalizers Lua counts as live data", function()
+      if has_modes then collectgarbage(mode) end
+      support.settle()
+      local heap, most, x = collectgarbage "count", 0, kerf.ones({ 3 }, "f32")
+      for _ = 1, 1000 do
+        for _ = 1, 1000 do x:neg() end
+        most = math.max(most, collectgarbage "count")
+      end
+      assert.is_true(most < 7 * heap, most / heap)
+    end)
   end
 
   it("one cycle is spread over many calls", function()
