@@ -154,7 +154,7 @@ describe("kerf.limit", function()
       local function run(memory) return kerf.limit({ memory = memory }, (table.unpack or unpack)(case, 2)) end
       refusal("memory", run, case[1])
       kerf.limit({ memory = 4 * case[1] }, function()
-        collectgarbage "stop"
+        if _VERSION >= "Lua 5.4" then collectgarbage "stop" end -- on earlier ones, calls would count as a finalizer's
         for _ = 1, 10 do kerf.scope(function() run(math.huge) end) end
       end)
     end
