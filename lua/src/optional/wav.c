@@ -51,8 +51,11 @@ static sf_count_t on_read(void *into, sf_count_t bytes, void *user) {
   return count;
 }
 
+/* The cursor keeps any failure. If libsndfile heard of one in Ogg's header, it would start a second encoder on closing,
+   and leak the first. */
 static sf_count_t on_write(const void *from, sf_count_t bytes, void *user) {
-  return bytes >= 0 && cursor_write(&((sound *)user)->cursor, from, (size_t)bytes) ? bytes : 0;
+  if (bytes > 0) cursor_write(&((sound *)user)->cursor, from, (size_t)bytes);
+  return bytes;
 }
 
 static const encoding *stored_encoding(const SF_INFO *info) {
