@@ -76,7 +76,7 @@ static void a_sandbox_needs_no_other_library(void **state) {
   assert_ok(kerf_set_work_limit(kerf_lua_context(L), 8));
   assert_non_null(strstr(run(L, "local row = { 1, 2, 3 }; kerf.tensor { row, row, row }"), "visit 9 elements"));
   assert_ok(kerf_set_work_limit(kerf_lua_context(L), 1 << 20));
-  assert_runs(L, "large = kerf.ones({ 1 }, 'u8'):broadcast { 4, 1 << 40 }; assert(#tostring(large) < 1000)");
+  assert_runs(L, "large = kerf.ones({ 1 }, 'u8'):broadcast { 4, 2 ^ 40 }; assert(#tostring(large) < 1000)");
   static const char *const SUMMARIES[] = {"large:describe()", "large[':, 1:1000000']:describe(2)",
                                           "kerf.describe { large }", "large[':, 1:1000000']:totable()"};
   for (size_t i = 0; i < sizeof SUMMARIES / sizeof *SUMMARIES; i++)
@@ -120,7 +120,7 @@ static void the_work_limit_holds_for_pictures(void **state) {
   assert_runs(L,
               "package.path, package.preload['kerf.core'] = 'lua/?.lua;lua/?/init.lua', open_core\n"
               "package.loaded['kerf.terminal'] = { size = function() return nil end }\n"
-              "picture, long = require 'kerf.picture', kerf.ones({ 1 }, 'u8'):broadcast { 1 << 40 }");
+              "picture, long = require 'kerf.picture', kerf.ones({ 1 }, 'u8'):broadcast { 2 ^ 40 }");
   assert_ok(kerf_set_work_limit(kerf_lua_context(L), 1 << 20));
   assert_runs(L,
               "for _, draw in ipairs { picture.render, picture.histogram, picture.chart } do\n"
@@ -128,7 +128,7 @@ static void the_work_limit_holds_for_pictures(void **state) {
               "  refused('visit', draw, long, { format = 'svg' })\n"
               "  draw(long['1:1000'])\n"
               "end\n"
-              "picture.render(long:view { 1 << 20, -1 }, { width = 20 })");
+              "picture.render(long:view { 2 ^ 20, -1 }, { width = 20 })");
   lua_close(L);
 }
 
