@@ -55,6 +55,7 @@ static void *run_everything(void *L) {
       "for _, scenario in pairs(scenarios.all) do scenario(scenarios.inputs()) end\n"
       "local x = kerf.random(1):uniform({ 700, 600 }, 'f32')\n"
       "x:sum(); x:std(1); x:transpose():clone(); x:split(200, 2, { copy = true }); x:argsort(2); x:cumsum()\n"
+      "require('kerf.audio').resample(x, 3, 2)\n"
       "x:resize { 300, 900 }; x:matmul(x[':64']:transpose()); (x:transpose() * 2):exp(); x:take(x[':, 1']:argsort())\n"
       "kerf.pipeline({ 'f32[N, M]', 'integer' }, function(y, at)\n"
       "  y = y:crop({ at, at }, { 9, 9 }, { mode = 'reflect' }):pad { { 1, 1 } }\n"

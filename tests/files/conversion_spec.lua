@@ -224,3 +224,12 @@ support.describe("what load gives", "npz", function()
     assert.same({ "x" }, { next(tensors), next(tensors, "x") })
   end)
 end)
+
+support.describe("an Ogg encoder", "ogg", function()
+  -- A leak here shows under the sanitizers.
+  it("reports a header that can't be written, and closes cleanly", function()
+    local encoder = require("kerf.wav").encoder(require("kerf.core").streams.of "", 1, 8000, 0)
+    assert.matches("not open for writing", select(2, pcall(encoder.write, encoder, 0, ("\0"):rep(32))))
+    encoder:close()
+  end)
+end)

@@ -81,7 +81,6 @@ function scenarios.sharing(v)
   ticket = nil
   return attached
 end
-function scenarios.resampling(v) return audio.resample(v.a, 3, 2) end
 function scenarios.spectra(v)
   return audio.spectrogram(v.a[1], { size = 4, hop = 2 }), v.a["1:2, 1:2"]:fft(1, { inverse = true })
 end
@@ -121,9 +120,6 @@ end)
 add_if_built("flac", "flac", function(v)
   return (kerf.decode(kerf.encode(v.a:cast "i16", "flac", { rate = 8000 }), { dtype = "f32" }))
 end)
-add_if_built("ogg", "ogg", function(v)
-  return (kerf.decode(kerf.encode(v.a[1] / 8, "ogg", { rate = 8000 })))
-end)
 add_if_built("palette", "png", function(v)
   local bytes = kerf.encode(v.a:cast "u8" % 2, "png", { palette = kerf.ones({ 2, 4 }, "u8") })
   return kerf.decode(bytes, { indices = true }) + kerf.decode(bytes, { channels = 3 })
@@ -133,10 +129,14 @@ add_if_built("float8", "safetensors", function(v)
   return kerf.decode(bytes:gsub("12345", ""):gsub('"U8"', '"F8_E4M3"'), { float8 = "f32" }).t
 end)
 
--- These are mostly Lua, with thousands of allocations, and need files or a terminal.
+-- These make thousands of allocations or are slow, and some need files or a terminal.
 local long, folder = {}, nil
 local INDEX = '{"weight_map": {"a": "one.safetensors"}}'
 
+function long.resampling(v) return audio.resample(v.a, 3, 2) end
+long.ogg = kerf.features().ogg and function(v)
+  return (kerf.decode(kerf.encode(v.a[1] / 8, "ogg", { rate = 8000 })))
+end or nil
 function long.summarising(v) return tostring(v.a:describe(1)) end
 function long.plotting(v)
   local picture = require "kerf.picture"
