@@ -3,6 +3,13 @@
 
 #include "operands.h"
 
+/* MinGW's fma and sinl are too rough to be references. The digests hold its builds to the same bits instead. */
+static void needs_exact_library(void) {
+#ifdef __MINGW32__
+  skip();
+#endif
+}
+
 static void halves_convert_both_ways_at_every_value_and_tie(void **state) {
   (void)state;
   for (kerf_dtype dtype = KERF_F16; dtype <= KERF_BF16; dtype++) {
@@ -156,6 +163,7 @@ static void check_functions_f64(double a, double b) {
 
 static void functions_follow_c_at_the_edges(void **state) {
   (void)state;
+  needs_exact_library();
   /* The last is the double that is nearest to a multiple of pi / 2. */
   static const double sizes[] = {0,
                                  0.5,
@@ -198,6 +206,7 @@ static void functions_follow_c_at_the_edges(void **state) {
 /* This file is built without the instruction, where there is a choice. Ties are where two roundings would show. */
 static void multiply_add_rounds_once(void **state) {
   (void)state;
+  needs_exact_library();
   draw_seed(4);
   for (int i = 0; i < 200000; i++) {
     float a = 1 + ldexpf((float)draw(1, 9), -23), b = ldexpf(2 - a, (int)draw(-26, -23)) * (draw(0, 1) ? 1.0f : -1.0f);
@@ -212,6 +221,7 @@ static void multiply_add_rounds_once(void **state) {
 
 static void functions_keep_their_stated_accuracy(void **state) {
   (void)state;
+  needs_exact_library();
   draw_seed(3);
   for (int i = 0; i < 60000; i++) {
     double x = draw_argument(KERF_F64), y = draw(0, 1) ? draw_argument(KERF_F64) : (double)draw(-5, 5);

@@ -8,7 +8,7 @@ $(EMBED_BUILD)/%.o: tests/embed/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(LIBRARY).a
+$(EMBED_TESTS): %: %.o $(EMBED_BUILD)/engine.o $(BUILD)/tests/c/system.o $(LIBRARY).a
 	$(CC) $(LDFLAGS) $^ -lcmocka $(LUA_LIBS) $(KERF_LIBS) -o $@
 
 # It reaches for the driver, as a host does for CUDA itself, so it links the core with its private names.

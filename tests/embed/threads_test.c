@@ -1,9 +1,9 @@
 /* Many states and contexts at once. cmocka's assertions are for the main thread, so workers count their faults. */
-#include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../c/system.h"
 #include "scripts.h"
 
 enum { WORKERS = 8, ROUNDS = 4, ELEMENTS = 1 << 18 };
@@ -35,23 +35,14 @@ static void on_all_workers(void *(*work)(void *)) {
   assert_int_equal(faults, 0);
 }
 
-static int threads_running(void) {
-  int count = -2; /* for . and .. */
-  DIR *tasks = opendir("/proc/self/task");
-  assert_non_null(tasks);
-  while (readdir(tasks)) count++;
-  closedir(tasks);
-  return count;
-}
-
 static void opening_starts_no_thread(void **state) {
   (void)state;
-  int before = threads_running();
+  int before = count_threads();
   lua_State *L = open_state(&memory, 0);
   assert_runs(L, "kerf.threads(3); assert(tostring(kerf.ones { 10 } * 2))");
-  assert_int_equal(threads_running(), before);
+  assert_int_equal(count_threads(), before);
   assert_runs(L, "assert((kerf.ones { 2 ^ 20 } * 2):sum() == 2 ^ 21)");
-  assert_true(threads_running() > before);
+  assert_true(count_threads() > before);
   lua_close(L);
 }
 

@@ -29,7 +29,7 @@ test-digests:
 # ---- Windows, under wine ----
 
 WINDOWS_PACKAGES = $(USER_PACKAGES) gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine64 clang clang-tidy cmake \
-  dpkg-dev python3-pip unzip lua-luassert tmux
+  dpkg-dev python3-pip unzip lua-luassert luajit tmux
 WINDOWS_KIT := $(TOOLS)/windows
 WINDOWS_BUILD := $(abspath $(BUILD))/windows
 WINDOWS_MAKE = $(PORT_MAKE) BUILD=$(BUILD)/windows CC='$(LAUNCHER) x86_64-w64-mingw32-gcc-posix' AR=x86_64-w64-mingw32-ar \
@@ -39,7 +39,7 @@ IN_WINE = KERF_KIT='$(WINDOWS_KIT)' KERF_BUILD='$(WINDOWS_BUILD)' tests/ports/in
 WINDOWS_SPECS ?= $(CORE_SPECS) $(FILE_SPECS) $(PORTABLE_SPECS) tests/ports/windows_check.lua \
   $(patsubst %,tests/repl/%_spec.lua,command repl format picture help)
 WINDOWS_C_TESTS = $(patsubst %.c,$(BUILD)/windows/%,$(wildcard tests/c/*_test.c)) \
-  $(patsubst %,$(BUILD)/windows/tests/embed/lua5.4/%_test,borrow lua ops)
+  $(patsubst %,$(BUILD)/windows/tests/embed/lua5.4/%_test,borrow lua ops threads)
 
 test-windows:
 	@tests/install-packages $(WINDOWS_PACKAGES)
@@ -49,7 +49,15 @@ $(WINDOWS_KIT)/done:
 	tests/ports/windows-kit $(@D) && touch $@
 
 windows-build: $(WINDOWS_KIT)/done
-	+@$(WINDOWS_MAKE) all library one-file
+	+@$(WINDOWS_MAKE) all library one-file $(BUILD)/windows/driver/count_gpus.exe $(BUILD)/windows/driver/nvcuda.dll
+
+$(BUILD)/tests/ports/windows/%.o: private KERF_CPPFLAGS += -Icuda
+$(BUILD)/driver/count_gpus.exe: $(BUILD)/tests/ports/windows/count_gpus.o $(BUILD)/tests/driver/stand_in_image.o $(BUILD)/core.a
+	@mkdir -p $(@D)
+	$(CC) $^ $(KERF_LIBS) -o $@
+$(BUILD)/driver/nvcuda.dll: $(BUILD)/tests/ports/windows/nvcuda.o
+	@mkdir -p $(@D)
+	$(CC) -shared $^ -o $@
 
 windows-c: windows-build
 	+@$(WINDOWS_MAKE) $(WINDOWS_C_TESTS)
@@ -64,7 +72,11 @@ windows-luajit: windows-build
 
 lint-windows: $(WINDOWS_KIT)/done
 	@clang-tidy --quiet $(WINDOWS_ONLY) $(wildcard $(RESIDENT_SOURCES)) -- --target=x86_64-w64-mingw32 $(KERF_CPPFLAGS) \
-	  -isystem $(WINDOWS_KIT)/include/lua5.4 -std=c11 $(WARNINGS) -fno-caret-diagnostics
+	  -Icuda -isystem /usr/x86_64-w64-mingw32/include -isystem $(WINDOWS_KIT)/include/lua5.4 -std=c11 $(WARNINGS) \
+	  -fno-caret-diagnostics
+	@$(CLANG) --target=x86_64-pc-windows-msvc -ffreestanding -fsyntax-only -Wall -Wextra -Werror -pedantic-errors \
+	  -include stdint.h -include stddef.h '-D__attribute__(x)=@' -Icore/include -Ilua/host \
+	  -isystem $(WINDOWS_KIT)/include/lua5.4 tests/ports/public_headers.c
 
 windows-digests: windows-build $(DIGESTS)
 	@tests/ports/digests $(DIGESTS) env $(IN_WINE) lua5.4

@@ -67,6 +67,15 @@ support.describe("on Windows", "npy", function()
     assert.matches("^é/parts/表%S*1.npy\né/parts/表%S*2.npy\n$", (support.in_folder "ls é/parts/*"))
   end)
 
+  it("loads nvcuda.dll from System32, and from nowhere else", function()
+    local driver = os.getenv "KERF_BUILD" .. "/driver"
+    local system = os.getenv "KERF_KIT" .. "/wine/drive_c/windows/system32/nvcuda.dll"
+    local count = ("tests/ports/in-wine programs '%s/count_gpus.exe'"):format(driver)
+    finally(function() support.shell(("rm '%s'"):format(system)) end)
+    assert.matches("no NVIDIA driver was found (nvcuda.dll can't be loaded", support.shell(count), 1, true)
+    assert.matches("\n3 GPUs\n$", (support.shell(("cp '%s/nvcuda.dll' '%s' && %s"):format(driver, system, count))))
+  end)
+
   it("has a REPL with completion, history and Ctrl-C", function()
     local terminal <close> = support.terminal "kerf"
     terminal:wait "kerf>$"
