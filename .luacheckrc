@@ -3,7 +3,7 @@ max_line_length = 120
 include_files = { "**/*.lua", "lua/bin/*", "*.rockspec", ".busted", ".luacheckrc" }
 exclude_files = { "build/**" }
 
--- The library also loads on Lua 5.3 and LuaJIT.
+-- The library also loads on Lua 5.1 to 5.5 and LuaJIT.
 files["lua"] = { std = "max" }
 files["tests"] = { std = "max+busted" }
 files["tests/safety"] = { read_globals = { "host" } }

@@ -29,7 +29,7 @@ $(TIDIED): $(BUILD)/lint/%.ok: % .clang-tidy
 -include $(wildcard $(TIDIED:=.d))
 
 lint-lua:
-	@luacheck --quiet --no-color .
+	@luacheck --quiet --no-color lua examples tests $(ROCKSPEC) .busted .luacheckrc
 
 lint-python:
 	@ruff check --quiet && ruff format --quiet --check

@@ -69,7 +69,7 @@ support.describe("on Windows", "npy", function()
 
   it("loads nvcuda.dll from System32, and from nowhere else", function()
     local driver = os.getenv "KERF_BUILD" .. "/driver"
-    local system = os.getenv "KERF_KIT" .. "/wine/drive_c/windows/system32/nvcuda.dll"
+    local system = support.shell 'printf %s "$WINEPREFIX/drive_c/windows/system32/nvcuda.dll"'
     local count = ("tests/ports/in-wine programs '%s/count_gpus.exe'"):format(driver)
     finally(function() support.shell(("rm '%s'"):format(system)) end)
     assert.matches("no NVIDIA driver was found (nvcuda.dll can't be loaded", support.shell(count), 1, true)
