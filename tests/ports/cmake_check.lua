@@ -28,7 +28,7 @@ describe("a CMake project", function()
   end)
 
   it("ships the module as one file", function()
-    local script = "print(require('kerf').range(1, 4):sum(), #require('kerf.compat').tf.split(require('kerf').ones{4}, 2))"
+    local script = "t = require('kerf').range(1, 4) print(t:sum(), #require('kerf.compat').tf.split(t, 2))"
     assert.equal("10\t2\n", run("cp prefix/lib*/kerf/kerf.so . && LUA_PATH=none lua5.4 -e %s", script))
   end)
 end)

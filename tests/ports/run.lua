@@ -26,7 +26,8 @@ end
 
 local function attempt(name, body)
   local ok, problem = xpcall(body, function(raised)
-    return raised == PENDING and raised or debug.traceback(tostring(raised), 2):gsub("%[C%]: in function 'xpcall'.*", "")
+    if raised == PENDING then return raised end
+    return debug.traceback(tostring(raised), 2):gsub("%[C%]: in function 'xpcall'.*", "")
   end)
   if not ok and problem ~= PENDING then
     failed = failed + 1

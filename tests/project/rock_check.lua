@@ -14,6 +14,13 @@ local LUAS = {
   { "luajit", "5.1", "/usr/bin", "/usr/include/luajit-2.1" },
 }
 
+local WAYS = { ["a checkout"] = "cd clone && $luarocks make", ["a git URL"] = "$luarocks install *.rock" }
+
+local SCRIPT = [[
+kerf.save("a.npy", kerf.range(1, 4))
+io.write(_VERSION, " ", kerf.load("a.npy"):sum(), " ", kerf.version)
+]]
+
 local CONFIGURATION = [[
 rocks_servers = {}
 lua_interpreter = %q
@@ -34,13 +41,12 @@ describe("the rock", function()
 
   for _, lua in ipairs(LUAS) do
     local name, version, programs, headers = table.unpack(lua)
-    for way, command in pairs { ["a checkout"] = "cd clone && $luarocks make", ["a git URL"] = "$luarocks install *.rock" } do
+    for way, command in pairs(WAYS) do
       it(("installs on %s from %s"):format(name, way), function()
         shell.write(folder.path .. "/config.lua", CONFIGURATION:format(name, programs, headers))
         local luarocks = ('luarocks="%s/luarocks --tree $PWD/tree --lua-version %s"; '):format(programs, version)
         run("rm -rf tree clone/build; export LUAROCKS_CONFIG=$PWD/config.lua; " .. luarocks .. command)
-        local script = 'kerf.save("a.npy", kerf.range(1, 4)) io.write(_VERSION, " ", kerf.load("a.npy"):sum(), " ", kerf.version)'
-        shell.write(folder.path .. "/script.lua", script)
+        shell.write(folder.path .. "/script.lua", SCRIPT)
         assert.equal(("Lua %s 10 %s"):format(version, require("kerf").version), run "tree/bin/kerf script.lua")
         assert.matches(require("kerf").version, run "ls tree/lib/luarocks/*/kerf", 1, true)
       end)

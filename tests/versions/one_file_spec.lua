@@ -4,7 +4,8 @@ it("loads kerf from one file on " .. interpreter .. " #unsanitized", function()
   local folder = ("%s/%s/one-file"):format(os.getenv "KERF_BUILD" or "build", interpreter)
   local script = ([[package.path, package.cpath = "", "%s/?%s"
     local t = require("kerf").decode("1,2\n3,4", "csv")
-    print(t:cast("i32"):sum(), #require("kerf.compat").tf.split(t, 2), tostring(t:describe()):match "mean +(%%S+)")]]):format(
+    local mean = tostring(t:describe()):match "mean +(%%S+)"
+    print(t:cast("i32"):sum(), #require("kerf.compat").tf.split(t, 2), mean)]]):format(
     folder,
     package.config:find "^\\" and ".dll" or ".so"
   )
