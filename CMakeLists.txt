@@ -90,6 +90,8 @@ function(kerf_stay_loaded target)
   target_sources(${target} PRIVATE ${resident})
   if(APPLE)
     target_link_options(${target} PRIVATE LINKER:-undefined,dynamic_lookup)
+  elseif(MINGW)
+    target_link_options(${target} PRIVATE -static) # or it would need MinGW's own DLLs
   elseif(NOT WIN32)
     target_link_options(${target} PRIVATE LINKER:-z,nodelete,-Bsymbolic-functions)
   endif()
