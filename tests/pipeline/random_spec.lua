@@ -6,8 +6,6 @@ local random_pipeline = require "tests.support.random_pipeline"
 local random_steps = require "tests.support.random_steps"
 local reference = require "tests.support.reference"
 
-local identical = expect.identical_but_for_nans
-
 local function is_tensor(value) return type(value) == "userdata" end
 
 -- `check(d, case, pipeline, eager results)`. A failure shows the pipeline's source.
@@ -34,7 +32,7 @@ describe("random pipelines", function()
     local used = {}
     for_pipelines(3000, {}, function(_, case, pipeline, eager)
       local results = { pipeline(table.unpack(case.arguments)) }
-      identical(eager, results)
+      expect.identical(eager, results)
       for _, result in ipairs(tensors_of(results)) do
         assert(result:is_contiguous())
       end
@@ -53,14 +51,14 @@ describe("random pipelines", function()
     for_pipelines(
       100,
       { steps = 120, groups = { "exact", "rounded" } },
-      function(_, case, pipeline, eager) identical(eager, { pipeline(table.unpack(case.arguments)) }) end
+      function(_, case, pipeline, eager) expect.identical(eager, { pipeline(table.unpack(case.arguments)) }) end
     )
   end)
 
   it("equal them when called by another pipeline", function()
     for_pipelines(500, {}, function(_, case, pipeline, eager)
       local outer = kerf.pipeline(case.specs, function(...) return pipeline(...) end)
-      identical(eager, { outer(table.unpack(case.arguments)) })
+      expect.identical(eager, { outer(table.unpack(case.arguments)) })
     end)
   end)
 
@@ -73,7 +71,7 @@ describe("random pipelines", function()
         return case.arguments[1]:flip(d:one_in(3) and 1 or {})
       end)
       pipeline:into(outputs, table.unpack(case.arguments))
-      identical(want, outputs)
+      expect.identical(want, outputs)
     end)
   end)
 
