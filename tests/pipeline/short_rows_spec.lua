@@ -6,12 +6,13 @@ local function scattered(t) return t:flip(-1):clone():flip(-1) end
 
 describe("short rows", function()
   it("sum to the same bits as rows of any other layout", function()
-    draw.property(60, function(d)
+    draw.property(300, function(d)
       local count, random = d:integer(2, 4), kerf.random(d:integer(1, 1000))
       local shape = { d:integer(1, 3), d:pick { 2, 63, 64, 65, 68, 300, 9000 }, count }
       local x = d:one_in(2) and random:integers(0, 255, shape, "u8") or (random:normal(shape, "f32") * 9):exp() - 1
       if x:dtype() == "f32" then x:set(1, 1, 1, d:pick { math.huge, -0.0, 1e-42 }) end
       local w = random:normal(d:pick { { count }, { shape[1], 1, count }, { 1 }, shape }, "f32")
+      if d:one_in(2) then w = w * (random:normal(w:shape(), "f32") * d:pick { 1, 4, 20 }):exp() end
       local p = kerf.pipeline({ x:spec(), w:spec() }, function(t, weights)
         t = t:cast "f32"
         return t:sum(3), (t * t):sum(3), (t * weights):sum(3), (weights * t):sum(3), (t * (weights + 1)):sum(3)

@@ -14,8 +14,15 @@ typedef struct row_widths {
 
 SPECIALISED void row_in_blocks(row_element element, row_widths width, int64_t count, char *to, row_input a, row_input b,
                                row_input c) {
-  int64_t last = cpu_max(count - ROW_BLOCK, 0);
-  for (int64_t next = 0; next < count; next += ROW_BLOCK) {
+  int64_t next = 0, last = cpu_max(count - ROW_BLOCK, 0);
+  /* A block of bytes is a single vector, which takes less time than the loop round it. */
+  bool has_bytes = VECTOR_BYTES > 16 && width.to == 1 && width.a == 1 && width.b == 1;
+  for (; has_bytes && next + ROW_BLOCK_BYTES / 2 <= count; next += ROW_BLOCK_BYTES / 2) {
+    const char *x = a.at + (next & a.mask), *y = b.at + (next & b.mask), *z = c.at + (next & c.mask);
+    INDEPENDENT
+    for (int i = 0; i < ROW_BLOCK_BYTES / 2; i++) element(to + next + i, x + i, y + i, z + i);
+  }
+  for (; next < count; next += ROW_BLOCK) {
     int64_t first = cpu_min(next, last);
     char *out = to + first * width.to;
     const char *x = a.at + (first & a.mask) * width.a;

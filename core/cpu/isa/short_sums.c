@@ -1,5 +1,7 @@
 #include "cpu/short_sums.h"
 
+#include <math.h>
+
 #include "cpu/isa/doubles.h"
 #include "cpu/reduce_kernels.h"
 #include "cpu/shuffle.h"
@@ -18,63 +20,75 @@ SPECIALISED void add_rows(char *to, const char *from, int64_t rows, const float 
   }
 }
 
-#if VECTOR_BYTES == 32
-/* Compilers take many shuffles to part the channels of bytes. This reads into the next four rows. */
-SPECIALISED void add_pixels(char *to, const char *from, const float *weights, int count) {
-  for (int row = 0; row < BLOCK_ROWS; row += 8, from += 8 * count) {
-    lanes pixels = lanes_load(from, 4 * count);
-    __m256d low = _mm256_setzero_pd(), high = low;
-    UNROLL(4) for (int i = 0; i < count; i++) {
-      const uint32_t at = (uint32_t)SHUFFLE_SKIP * 0x01010100U + (uint32_t)i, n = (uint32_t)count;
-      lanes_of_32 channel = {at, at + n, at + 2 * n, at + 3 * n, at, at + n, at + 2 * n, at + 3 * n};
-      __m256 value = _mm256_cvtepi32_ps((__m256i)LANES_LOOK_UP(pixels, channel));
-      value *= weights ? _mm256_set1_ps(weights[i]) : value;
-      if (i == 0) value += 0.0F; /* a sum starts from +0 */
-      __m256d first = _mm256_cvtps_pd(_mm256_castps256_ps128(value));
-      __m256d second = _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1));
-      low = i ? _mm256_add_pd(low, first) : first;
-      high = i ? _mm256_add_pd(high, second) : second;
-    }
-    STORE(__m128, to, row / 4, _mm256_cvtpd_ps(low));
-    STORE(__m128, to, row / 4 + 1, _mm256_cvtpd_ps(high));
-  }
-}
-enum { SPARE_BYTE_ROWS = 4 };
-#else
-SPECIALISED void add_pixels(char *to, const char *from, const float *weights, int count) {
-  add_rows(to, from, BLOCK_ROWS, weights, count, 1);
-}
-enum { SPARE_BYTE_ROWS = 0 };
-#endif
-
-SPECIALISED void add_blocks(char *to, const char *from, int64_t rows, const float *weights, int count, int width) {
-  for (; rows >= BLOCK_ROWS + (width == 1 ? SPARE_BYTE_ROWS : 0);
-       rows -= BLOCK_ROWS, to += BLOCK_ROWS * sizeof(float)) {
-    for (int byte = 0; byte < BLOCK_ROWS * count * width; byte += 64) compute_prefetch(from, AHEAD_BYTES + byte);
-    if (width == 1)
-      add_pixels(to, from, weights, count);
-    else
-      add_rows(to, from, BLOCK_ROWS, weights, count, width);
-    from += (int64_t)BLOCK_ROWS * count * width;
-  }
+SPECIALISED void add_one_by_one(char *to, const char *from, int64_t rows, const float *weights, int count, int width) {
   for (int64_t row = 0; row < rows; row++) {
     add_rows(to + row * 4, from + row * count * width, 1, weights, count, width);
     KEEP_LOOP();
   }
 }
 
-#define KERNEL(count, width)                                                                           \
+SPECIALISED void add_blocks(char *to, const char *from, int64_t rows, const float *weights, int count) {
+  for (; rows >= BLOCK_ROWS; rows -= BLOCK_ROWS, to += BLOCK_ROWS * sizeof(float)) {
+    for (int byte = 0; byte < BLOCK_ROWS * count * 4; byte += 64) compute_prefetch(from, AHEAD_BYTES + byte);
+    add_rows(to, from, BLOCK_ROWS, weights, count, 4);
+    from += (int64_t)BLOCK_ROWS * count * 4;
+  }
+  add_one_by_one(to, from, rows, weights, count, 4);
+}
+
+#ifdef LANES_LOOK_UP
+/* Weighted bytes span so few bits that their sum in f64 is exact, unless the weights are far apart. The same sum can
+   then be had in f32: adding the terms to a larger offset splits each into a part that it keeps and a part that it
+   loses, and both kinds add exactly. This gives that offset, or 0 if there is none. */
+static float offset_for(const float *weights, int count) {
+  float most = 0, least = INFINITY;
+  for (int i = 0; i < count; i++) {
+    float weight = weights ? fabsf(weights[i]) : UINT8_MAX;
+    most += weight * UINT8_MAX;
+    if (weight != 0 && weight < least) least = weight;
+  }
+  return most > 0x1p-60F && most < 0x1p60F && least >= most * 0x1p-18F ? 4 * most : 0;
+}
+#endif
+
+SPECIALISED void add_pixels(char *to, const char *from, int64_t rows, const float *weights, int count) {
+  int64_t done = 0;
+#ifdef LANES_LOOK_UP
+  typedef float floats VECTOR_OF(sizeof(lanes));
+  typedef int32_t integers VECTOR_OF(sizeof(lanes));
+  const float offset = offset_for(weights, count);
+  integers first_channel;
+  for (int i = 0; i < 4 * LANES; i++) first_channel[i] = (int32_t)(SHUFFLE_SKIP * 0x01010100U) + i % 4 * count;
+  /* A lane reads into the four rows after its own. */
+  for (; offset != 0 && done + 4 * LANES + 4 <= rows; done += 4 * LANES) {
+    compute_prefetch(from, done * count + AHEAD_BYTES);
+    lanes pixels = lanes_load(from + done * count, 4 * count);
+    floats kept = (floats){0} + offset, lost = {0};
+    UNROLL(4) for (int i = 0; i < count; i++) {
+      floats term = __builtin_convertvector((integers)LANES_LOOK_UP(pixels, first_channel + i), floats);
+      term *= weights ? (floats){0} + weights[i] : term;
+      floats next = kept + term, error = term - (next - kept);
+      lost = i ? lost + error : error;
+      kept = next;
+    }
+    STORE(floats, to + done * 4, 0, kept - offset + lost);
+  }
+#endif
+  add_one_by_one(to + done * 4, from + done * count, rows - done, weights, count, 1);
+}
+
+#define KERNEL(count, width, add)                                                                      \
   static void sum_##count##_of_##width(char *to, const char *from, int64_t rows, const float *given) { \
     if (!given) {                                                                                      \
-      add_blocks(to, from, rows, NULL, count, width);                                                  \
+      add(to, from, rows, NULL, count);                                                                \
       return;                                                                                          \
     }                                                                                                  \
     const float weights[SHORT_SUM_COUNT] = {given[0], given[1], given[2], given[3]};                   \
-    add_blocks(to, from, rows, weights, count, width);                                                 \
+    add(to, from, rows, weights, count);                                                               \
   }
-#define KERNELS(width) KERNEL(2, width) KERNEL(3, width) KERNEL(4, width)
-KERNELS(1)
-KERNELS(4)
+#define KERNELS(width, add) KERNEL(2, width, add) KERNEL(3, width, add) KERNEL(4, width, add)
+KERNELS(1, add_pixels)
+KERNELS(4, add_blocks)
 
 static void dot(char *to, const char *const side[2], const int64_t pitch[2], int64_t rows, int64_t count) {
   enum { FLOATS = VECTOR_BYTES / sizeof(double) };
