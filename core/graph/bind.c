@@ -41,6 +41,8 @@ static kerf_status check_real(const node *n, call *c) {
   return call_check_real(c);
 }
 
+static bool has_kernel(const lazy *x) { return x->write && !lazy_has_segments(x); }
+
 /* Lazy values are computed once for each pass that needs them. That is cheaper than memory, unless a kernel of its own
    or a costly step would run again. */
 static void keep_if_shared(binder *b, const node *n) {
@@ -48,10 +50,10 @@ static void keep_if_shared(binder *b, const node *n) {
   lazy *x = b->lazy[n->first];
   bool costly = n->op->traits & OP_COSTLY;
   for (int64_t i = 0; i < n->inputs; i++) costly |= b->costly[n->in[i]];
-  if (!x->spec.weak && (x->write ? v->uses > 1 : costly && v->is_shared && !lazy_is_load(x)))
+  if (!x->spec.weak && (has_kernel(x) ? v->uses > 1 : costly && v->is_shared && !lazy_is_load(x)))
     lower_materialise(b->lowering, x);
   for (int64_t i = n->first; i < n->first + n->outputs; i++)
-    b->costly[i] = costly && !b->lazy[i]->write && !b->lazy[i]->spec.weak && !lazy_is_load(b->lazy[i]);
+    b->costly[i] = costly && !has_kernel(b->lazy[i]) && !b->lazy[i]->spec.weak && !lazy_is_load(b->lazy[i]);
 }
 
 static lazy **lazy_inputs(binder *b, const node *n) {

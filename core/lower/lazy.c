@@ -200,18 +200,16 @@ static spec align(lowering *l, lazy *const *operand, int count, spec shape, lazy
   return follow ? loop : shape;
 }
 
-lazy *lower_map(lowering *l, kerf_opcode opcode, kerf_dtype result, lazy *const *operand) {
+/* Its large frame stays out of the recursion through segments. */
+static NEVER_INLINE lazy *extend_expression(lowering *l, kerf_opcode opcode, spec shape, lazy *const *operand) {
   int count = opcode_operands(opcode);
-  dim size[KERF_MAX_RANK];
-  spec shape = broadcast_shape(operand, count, size);
-  shape.dtype = result;
   lazy *y = lower_new(l, shape);
   draft d;
   while (l->status == KERF_OK) {
     lazy aligned[3], *longest = operand[0];
     spec loop = align(l, operand, count, y->spec, aligned);
     if (l->status) break;
-    kerf_instruction instruction = {(uint8_t)opcode, (uint8_t)result,
+    kerf_instruction instruction = {(uint8_t)opcode, (uint8_t)shape.dtype,
                                     .source = (uint8_t)operand[count - 1]->spec.dtype};
     if (opcode > KERF_OP_WHERE && instruction.source == KERF_BOOL) instruction.source = KERF_U8;
     draft_open(&d);
@@ -233,6 +231,14 @@ lazy *lower_map(lowering *l, kerf_opcode opcode, kerf_dtype result, lazy *const 
     return y;
   }
   return &l->nothing;
+}
+
+lazy *lower_map(lowering *l, kerf_opcode opcode, kerf_dtype result, lazy *const *operand) {
+  dim size[KERF_MAX_RANK];
+  spec shape = broadcast_shape(operand, opcode_operands(opcode), size);
+  shape.dtype = result;
+  lazy *y = lower_map_in_segments(l, opcode, shape, operand);
+  return y ? y : extend_expression(l, opcode, shape, operand);
 }
 
 lazy *lower_cast(lowering *l, lazy *x, kerf_dtype dtype) {

@@ -40,6 +40,7 @@ struct lowering {
   int64_t origin;
   bool watch; /* the outputs are the caller's, and may overlap the inputs */
   int32_t epoch;
+  int nested_segments;
   lazy nothing;
   /* The latest map and copy are held back, in case the next store can join their pass. */
   struct {
@@ -131,6 +132,14 @@ lazy *lower_shift(lowering *l, lazy *x, int axis, int32_t scalar);
 /* One instruction, broadcast over as many operands as the opcode takes. They have a dtype in the opcode's domain. */
 lazy *lower_map(lowering *l, kerf_opcode opcode, kerf_dtype result, lazy *const *operand);
 lazy *lower_cast(lowering *l, lazy *x, kerf_dtype dtype);
+
+/* ---- segments.c: writers that elementwise ops can fuse with. The last two give NULL where that would not pay ---- */
+
+bool lazy_has_segments(const lazy *x);
+/* `x` from `origin` on, and then its start. The origin may count from the end. */
+lazy *lower_roll_in_segments(lowering *l, lazy *x, int axis, int64_t origin);
+/* For lower_map, with the result's shape and dtype. */
+lazy *lower_map_in_segments(lowering *l, kerf_opcode opcode, spec shape, lazy *const *operand);
 
 /* ---- numbers.c: a script's own values, which live on the host ---- */
 

@@ -10,7 +10,7 @@ void lower_open(lowering *l, kerf_context *context, schedule *s, int device, are
   l->keep = keep;
   l->status = context_device(context, device, &s->backend);
   l->op = "copy";
-  l->origin = l->epoch = 0;
+  l->origin = l->epoch = l->nested_segments = 0;
   l->watch = l->copy.open = false;
   l->nothing = (lazy){.spec = {.size = ZEROS}, .loop = {.size = ZEROS}};
   l->map.number = 1;

@@ -121,6 +121,11 @@ static lazy *lower_wrapped(lowering *l, const call *c, lazy *const *in) {
   return lower_padding(l, in[0], c->findings, c->out[0].spec);
 }
 
+static lazy *lower_roll(lowering *l, const call *c, lazy *const *in) {
+  lazy *y = lower_roll_in_segments(l, in[0], c->axis, ((const padding *)c->findings)->origin[c->axis]);
+  return y ? y : lower_wrapped(l, c, in);
+}
+
 #define MODE_AND_VALUE \
   {"mode", PARAM_CHOICE, OPTION, MODES}, { "value", PARAM_OPERAND, OPTION }
 
@@ -128,5 +133,4 @@ const op op_pad = {"pad", {SELF, {"widths", PARAM_PAIRS}, MODE_AND_VALUE}, infer
 const op op_crop = {
     "crop", {SELF, {"origin", PARAM_POSITIONS}, {"sizes", PARAM_SIZES}, MODE_AND_VALUE}, infer_crop, lower_crop};
 const op op_tile = {"tile", {SELF, {"repeats", PARAM_SIZES}}, infer_tile, lower_wrapped};
-const op op_roll = {
-    "roll", {SELF, {"shift", PARAM_SIZE}, {"axis", PARAM_INTEGER, OPTIONAL}}, infer_roll, lower_wrapped};
+const op op_roll = {"roll", {SELF, {"shift", PARAM_SIZE}, {"axis", PARAM_INTEGER, OPTIONAL}}, infer_roll, lower_roll};

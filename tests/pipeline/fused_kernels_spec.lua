@@ -36,6 +36,44 @@ describe("fused kernels", function()
     end)
   end)
 
+  it("give chains on rolled tensors the values of separate steps, in place too", function()
+    local STEPS = {
+      function(a, b) return a + b end,
+      function(a, b) return a * b - 3 end,
+      function(a, b) return kerf.where(a:gt(b), a, b + 1) end,
+      function(a, b) return a + b:sum(1, { keepdims = true }):cast(a:dtype()) end,
+      function(a, b) return a:flip(2) - b end,
+      function(a, b) return a + (b:cast "f32" * 0.01):sin():cast(a:dtype()) end,
+      function(a, b) return (a - b):flatten():reshape(a:shape()) end,
+      function(a, b) return a:maximum(b:cumsum(2):cast(a:dtype())) end,
+    }
+    draw.property(150, function(d)
+      local shape, plan = d:pick { { 130, 140 }, { 100, 65, 3 }, { 33, 34, 35 } }, {}
+      local x = kerf.random(d:integer(1, 1000)):integers(0, 9, shape):cast(d:pick { "u8", "i32", "f32" })
+      for i = 1, d:integer(1, 12) do
+        local step = STEPS[d:integer(1, d:pick { 3, #STEPS })]
+        plan[i] = { step, d:integer(math.max(1, i - 1), i), d:pick { 1, i }, d:integer(-3, 3), d:integer(1, #shape) }
+      end
+      local function body(t)
+        local values = { t }
+        for i, s in ipairs(plan) do values[i + 1] = s[1](values[s[2]], values[s[3]]:roll(s[4], s[5])) end
+        return values[#values]
+      end
+      local want, pipeline = body(x):bytes(), kerf.pipeline({ x:spec() }, body)
+      assert.is_true(want == pipeline(x):bytes())
+      pipeline:into({ x }, x)
+      assert.is_true(want == x:bytes())
+    end)
+  end)
+
+  it("need no scratch memory for a stencil that wraps", function()
+    local laplacian = kerf.pipeline(
+      { "f32[200, 300]" },
+      function(u) return u:roll(1, 1) + u:roll(-1, 1) + u:roll(1, 2) + u:roll(-1, 2) - 4 * u end
+    )
+    assert.matches("scratch memory: 0 bytes", laplacian:explain())
+  end)
+
   it("round and narrow at the end of a chain as Lua would, at any length", function()
     local function byte_of(value)
       if value ~= value or value <= 0 then return 0 end
