@@ -76,6 +76,7 @@ local JOBS = {
 local function cost(job, n)
   collectgarbage()
   collectgarbage()
+  host.trim() -- or the smaller job would find its plan cached, and seem to need no memory for it
   local kerf_bytes, lua_bytes = host.memory()
   local started = os.clock()
   job(n)

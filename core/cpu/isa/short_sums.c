@@ -65,7 +65,7 @@ SPECIALISED void add_pixels(char *to, const char *from, int64_t rows, const floa
     lanes pixels = lanes_load(from + done * count, 4 * count);
     floats kept = (floats){0} + offset, lost = {0};
     UNROLL(4) for (int i = 0; i < count; i++) {
-      floats term = __builtin_convertvector((integers)LANES_LOOK_UP(pixels, first_channel + i), floats);
+      floats term = CONVERT_VECTOR((integers)LANES_LOOK_UP(pixels, first_channel + i), floats);
       term *= weights ? (floats){0} + weights[i] : term;
       floats next = kept + term, error = term - (next - kept);
       lost = i ? lost + error : error;
