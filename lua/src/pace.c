@@ -7,6 +7,7 @@
 enum {
   PACE_BYTES = 64 << 10, /* less growth than this is not worth a look */
   BATCH_BYTES = 1 << 20, /* the steps for this much growth are timed together */
+  LARGE_RESULT_BYTES = 16 << 20, /* fresh pages for another like it would cost more than the steps that free it */
   SLACK_BYTES = 32 << 20,
   MOST_DELAYED_BYTES = 512 << 20,
   LEAST_DELAYING_HEAP = 32 << 20, /* in a smaller one, a long step has some other cause than a large table */
@@ -93,6 +94,7 @@ static void run_collector(lua_State *L, state *s, int64_t level) {
   int64_t own_heap = heap - p->owners * OWNER_BYTES;
   bool delays = p->has_long_step && own_heap > LEAST_DELAYING_HEAP;
   int64_t pause = heap / 2 + (delays ? smaller(DELAYED_HEAPS * own_heap, MOST_DELAYED_BYTES) : 0);
+  if (level - p->paced >= (delays ? 3 : 1) * (int64_t)LARGE_RESULT_BYTES) pause = 0;
   if (lua_gc(L, LUA_GCISRUNNING, 0) != 1 || level - p->floor < pause) {
     p->paced = level;
     p->new_owners = 0;

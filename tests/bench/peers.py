@@ -1,13 +1,14 @@
 """Times kerf beside every peer that is installed, and prints one table for each kind of job."""
 
 import argparse
+import atexit
 import json
 import re
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,19 +18,22 @@ from jobs import IMPORTS, KINDS, Job
 from tables import print_table, show_seconds
 
 HERE = Path(__file__).parent
-SAMPLE_SECONDS = 0.02
-PAUSE_SECONDS = 0.01  # in which the last contestant's threads stop spinning
+SAMPLE_SECONDS = 0.03
 
 
 class Contestant:
+    """It is stopped between samples, since its idle threads may spin for longer than a sample lasts."""
+
     def __init__(self, command: list[str]) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        atexit.register(self.process.kill)
 
     def seconds_per_call(self, calls: int, **request: object) -> float:
         assert self.process.stdin and self.process.stdout
-        time.sleep(PAUSE_SECONDS)
+        self.process.send_signal(signal.SIGCONT)
         print(json.dumps({"calls": calls, **request}), file=self.process.stdin, flush=True)
         if answer := self.process.stdout.readline():
+            self.process.send_signal(signal.SIGSTOP)
             return float(answer) / calls
         raise SystemExit(f"{self.process.args!r} stopped on {request}")
 
