@@ -41,7 +41,9 @@ support.describe("a mapped .npy", "npy", function()
   it("maps Fortran order and unaligned data, and reads big-endian data", function()
     for order, descr in pairs { ["<"] = "'<i4' ", [">"] = "'>i4'" } do
       support.write("a.npy", pack.npy(descr, "(2, 2)", (order .. "i4i4i4i4"):pack(1, 2, 3, 4), true))
-      assert.same({ { 1, 3 }, { 2, 4 } }, kerf.load(path "a.npy", MAPPED):totable())
+      local loaded = kerf.load(path "a.npy", MAPPED)
+      assert.same({ { 1, 3 }, { 2, 4 } }, loaded:totable())
+      loaded:free() -- Windows lets nobody write to a file that is mapped
       assert.equal(order == "<", kerf.inspect(path "a.npy").mappable)
     end
   end)
