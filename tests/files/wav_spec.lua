@@ -34,6 +34,26 @@ support.describe("WAV", "wav", function()
     assert.same({ { 1 }, { 2 } }, kerf.decode(pack.wav(sound)):totable())
   end)
 
+  it("reads the sound whatever its other chunks hold", function()
+    local function chunk(name, body) return name .. ("<s4"):pack(body) end
+    local backwards, most = ("<i4"):pack(-8), ("<i4"):pack(-1)
+    for _, damaged in ipairs {
+      chunk("LIST", "INFOabcd" .. backwards .. ("\0"):rep(12)),
+      chunk("LIST", "INFOexifolym" .. backwards),
+      chunk("LIST", "adtllabl" .. most .. most),
+      chunk("smpl", most:rep(12)),
+      chunk("cue ", most:rep(3)),
+      chunk("PEAK", ""),
+      chunk("RIFF", "WAVE"),
+      chunk("fmt ", most:rep(4)),
+    } do
+      local sound = { tag = PCM, channels = 1, bits = 8, data = "\1\2" }
+      assert.same({ { 1 }, { 2 } }, kerf.decode(pack.wav(sound) .. damaged):totable())
+      sound.chunks = damaged
+      assert.same({ { 1 }, { 2 } }, kerf.decode(pack.wav(sound)):totable())
+    end
+  end)
+
   it("keeps the samples and the rate", function()
     for _, dtype in ipairs { "u8", "i16", "i32", "f32", "f64" } do
       for _, frames in ipairs { 0, 5, 400001 } do

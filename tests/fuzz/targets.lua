@@ -180,6 +180,7 @@ targets.media = {
     kerf.encode(pixels, "png", { palette = kerf.ones({ 2, 4 }, "u8") }),
     kerf.encode(pixels, "jpg"),
     kerf.encode(small, "wav", sound),
+    kerf.encode(small, "wav", sound) .. "LIST\20\0\0\0INFOISFT\4\0\0\0kerfexif",
     kerf.encode(small, "flac", sound),
   },
   words = "RF64 RIFX ds64 data LIST OggS fLaC eXIf Exif tRNS PLTE",

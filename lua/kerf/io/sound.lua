@@ -15,16 +15,20 @@ local LONGEST_OGG_PAGE, OGG_HEADER_BYTES, FAR_OUTSIDE = 65307, 27, 4
 ---@field bits integer as stored
 ---@field offset integer? of samples that can be mapped
 
---- Opens a file whose container has been checked. A patch stands in for the file's bytes at its offset.
+--- A header, and the part of the file that is to follow it.
+---@alias kerf.io.Excerpt { header: string?, offset: integer?, bytes: number? }
+
+--- Opens a file whose container has been checked. An empty excerpt stands for the whole file.
 ---@param source kerf.io.Stream
 ---@param options table
 ---@param own kerf.io.Own
----@param patch { offset: integer?, bytes: string? }
+---@param excerpt kerf.io.Excerpt
 ---@return kerf.io.Sound
 ---@return boolean is_plain
-function sound.decode(source, options, own, patch)
+function sound.decode(source, options, own, excerpt)
   local dtype = options.dtype and kerf.spec({}, options.dtype):dtype()
-  local samples, header = need.part("wav", "reading sound").decoder(source, dtype, patch.offset, patch.bytes)
+  local codec = need.part("wav", "reading sound")
+  local samples, header = codec.decoder(source, dtype, excerpt.header, excerpt.offset, excerpt.bytes)
   own(samples)
   if dtype and dtype ~= header.dtype then
     check.fail('its samples are %s; `dtype` can be that, or "f32" or "f64" to scale them to -1..1', header.dtype)

@@ -10,6 +10,9 @@ local wav = { load_options = sound.load_options, save_options = sound.save_optio
 local CONTAINERS = { RIFF = true, RIFX = true, RF64 = true }
 local MOST_CHANNELS, MOST_CHUNKS, LARGEST_SIZE = 1024, 10000, 0xFFFFFFFF
 
+--- No encoding that libsndfile reads has more in its `fmt` chunk.
+local MOST_FORMAT_BYTES = 128
+
 --- libsndfile may pass these to a decoder that prints its complaints.
 local MPEG_TAGS = { [0x50] = true, [0x55] = true }
 
@@ -27,53 +30,80 @@ local function is_placeholder(source, offset, size, big_endian)
   return left > 0 and not (after:find "^%w%w%w[%w ]" and check.unsigned(after, 5, 4, big_endian) <= left - 8)
 end
 
---- libsndfile would open other formats too, and would take a truncated file for a shorter sound.
+---@param value number
+---@param big_endian boolean?
+---@return string
+local function size_field(value, big_endian)
+  local bytes = check.little_endian(value, 4)
+  return big_endian and bytes:reverse() or bytes
+end
+
+---@param name string
+---@param body string of an even length
+---@param big_endian boolean?
+---@return string
+local function chunk_of(name, body, big_endian) return name .. size_field(#body, big_endian) .. body end
+
+--- All that comes before the samples.
+---@param chunks string
+---@param data_bytes number
+---@param frames number
+---@param big_endian boolean?
+---@return string
+local function header_of(chunks, data_bytes, frames, big_endian)
+  local size, number = #"WAVE" + #chunks + 8 + data_bytes + data_bytes % 2, check.little_endian
+  if size < LARGEST_SIZE then
+    local start = (big_endian and "RIFX" or "RIFF") .. size_field(size, big_endian)
+    return start .. "WAVE" .. chunks .. "data" .. size_field(data_bytes, big_endian)
+  end
+  if big_endian then check.fail "big-endian WAV can't hold 4 GB or more" end
+  -- RF64 keeps the real sizes in a chunk of their own, which takes 36 bytes.
+  local sizes = chunk_of("ds64", number(size + 36, 8) .. number(data_bytes, 8) .. number(frames, 8) .. number(0, 4))
+  return "RF64" .. number(LARGEST_SIZE, 4) .. "WAVE" .. sizes .. chunks .. "data" .. number(LARGEST_SIZE, 4)
+end
+
+--- libsndfile would open other formats too, take a truncated file for a shorter sound, and never return from some
+--- damaged tags. So it is shown only the format and the samples.
 ---@param source kerf.io.Stream
----@return integer offset of the samples
+---@return kerf.io.Excerpt
 ---@return boolean big_endian
----@return { offset: integer?, bytes: string? } patch that puts the real size in a placeholder's stead
-local function check_chunks(source)
+local function find_sound(source)
   check.present(source, 12, "the header")
   local start = source:read(0, 12)
   if not (CONTAINERS[start:sub(1, 4)] and start:sub(9) == "WAVE") then check.fail "it does not start as WAV does" end
-  local position, long_size_at, big_endian = 12, nil, start:sub(4, 4) == "X"
+  local position, format, long_size_at, big_endian = 12, nil, nil, start:sub(4, 4) == "X"
   for _ = 1, MOST_CHUNKS do
     check.present(source, position + 8, "the header")
-    local chunk = source:read(position, 8)
+    local chunk, offset = source:read(position, 8), position + 8
     local name, size = chunk:sub(1, 4), check.unsigned(chunk, 5, 4, big_endian)
     if name == "data" then
-      local offset, is_long = position + 8, long_size_at and size == LARGEST_SIZE
-      if long_size_at and is_long then size = check.unsigned(source:read(long_size_at, 8), 1, 8) end
-      if not (is_placeholder(source, offset, size, big_endian) or size >= 2 ^ 63) then
-        check.present(source, offset + 0.0 + size, "the data")
-        return offset, big_endian, {}
-      end
-      local left = source:size() - offset
-      local bytes = check.little_endian(is_long and left or math.min(left, LARGEST_SIZE), is_long and 8 or 4)
-      local at = is_long and long_size_at or position + 4
-      return offset, big_endian, { offset = at, bytes = big_endian and bytes:reverse() or bytes }
+      if long_size_at and size == LARGEST_SIZE then size = check.unsigned(source:read(long_size_at, 8), 1, 8) end
+      if is_placeholder(source, offset, size, big_endian) or size >= 2 ^ 63 then size = source:size() - offset end
+      check.present(source, offset + 0.0 + size, "the data")
+      if not format then check.fail "the header is damaged: no format comes before the samples" end
+      return { header = header_of(format or "", size, 0, big_endian), offset = offset, bytes = size }, big_endian
     end
-    if name == "fmt " and MPEG_TAGS[check.unsigned(source:read(position + 8, 2), 1, 2, big_endian)] then
-      check.fail "it holds MP3 sound, which kerf can't read"
+    if name == "fmt " and not format then
+      local length = math.min(size + size % 2, MOST_FORMAT_BYTES)
+      check.present(source, offset + length, "the header")
+      if MPEG_TAGS[check.unsigned(source:read(offset, 2), 1, 2, big_endian)] then
+        check.fail "it holds MP3 sound, which kerf can't read"
+      end
+      format = chunk_of(name, source:read(offset, length), big_endian)
     end
     if name == "ds64" then long_size_at = position + 16 end
-    position = position + 8 + size + size % 2
+    position = offset + size + size % 2
   end
   error(("none of its first %d chunks holds the sound"):format(MOST_CHUNKS), 0)
 end
 
 sound.add_reading(wav, function(source, options, _, own)
   need.part("wav", "reading WAV")
-  local offset, big_endian, patch = check_chunks(source)
-  local found, is_plain = sound.decode(source, options, own, patch)
-  found.offset = is_plain and not big_endian and offset or nil
+  local excerpt, big_endian = find_sound(source)
+  local found, is_plain = sound.decode(source, options, own, excerpt)
+  found.offset = is_plain and not big_endian and excerpt.offset or nil
   return found
 end)
-
----@param name string
----@param body string
----@return string
-local function chunk_of(name, body) return name .. check.little_endian(#body, 4) .. body end
 
 --- Written here because libsndfile adds a chunk to float files that SciPy warns of.
 ---@param frames integer
@@ -85,18 +115,11 @@ local function chunk_of(name, body) return name .. check.little_endian(#body, 4)
 local function format_header(frames, channels, rate, bits, is_float)
   local number, frame_bytes = check.little_endian, channels * bits / 8
   if rate * frame_bytes > LARGEST_SIZE then check.fail("a rate of %.0f is more than WAV can hold", rate) end
-  local data_bytes = frames * frame_bytes
   local format = number(is_float and 3 or 1, 2) .. number(channels, 2) .. number(rate, 4)
   format = format .. number(rate * frame_bytes, 4) .. number(frame_bytes, 2) .. number(bits, 2)
   local chunks = chunk_of("fmt ", format .. (is_float and "\0\0" or ""))
   if is_float then chunks = chunks .. chunk_of("fact", number(math.min(frames, LARGEST_SIZE), 4)) end
-  local size = #"WAVE" + #chunks + 8 + data_bytes + data_bytes % 2
-  if size < LARGEST_SIZE then
-    return "RIFF" .. number(size, 4) .. "WAVE" .. chunks .. "data" .. number(data_bytes, 4)
-  end
-  -- RF64 keeps the real sizes in a chunk of their own, which takes 36 bytes.
-  local sizes = chunk_of("ds64", number(size + 36, 8) .. number(data_bytes, 8) .. number(frames, 8) .. number(0, 4))
-  return "RF64" .. number(LARGEST_SIZE, 4) .. "WAVE" .. sizes .. chunks .. "data" .. number(LARGEST_SIZE, 4)
+  return header_of(chunks, frames * frame_bytes, frames)
 end
 
 ---@param sink kerf.io.Stream

@@ -15,6 +15,7 @@ static const encoding ENCODINGS[] = {
     {SF_FORMAT_PCM_24, "i32", 4, 24}, {SF_FORMAT_PCM_32, "i32", 4, 32}, {SF_FORMAT_PCM_16, "i16", 2, 16},
 };
 enum { AS_F32, AS_F64, ENCODING_COUNT = sizeof ENCODINGS / sizeof *ENCODINGS, PART_SAMPLES = 1024 };
+enum { MOST_HEADER_BYTES = 256 };
 
 /* About what libsndfile and its codecs hold: at the start, and for each channel of FLAC or Ogg. */
 enum { OPENING_BYTES = 32 << 10, DECODER_BYTES = 192 << 10, ENCODER_BYTES = 384 << 10, CHANNEL_BYTES = 64 << 10 };
@@ -28,27 +29,35 @@ typedef struct sound {
   SF_INFO info;
   const encoding *samples; /* as the stream has them */
   int64_t position;
-  int64_t patch_offset; /* the file reads as if it had these bytes there */
-  size_t patch_bytes;
-  char patch[8];
+  /* libsndfile sees the header, and then the bytes of the medium from `start` on. The cursor counts in the medium. */
+  char header[MOST_HEADER_BYTES];
+  int64_t header_bytes, start, end;
 } sound;
 
-static sf_count_t on_length(void *user) { return ((sound *)user)->cursor.stream->size; }
-static sf_count_t on_tell(void *user) { return ((sound *)user)->cursor.position; }
+static int64_t origin(const sound *self) { return self->start - self->header_bytes; }
+static int64_t end_of(const sound *self) { return self->header_bytes ? self->end : self->cursor.stream->size; }
+
+static sf_count_t on_length(void *user) { return end_of(user) - origin(user); }
+static sf_count_t on_tell(void *user) { return ((sound *)user)->cursor.position - origin(user); }
 
 static sf_count_t on_seek(sf_count_t offset, int whence, void *user) {
-  return cursor_seek(&((sound *)user)->cursor, offset, whence) ? on_tell(user) : -1;
+  sound *self = user;
+  int64_t position = whence == SEEK_SET ? origin(self) : whence == SEEK_CUR ? self->cursor.position : end_of(self);
+  if (add_overflows(position, offset, &position) || position < origin(self) || position > INT64_MAX / 2) return -1;
+  self->cursor.position = position;
+  return on_tell(self);
 }
 
 static sf_count_t on_read(void *into, sf_count_t bytes, void *user) {
   sound *self = user;
-  int64_t start = self->cursor.position;
-  int64_t count = bytes < 0 ? 0 : (int64_t)cursor_read_some(&self->cursor, into, (size_t)bytes);
-  for (size_t i = 0; i < self->patch_bytes; i++) {
-    int64_t at = self->patch_offset + (int64_t)i - start;
-    if (at >= 0 && at < count) ((char *)into)[at] = self->patch[i];
-  }
-  return count;
+  int64_t left = end_of(self) - self->cursor.position, ahead = self->start - self->cursor.position;
+  if (bytes > left) bytes = left;
+  if (bytes <= 0) return 0;
+  int64_t made = ahead < 0 ? 0 : ahead < bytes ? ahead : bytes;
+  if (made) memcpy(into, self->header + on_tell(self), (size_t)made);
+  self->cursor.position += made;
+  if (made == bytes) return made;
+  return made + (int64_t)cursor_read_some(&self->cursor, (char *)into + made, (size_t)(bytes - made));
 }
 
 /* The cursor keeps any failure. If libsndfile heard of one in Ogg's header, it would start a second encoder on closing,
@@ -143,6 +152,7 @@ static void estimate_memory(lua_State *L, sound *self, int64_t codec_bytes) {
 
 static void open_file(lua_State *L, sound *self, int mode, const char *complaint) {
   SF_VIRTUAL_IO callbacks = {on_length, on_seek, on_read, on_write, on_tell};
+  self->cursor.position = origin(self);
   self->file = sf_open_virtual(&callbacks, mode, &self->info, self);
   if (self->file) return;
   codec_finish(L, &self->failure, 0);
@@ -161,22 +171,24 @@ static void count_frames(lua_State *L, sound *self) {
   outcome(self, true, NULL);
   close_file(self);
   codec_finish(L, &self->failure, 0);
-  self->cursor.position = 0, self->info = (SF_INFO){0};
+  self->info = (SF_INFO){0};
   open_file(L, self, SFM_READ, CODEC_WRONG_SIZE);
   self->info.frames = frames;
 }
 
-/* decoder(source, dtype, offset, patch) -> a stream, { frames, channels, rate, bits, dtype, plain }. The dtype is nil,
-   or a float that scales the samples. Plain samples are stored as the tensor holds them. */
+/* decoder(source, dtype, header, offset, bytes) -> a stream, { frames, channels, rate, bits, dtype, plain }. The dtype
+   is nil, or a float that scales the samples. With a header, only it and that part of the source are read. Plain
+   samples are stored as the tensor holds them. */
 static int decoder(lua_State *L) {
   const char *dtype = luaL_optstring(L, 2, "");
-  int64_t offset = luaL_optinteger(L, 3, 0);
-  size_t bytes;
-  const char *patch = luaL_optlstring(L, 4, "", &bytes);
+  size_t header_bytes;
+  const char *header = luaL_optlstring(L, 3, "", &header_bytes);
+  int64_t offset = luaL_optinteger(L, 4, 0), bytes = luaL_optinteger(L, 5, 0);
   sound *self = push_sound(L, &DECODER);
-  luaL_argcheck(L, bytes <= sizeof self->patch && offset >= 0 && offset <= self->cursor.stream->size, 4, "misplaced");
-  memcpy(self->patch, patch, bytes);
-  self->patch_offset = offset, self->patch_bytes = bytes;
+  luaL_argcheck(L, header_bytes <= sizeof self->header, 3, "too long");
+  luaL_argcheck(L, offset >= 0 && bytes >= 0 && bytes <= self->cursor.stream->size - offset, 4, "misplaced");
+  memcpy(self->header, header, header_bytes);
+  self->header_bytes = (int64_t)header_bytes, self->start = offset, self->end = offset + bytes;
   open_file(L, self, SFM_READ, "the header is damaged, or its encoding is not supported");
   estimate_memory(L, self, DECODER_BYTES);
   if (self->info.frames == SF_COUNT_MAX) count_frames(L, self);
