@@ -7,8 +7,9 @@
 
 /* Waking a sleeper takes tens of microseconds, which is a whole mid-size job, so threads first spin for this long. */
 enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READING = 32 };
-/* On a virtual machine, a sleeper's first job can cost the caller 0.1 ms. That is little after this long a burst. */
-enum { BURST_NANOSECONDS = 1000000 };
+/* What waking one costs the caller differs thirtyfold between machines, so it is measured. Brief jobs wake one once
+   they have followed one another for this many times as long. */
+enum { BURST_PER_WAKING = 10, LONGEST_WAKING_NANOSECONDS = 100000 };
 
 /* Something to wait for by spinning and then sleeping. Announcing it is free while nobody sleeps. */
 typedef struct event {
@@ -26,6 +27,7 @@ typedef struct pool_state {
   void *job;
   int64_t count;
   int64_t burst_start, burst_end; /* of the latest run of brief jobs */
+  int64_t waking_nanoseconds; /* a moving average */
   atomic_bool stopping;
   atomic_int seats, seated;
   _Atomic int64_t next;
@@ -118,7 +120,16 @@ void thread_pool_release(void) {
 static bool burst_is_short(void) {
   int64_t now = os_nanoseconds();
   if (now - pool.burst_end > SPIN_NANOSECONDS) pool.burst_start = now;
-  return now - pool.burst_start < BURST_NANOSECONDS;
+  return now - pool.burst_start < BURST_PER_WAKING * pool.waking_nanoseconds;
+}
+
+static void wake_helpers(int helpers) {
+  if (pool.offered.sleepers == 0) return;
+  int64_t start = os_nanoseconds();
+  event_announce(&pool.offered, helpers);
+  int64_t taken = os_nanoseconds() - start;
+  if (taken > LONGEST_WAKING_NANOSECONDS) taken = LONGEST_WAKING_NANOSECONDS;
+  pool.waking_nanoseconds += (taken - pool.waking_nanoseconds) / 4;
 }
 
 static void run_with_helpers(int helpers, int64_t count, kerf_task task, void *job) {
@@ -127,7 +138,7 @@ static void run_with_helpers(int helpers, int64_t count, kerf_task task, void *j
   pool.count = count;
   pool.next = 1; /* the caller always runs the first task, whose data its cache may still hold */
   pool.seats = helpers;
-  event_announce(&pool.offered, helpers);
+  wake_helpers(helpers);
   task(job, 0);
   run_remaining_tasks();
   event_await(&pool.finished, all_have_left);

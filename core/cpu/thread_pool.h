@@ -10,7 +10,7 @@ void thread_pool_retain(void);
 /* The last user joins the workers, so that no thread outlives kerf's contexts. */
 void thread_pool_release(void);
 /* Runs the tasks on the caller and up to `count` - 1 workers, or on the caller alone while another job has them.
-   A brief job wakes no sleeping worker, unless it follows a long run of others. */
+   A brief job wakes no sleeping worker, unless it follows a run of others. */
 void thread_pool_run(int count, bool is_brief, kerf_task task, void *job);
 
 #endif
