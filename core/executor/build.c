@@ -68,6 +68,7 @@ static kerf_status lower_request(const request *r, executable *e) {
 
 kerf_status executable_build(const request *r, executable **result) {
   *result = NULL;
+  for (int64_t i = 0; i < r->destinations; i++) TRY(value_check_writable(r->context, &r->destination[i]));
   executable *made = context_allocate(r->context, sizeof *made);
   if (!made) return KERF_NO_MEMORY;
   *made = (executable){.memory = {r->context}, .probe = NO_SCALAR};

@@ -19,18 +19,21 @@ typedef struct key_writer {
   uint64_t hash;
 } key_writer;
 
-static inline void add_word(key_writer *w, int64_t word) {
-  *w->at++ = word;
-  w->hash = (w->hash + (uint64_t)word) * UINT64_C(0x9e3779b97f4a7c15);
-}
+static inline void add_to_hash(key_writer *w, uint64_t word) { w->hash = (w->hash + word) * UINT64_C(0x9e3779b97f4a7c15); }
+static inline void add_word(key_writer *w, int64_t word) { add_to_hash(w, (uint64_t)(*w->at++ = word)); }
 
+/* Each product waits for the one before, so a value takes only one. */
 static inline void add_layouts(key_writer *w, const value *v, int64_t count) {
-  for (int64_t i = 0; i < count; i++) {
-    bool is_tensor = v[i].kind == VALUE_TENSOR;
-    const int64_t *size = v[i].spec.size, *stride = is_tensor ? v[i].layout.stride : size;
-    int rank = v[i].spec.rank;
-    add_word(w, rank << 8 | v[i].spec.dtype << 1 | is_tensor);
-    for (int a = 0; a < rank; a++) add_word(w, size[a]), add_word(w, stride[a]);
+  for (const value *end = v + count; v != end; v++) {
+    bool is_tensor = v->kind == VALUE_TENSOR;
+    const int64_t *size = v->spec.size, *stride = is_tensor ? v->layout.stride : size;
+    int64_t rank = v->spec.rank;
+    uint64_t mixed = (uint64_t)(*w->at++ = rank << 8 | v->spec.dtype << 1 | is_tensor);
+    for (int64_t a = 0; a < rank; a++) {
+      mixed = mixed * 9 + (uint64_t)(*w->at++ = size[a]);
+      mixed = mixed * 9 + ((uint64_t)(*w->at++ = stride[a]) << 24);
+    }
+    add_to_hash(w, mixed);
   }
 }
 
@@ -147,6 +150,8 @@ static kerf_status copy_results(const run *x, outcome *o) {
   const executable *e = x->executable;
   const value *destination = x->request->destination;
   o->results = e->results;
+  o->result = (value *)destination;
+  if (destination && x->request->destinations == e->results) return KERF_OK; /* so none is a number */
   o->result = arena_take(work, (uint64_t)e->results * sizeof *o->result);
   if (!o->result) return KERF_NO_MEMORY;
   for (int64_t i = 0; i < e->results; i++) {
@@ -184,7 +189,7 @@ static kerf_status compute_results(run *x, outcome *o) {
   }
   execution e;
   TRY(run_schedule(x, address, &e));
-  for (int64_t i = 0; i < o->results; i++) {
+  for (int64_t i = 0; o->result != r->destination && i < o->results; i++) {
     if (!o->result[i].spec.weak) continue;
     o->result[i].kind = VALUE_LITERAL;
     o->result[i].data = &e.scalar[x->executable->result_scalar[i]];

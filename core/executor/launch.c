@@ -47,10 +47,20 @@ kerf_status launch_check_fit(kerf_context *context, const value *destination, co
   return fail(context, "out is %S, but must be exactly %S", given, result);
 }
 
+/* One of 64 bits. A borrowed storage may lie over any other, and so has them all. */
+static uint64_t mark_of(const storage *s) {
+  return s->borrowed ? UINT64_MAX : UINT64_C(1) << ((uint64_t)(uintptr_t)s * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
 kerf_status launch_check_writable(kerf_context *context, const value *destination, int64_t count) {
+  uint64_t seen = 0;
   for (int64_t i = 0; i < count; i++) {
     const value *a = &destination[i];
-    TRY(value_check_writable(context, a));
+    if (a->kind != VALUE_TENSOR || a->storage->read_only) return value_check_writable(context, a);
+    uint64_t mark = mark_of(a->storage);
+    bool may_share = seen & mark;
+    seen |= mark;
+    if (!may_share) continue;
     for (int64_t k = count <= ALL_PAIRS_UP_TO || i < NEIGHBOURS ? 0 : i - NEIGHBOURS; k < i; k++) {
       const value *b = &destination[k];
       if (a->storage != b->storage && !a->storage->borrowed && !b->storage->borrowed) continue;

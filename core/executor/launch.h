@@ -10,7 +10,8 @@ kerf_status launch_find_device(request *r, bool *must_wait);
 
 /* `position` counts from 1, and is 0 when there is only one destination. */
 kerf_status launch_check_fit(kerf_context *context, const value *destination, const spec *result, int64_t position);
-/* Refuses destinations that are read-only, or that overlap one another. */
+/* Refuses destinations that are read-only, or that overlap one another. Whether one overlaps itself follows from the
+   cache key, so executable_build checks that. */
 kerf_status launch_check_writable(kerf_context *context, const value *destination, int64_t count);
 
 /* Drops the storages of the tensors among them. */

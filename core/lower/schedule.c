@@ -115,31 +115,30 @@ static int64_t distance_between(char *const *address, const touch *from, const t
   return address_distance(address[from->address], address[to->address]);
 }
 
-static span span_of_all(const arena_list *touches, char *const *address) {
-  span all = {INT64_MAX, INT64_MIN};
-  for (int64_t i = 0; i < touches->count; i++) {
-    const touch *t = (const touch *)touches->item + i;
-    span one = t->span;
-    int64_t base = (int64_t)(uintptr_t)address[t->address];
-    if (base + one.low < all.low) all.low = base + one.low;
-    if (base + one.high > all.high) all.high = base + one.high;
-  }
-  return all;
+static inline span span_of(const touch *t, char *const *address) {
+  int64_t base = (int64_t)(uintptr_t)address[t->address];
+  return (span){base + t->span.low, base + t->span.high};
 }
 
-/* Holding each touch against the extent of all the others settles most cases without testing pairs. */
-static bool lies_outside(const arena_list *touches, char *const *address, span other) {
-  for (int64_t i = 0; i < touches->count; i++) {
-    span one = span_of_all(&(arena_list){(touch *)touches->item + i, 1, 1}, address);
-    if (one.low < other.high && other.low < one.high) return false;
+/* Holding each of many touches against the extent of the others settles most cases without testing pairs. */
+static inline bool lie_outside(const arena_list *many, const arena_list *others, char *const *address) {
+  span all = {INT64_MAX, INT64_MIN};
+  for (int64_t i = 0; i < others->count; i++) {
+    span one = span_of((const touch *)others->item + i, address);
+    if (one.low < all.low) all.low = one.low;
+    if (one.high > all.high) all.high = one.high;
+  }
+  for (int64_t i = 0; i < many->count; i++) {
+    span one = span_of((const touch *)many->item + i, address);
+    if (one.low < all.high && all.low < one.high) return false;
   }
   return true;
 }
 
 bool schedule_is_safe(const schedule *s, char *const *address) {
-  if (s->reads.count == 0 || lies_outside(&s->writes, address, span_of_all(&s->reads, address)) ||
-      lies_outside(&s->reads, address, span_of_all(&s->writes, address)))
-    return true;
+  const arena_list *more = s->reads.count > s->writes.count ? &s->reads : &s->writes;
+  const arena_list *fewer = more == &s->reads ? &s->writes : &s->reads;
+  if (fewer->count == 0 || lie_outside(more, fewer, address) || lie_outside(fewer, more, address)) return true;
   if (s->reads.count * s->writes.count > MAX_OVERLAP_TESTS) return false;
   for (int64_t w = 0; w < s->writes.count; w++) {
     const touch *write = (const touch *)s->writes.item + w;

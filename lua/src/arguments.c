@@ -31,21 +31,30 @@ static int64_t *open_list(const arguments *a, attr *list, int64_t count) {
   return item;
 }
 
+/* Pushes a list's item. A pop costs as much as a read, so a few items pile up above `top` first. */
+static inline void push_item(lua_State *L, int list, int64_t i, int top) {
+  if (i % 8 == 7) lua_settop(L, top);
+  lua_rawgeti(L, list, i + 1);
+}
+
 static kerf_status read_items(arguments *a, int index, const char *what, item_reader read, int64_t count,
                               int64_t *item) {
+  lua_State *L = a->L;
+  int top = lua_gettop(L);
   for (int64_t i = 0; i < count; i++) {
-    lua_rawgeti(a->L, index, i + 1);
+    push_item(L, index, i, top);
+    if (read != real_item && lua_isinteger(L, -1) && dim_known(item[i] = lua_tointeger(L, -1))) continue;
     if (read(a, -1, "", &item[i]) != KERF_OK)
       return fail(a->s->context, "item %I of %s%s", i + 1, what, a->s->context->error.text);
-    lua_pop(a->L, 1);
   }
+  lua_settop(L, top);
   return KERF_OK;
 }
 
 static kerf_status read_list(arguments *a, int index, const char *what, item_reader read, attr *list) {
   int64_t count = 1;
   bool lone = lua_type(a->L, index) != LUA_TTABLE;
-  if (!lone) TRY(read_length(a->L, a->s, index, what, &count));
+  if (!lone) TRY(read_list_length(a->L, a->s, index, what, false, &count));
   int64_t *item = open_list(a, list, count);
   if (!item) return KERF_NO_MEMORY;
   return lone ? read(a, index, what, item) : read_items(a, index, what, read, count, item);
@@ -98,13 +107,24 @@ static kerf_status read_choice(arguments *a, int index, const param *p, const ch
   return param_choose(a->s->context, p, given, &choice->first);
 }
 
-static kerf_status read_input(arguments *a, int index, const param *p, const char *what) {
-  value *v = arena_append(&a->s->context->work, &a->inputs, sizeof *v);
-  if (!v) return KERF_NO_MEMORY;
+static kerf_status read_input(arguments *a, int index, const param *p, const char *what, value *v) {
   if (p->type == PARAM_TENSOR) return read_tensor(a->L, a->s, index, what, v);
   if (p->type >= PARAM_POSITION && lua_type(a->L, index) != LUA_TNUMBER && !binding_handle(a->L, a->s, index))
     return read_integer(a->L, a->s, index, what, &(int64_t){0});
   return read_operand(a->L, a->s, index, what, v);
+}
+
+/* The last `count` of the call's inputs, to fill in. */
+static value *add_inputs(arguments *a, int64_t count) {
+  call *c = &a->call;
+  int64_t before = c->inputs;
+  if (before + count > FEW_INPUTS) {
+    value *all = arena_take(&c->context->work, (uint64_t)(before + count) * sizeof *all);
+    if (!all) return NULL;
+    c->in = memcpy(all, c->in, (size_t)before * sizeof *all);
+  }
+  c->inputs += count;
+  return c->in + before;
 }
 
 /* A call at the end of a list adds all its results to it, and the details of a file are a table of names. */
@@ -118,18 +138,23 @@ static kerf_status refuse_item(arguments *a, const char *what, int64_t item, int
 }
 
 static kerf_status read_inputs(arguments *a, int index, const param *p, const char *what, attr *list) {
-  list->first = a->inputs.count;
-  if (p->type != PARAM_OPERANDS && (p->type != PARAM_POSITIONS || lua_type(a->L, index) != LUA_TTABLE))
-    return read_input(a, index, p, what);
-  TRY(read_list_length(a->L, a->s, index, what, &list->count));
-  for (int64_t i = 1; i <= list->count; i++) {
-    lua_rawgeti(a->L, index, i);
-    int top = lua_gettop(a->L);
-    kerf_status status = read_input(a, -1, p, "it");
-    if (status != KERF_OK) lua_settop(a->L, top), refuse_item(a, what, i, list->count);
+  lua_State *L = a->L;
+  bool many = p->type == PARAM_OPERANDS || (p->type == PARAM_POSITIONS && lua_type(L, index) == LUA_TTABLE);
+  if (many) TRY(read_list_length(L, a->s, index, what, true, &list->count));
+  list->first = a->call.inputs;
+  value *v = add_inputs(a, list->count);
+  if (!v) return KERF_NO_MEMORY;
+  if (!many) return read_input(a, index, p, what, v);
+  int top = lua_gettop(L);
+  for (int64_t i = 0, count = list->count; i < count; i++) {
+    push_item(L, index, i, top);
+    if (handle_plain_tensor(binding_handle(L, a->s, -1), &v[i])) continue;
+    int item = lua_gettop(L);
+    kerf_status status = read_input(a, -1, p, "it", &v[i]);
+    if (status != KERF_OK) lua_settop(L, item), refuse_item(a, what, i + 1, count);
     TRY(status);
-    lua_pop(a->L, 1);
   }
+  lua_settop(L, top);
   return KERF_OK;
 }
 
@@ -194,16 +219,18 @@ static kerf_status read_destinations(arguments *a, int index) {
   call *c = &a->call;
   bool many = c->op->traits & (OP_PIECES | OP_SEVERAL);
   c->destinations = 1;
-  if (many) TRY(read_list_length(a->L, a->s, index, "out", &c->destinations));
+  if (many) TRY(read_list_length(a->L, a->s, index, "out", true, &c->destinations));
   value *v = arena_take(&c->context->work, (uint64_t)c->destinations * sizeof *v);
   if (!v) return KERF_NO_MEMORY;
   c->destination = v;
   if (!many) return read_tensor(a->L, a->s, index, "out", v);
-  for (int64_t i = 0; i < c->destinations; i++) {
-    lua_rawgeti(a->L, index, i + 1);
-    TRY(read_tensor(a->L, a->s, -1, "each item of out", &v[i]));
-    lua_pop(a->L, 1);
+  int top = lua_gettop(a->L);
+  for (int64_t i = 0, count = c->destinations; i < count; i++) {
+    push_item(a->L, index, i, top);
+    if (!handle_plain_tensor(binding_handle(a->L, a->s, -1), &v[i]))
+      TRY(read_tensor(a->L, a->s, -1, "each item of out", &v[i]));
   }
+  lua_settop(a->L, top);
   return KERF_OK;
 }
 
@@ -270,13 +297,13 @@ static bool read_plain_operands(arguments *a) {
     if (!p[i].name || p[i].type > PARAM_OPERAND || p[i].use == OPTION) return false;
     const handle *h = binding_handle(a->L, a->s, i + 1);
     number n;
-    if (h ? h->kind != VALUE_TENSOR || handle_value(a->s, h, &a->few[i]) != KERF_OK
+    if (h ? !handle_plain_tensor(h, &a->few[i]) && (h->kind != VALUE_TENSOR || handle_value(a->s, h, &a->few[i]) != KERF_OK)
           : p[i].type == PARAM_TENSOR || !read_number(a->L, i + 1, &n) ||
                 value_of_number(a->s->context, n, &a->few[i]) != KERF_OK)
       return false;
   }
   for (int i = 0; i < a->last; i++) a->call.attr[i] = (attr){true, .count = 1, .first = i};
-  a->inputs.count = a->last;
+  a->call.inputs = a->last;
   return true;
 }
 
@@ -284,7 +311,7 @@ kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op 
   a->L = L;
   a->s = s;
   call_open(&a->call, s->context, o);
-  a->inputs = (arena_list){a->few, 0, FEW_INPUTS};
+  a->call.in = a->few;
   a->options = 0;
   a->has_names = a->has_text_sizes = false;
   a->last = lua_gettop(L);
@@ -293,8 +320,6 @@ kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op 
     while (a->last > 1 && o != &op_slice && lua_isnil(L, a->last)) a->last--;
     TRY(read_all(a));
   }
-  a->call.in = a->inputs.item;
-  a->call.inputs = a->inputs.count;
   if (s->floats_numbers && settings_float_numbers(L, s)) arguments_float_operands(&a->call);
   return KERF_OK;
 }

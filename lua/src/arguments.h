@@ -11,8 +11,7 @@ typedef struct arguments {
   lua_State *L;
   const state *s;
   call call;
-  arena_list inputs;
-  value few[FEW_INPUTS]; /* where `inputs` starts */
+  value few[FEW_INPUTS]; /* the call's inputs, unless there are more */
   int last; /* the stack index of the last argument */
   int options; /* that of the options table, or 0 */
   bool has_names; /* for the pieces; they are left on top of the stack */

@@ -169,6 +169,14 @@ static inline handle *binding_handle(lua_State *L, const state *s, int index) {
 static inline spec handle_spec(const handle *h) { return (spec){h->axis, (kerf_dtype)h->dtype, h->rank, h->weak}; }
 static inline layout handle_layout(const handle *h) { return (layout){handle_spec(h), h->axis + h->rank, h->offset}; }
 
+/* The usual case of handle_value: a live tensor in memory of kerf's own. `h` may be NULL. */
+static inline bool handle_plain_tensor(const handle *h, value *v) {
+  storage *memory = h && h->kind == VALUE_TENSOR ? h->box->object : NULL;
+  if (!memory || memory->borrowed) return false;
+  *v = (value){VALUE_TENSOR, .layout = handle_layout(h), .storage = memory};
+  return true;
+}
+
 /* Refuses freed tensors, and stand-ins outside their trace. */
 kerf_status handle_value(const state *s, const handle *h, value *v);
 /* A tensor, spec or stand-in, alive or not. Raises. */
@@ -291,8 +299,9 @@ kerf_status read_shape(lua_State *L, const state *s, int index, spec *shape, dim
 kerf_status read_spec(lua_State *L, const state *s, int index, spec *shape);
 /* A tensor, spec or stand-in. */
 kerf_status read_tensor(lua_State *L, const state *s, int index, const char *what, value *v);
-/* The length of an array of those. It may also have names for them, as split gives. */
-kerf_status read_list_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
+/* The length of an array whose items the caller will refuse if they are nil. With `may_name`, it may also have names
+   for tensors, as split gives. */
+kerf_status read_list_length(lua_State *L, const state *s, int index, const char *what, bool may_name, int64_t *length);
 /* A tensor, spec, stand-in, size, number, boolean or nested table. Literals go in working memory. */
 kerf_status read_operand(lua_State *L, const state *s, int index, const char *what, value *v);
 

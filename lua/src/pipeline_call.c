@@ -52,7 +52,7 @@ static kerf_status read_destinations(lua_State *L, const state *s, const pipelin
   if (lua_type(L, 2) != LUA_TTABLE)
     return fail(s->context, "the outputs must be a table of tensors, as in p:into({ y }, x), not %s",
                 binding_describe(L, s, 2).text);
-  TRY(read_list_length(L, s, 2, "the table of outputs", &given));
+  TRY(read_list_length(L, s, 2, "the table of outputs", true, &given));
   if (given > count || (given < count && p->is_flat))
     return fail(s->context, "the table of outputs has %I tensors, but the pipeline gives %I", given, count);
   value *v = *destination = arena_take(&s->context->work, (uint64_t)count * sizeof *v);

@@ -2,7 +2,7 @@
 #include "binding.h"
 #include "executor/launch.h"
 
-enum { STACK_SLOTS = 3 * KERF_MAX_RANK };
+enum { STACK_SLOTS = 4 * KERF_MAX_RANK };
 
 /* Its argument is the work's first. Each new tensor's storage passes from the item to its owner. */
 static int push_items(lua_State *L) {
