@@ -262,7 +262,7 @@ void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width
   if (rows.size > 1) shape.axis[shape.rank++] = rows;
   if (columns.size > 1) shape.axis[shape.rank++] = columns;
   if (shape.rank == 0) {
-    ISA_CHOOSE(cpu, move_kernels)->move(to, from, &(move_plane){shape.width, {1, 0, 0}, {1, 0, 0}, NULL});
+    ISA_CHOOSE(cpu, move_kernels)->move_line(to, from, shape.width, 1, 0, 0);
     return;
   }
   small_copy small;

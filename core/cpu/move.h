@@ -14,6 +14,11 @@ static inline uint64_t repeated_word(uint64_t word, int width) {
   return (word & UINT64_MAX >> (64 - 8 * width)) * ones[width];
 }
 
+/* The power of two that one load and one store move for a width that otherwise needs two of each, or else 0. */
+static inline int64_t rounded_width(int64_t width) {
+  return width < 2 * LANE_BYTES && width & (width - 1) ? INT64_C(1) << (64 - leading_zeros((uint64_t)width)) : 0;
+}
+
 /* Rows this far apart compete for the same few places in the caches. */
 static inline bool blocking_collides(int64_t stride, int64_t rows) { return rows > 8 && stride % 512 == 0; }
 
@@ -33,8 +38,12 @@ typedef struct move_plane {
 } move_plane;
 
 typedef void (*move_kernel)(char *to, const char *from, const move_plane *plane);
+/* The same for a plane of one row, at much less cost for each call. */
+typedef void (*line_kernel)(char *to, const char *from, int64_t width, int64_t count, int64_t to_stride,
+                            int64_t from_stride);
 
 typedef struct move_kernels {
+  line_kernel move_line;
   move_kernel move; /* takes any plane */
   move_kernel repeat; /* columns.to is the width, at most REPEAT_MAX_WIDTH, and columns.from is 0 */
   move_kernel stream; /* like `move`, but whole cache lines bypass the caches; call `fence` before other threads look */

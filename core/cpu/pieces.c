@@ -24,7 +24,7 @@ typedef struct tiled_pieces {
 
 typedef struct prepared_pieces {
   const kerf_pieces_plan *plan;
-  move_kernel move;
+  const move_kernels *kernels;
   const tiled_pieces *tiled; /* NULL to go piece by piece */
   const tiled_pieces *unstaged; /* NULL, or a quicker way for when every run that is written is whole cache lines */
 } prepared_pieces;
@@ -232,7 +232,8 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
                                 : !is_one_run && blocking_collides(job->row_stride, job->block_rows);
   may_stage = may_stage && !job->skips_stage && job->window <= MAX_TILE_BYTES &&
               CACHE_LINE_BYTES + job->block_rows * pitch <= STAGE_BYTES;
-  if (!(may_shuffle || may_stage) || has_gaps(job)) return;
+  job->is_dense = !has_gaps(job);
+  if (!job->is_dense) return;
   if (may_stage) job->stage_pitch = pitch;
   if (is_one_run) tiled->continued_axis = tiled->rows_axis;
   if (!may_shuffle || zips_are_quicker(job)) return;
@@ -244,17 +245,19 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
     job->table[0] = tiled->tables;
 }
 
-static void move_piece_by_piece(const prepared_pieces *job, const kerf_frame *frame) {
+/* The nest has at most one axis. */
+static inline void move_piece_by_piece(const prepared_pieces *job, const kerf_frame *frame, bool joins) {
   const kerf_pieces_plan *plan = job->plan;
-  char *whole = cpu_origin(frame, &plan->whole);
-  for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
-    char *side[] = {frame->buffer[piece->slot] + piece->offset, whole + piece->position};
-    const int64_t *stride[] = {piece->stride, plan->whole.stride};
-    copy_axis axis[] = {{1, 0, 0}, {1, 0, 0}};
-    for (int i = 0; i < plan->nest.rank; i++) {
-      axis[2 - plan->nest.rank + i] = (copy_axis){plan->nest.size[i], stride[plan->joins][i], stride[!plan->joins][i]};
+  char *whole = cpu_origin(frame, &plan->whole), *const *buffer = frame->buffer;
+  const int64_t rows = plan->nest.rank ? plan->nest.size[0] : 1, stride = plan->whole.stride[0];
+  line_kernel move = job->kernels->move_line;
+  for (const kerf_piece *piece = plan->piece, *end = piece + plan->count; piece < end; piece++) {
+    char *part = buffer[piece->slot] + piece->offset;
+    if (joins) {
+      move(whole + piece->position, part, piece->bytes, rows, stride, piece->stride[0]);
+    } else {
+      move(part, whole + piece->position, piece->bytes, rows, piece->stride[0], stride);
     }
-    job->move(side[plan->joins], side[!plan->joins], &(move_plane){piece->bytes, axis[0], axis[1], NULL});
   }
 }
 
@@ -286,7 +289,7 @@ const void *pieces_prepare(cpu_builder *b, const kerf_pieces_plan *plan) {
       .shuffle = *ISA_CHOOSE(b->cpu, shuffle_kernel),
       .row_bytes = last->position + last->bytes,
   };
-  prepared_pieces *prepared = arena_copy(b->memory, &(prepared_pieces){plan, job.kernels->move}, sizeof *prepared);
+  prepared_pieces *prepared = arena_copy(b->memory, &(prepared_pieces){plan, job.kernels}, sizeof *prepared);
   int64_t records = 1, rows = 1;
   for (int axis = nest->rank - 1; axis >= 0; axis--) {
     records *= nest->size[axis];
@@ -294,7 +297,7 @@ const void *pieces_prepare(cpu_builder *b, const kerf_pieces_plan *plan) {
   }
   int64_t bytes = records * job.row_bytes;
   bool is_few = records < FEW_ROWS || records * plan->count <= FEW_MOVES;
-  if (!prepared || (nest->rank <= 2 && bytes <= ONE_TILE_BYTES && is_few)) return prepared;
+  if (!prepared || (nest->rank <= 1 && bytes <= ONE_TILE_BYTES && is_few)) return prepared;
   job.row_stride = nest->rank > 0 ? plan->whole.stride[job.row_axis] : job.row_bytes;
   job.streams = bytes >= b->cpu->streaming_bytes / 2;
   prepared->tiled = prepare_tiles(b, &job, records);
@@ -308,7 +311,9 @@ void pieces_run(const void *prepared, const kerf_frame *frame) {
   const tiled_pieces *tiled = job->unstaged && writes_only_cache_lines(job->plan, frame) ? job->unstaged : job->tiled;
   if (tiled) {
     cpu_parallel(tiled->cpu, tiled->tiling.tasks, tiled->tiling.cost, move_tiles, tiled, frame);
+  } else if (job->plan->joins) {
+    move_piece_by_piece(job, frame, true);
   } else {
-    move_piece_by_piece(job, frame);
+    move_piece_by_piece(job, frame, false);
   }
 }

@@ -23,6 +23,7 @@ typedef struct pieces_job {
   int64_t block_rows, window;
   int64_t stage_pitch; /* a concat's rows in the stage; 0 if it has none */
   bool streams, skips_stage;
+  bool is_dense; /* a concat's pieces leave no gaps */
   /* A split has one table for each width from 1 up, and a concat one for all its pieces. NULL means plain moves. */
   const shuffle_table *table[PIECES_SHUFFLED_WIDTHS];
   const transpose_starts *row_starts; /* in the whole or the stage */

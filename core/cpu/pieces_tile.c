@@ -1,10 +1,14 @@
 /* Moves one tile of a split or a concat. */
 #include "cpu/pieces.h"
 
-static void move_rows(move_kernel kernel, char *to, const char *from, int64_t width, copy_axis rows,
-                      stream_state *stream) {
+static inline void move_rows(const pieces_job *job, char *to, const char *from, int64_t width, copy_axis rows) {
+  job->kernels->move_line(to, from, width, rows.size, rows.to, rows.from);
+}
+
+static void stream_rows(const pieces_job *job, char *to, const char *from, int64_t width, copy_axis rows,
+                        stream_state *stream) {
   if (rows.to == width && rows.from == width) width *= rows.size, rows.size = 1;
-  kernel(to, from, &(move_plane){width, {1, 0, 0}, rows, stream});
+  job->kernels->stream(to, from, &(move_plane){width, {1, 0, 0}, rows, stream});
 }
 
 /* Straight from one side to the other, with no stage. */
@@ -12,10 +16,10 @@ static void move_directly(const pieces_job *job, char *to, const char *from, int
                           stream_state *stream) {
   if (job->streams && width >= STREAMED_RUN_BYTES) {
     stream_state unbroken = {.ahead = stream->ahead};
-    move_rows(job->kernels->stream, to, from, width, rows, &unbroken);
+    stream_rows(job, to, from, width, rows, &unbroken);
     stream->ahead = unbroken.ahead;
   } else {
-    move_rows(job->kernels->move, to, from, width, rows, NULL);
+    move_rows(job, to, from, width, rows);
   }
 }
 
@@ -24,7 +28,7 @@ static void move_directly(const pieces_job *job, char *to, const char *from, int
 static int64_t list_columns(transpose_starts *starts, const pieces_job *job, const pieces_tile *at,
                             const kerf_piece *first, const piece_part *part, int64_t most) {
   int64_t width = first->bytes, count = 0;
-  if (!transpose_takes(width) || transpose_square(width, TRANSPOSE_LISTED, job->block_rows) == 1) return 0;
+  if (transpose_square(width, TRANSPOSE_LISTED, job->block_rows) == 1) return 0;
   for (most = cpu_min(cpu_min(most, TRANSPOSE_LISTED), at->end - first); count < most; count++) {
     if (first[count].bytes != width || first[count].position != first->position + count * width) break;
     piece_part next = pieces_part(job, at, first + count);
@@ -44,8 +48,12 @@ static bool is_streamed(const pieces_job *job, const piece_part *part) {
 
 static void deliver(const pieces_job *job, const pieces_tile *at, const piece_part *part, const char *staged,
                     stream_state *stream) {
-  move_rows(is_streamed(job, part) ? job->kernels->stream : job->kernels->move, part->at, staged, part->bytes,
-            (copy_axis){at->rows, part->stride, part->bytes}, stream);
+  copy_axis rows = {at->rows, part->stride, part->bytes};
+  if (is_streamed(job, part)) {
+    stream_rows(job, part->at, staged, part->bytes, rows, stream);
+  } else {
+    move_rows(job, part->at, staged, part->bytes, rows);
+  }
 }
 
 static void gather(const pieces_job *job, const pieces_tile *at, const piece_part *part, char *to) {
@@ -54,7 +62,7 @@ static void gather(const pieces_job *job, const pieces_tile *at, const piece_par
   if (table && at->rows >= table->group) {
     job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows);
   } else {
-    move_rows(job->kernels->move, to, from, part->bytes, (copy_axis){at->rows, part->bytes, job->row_stride}, NULL);
+    move_rows(job, to, from, part->bytes, (copy_axis){at->rows, part->bytes, job->row_stride});
   }
 }
 
@@ -86,7 +94,9 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
     piece_part part = pieces_part(job, at, piece);
     int64_t pitch = CACHE_LINE_BYTES + job->block_rows * part.bytes;
     char *place = stage + cpu_min(used + CACHE_LINE_BYTES, STAGE_BYTES);
-    int64_t columns = split_columns(job, at, piece, &part, job->streams ? place : NULL, STAGE_BYTES - used, stream);
+    int64_t columns = transpose_takes(part.bytes) ? split_columns(job, at, piece, &part, job->streams ? place : NULL,
+                                                                  STAGE_BYTES - used, stream)
+                                                  : 0;
     if (columns > 0) {
       used += columns * pitch;
     } else if (is_streamed(job, &part) && !job->skips_stage && part.bytes <= LONG_RUN_BYTES &&
@@ -127,11 +137,17 @@ static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int
     piece_part part = pieces_part(job, at, piece);
     char *place = to + part.position - at->low;
     copy_axis rows = {at->rows, pitch, part.stride};
-    int64_t joined = join_columns(job, at, piece, &part, place);
+    int64_t joined = transpose_takes(part.bytes) ? join_columns(job, at, piece, &part, place) : 0;
     piece += cpu_max(joined, 1);
     if (joined > 0) continue;
-    if (job->stage_pitch) {
-      move_rows(job->kernels->move, place, part.at, part.bytes, rows, NULL);
+    int64_t rounded = rounded_width(part.bytes);
+    if (rounded && job->is_dense && part.position + rounded <= at->high && rows.from >= part.bytes && rows.size > 8) {
+      /* The next pieces overwrite the extra bytes. Only in the last row would they come from outside this one. */
+      rows.size--;
+      move_rows(job, place, part.at, rounded, rows);
+      move_rows(job, place + rows.size * rows.to, part.at + rows.size * rows.from, part.bytes, (copy_axis){1, 0, 0});
+    } else if (job->stage_pitch) {
+      move_rows(job, place, part.at, part.bytes, rows);
     } else {
       move_directly(job, place, part.at, part.bytes, rows, stream);
     }
@@ -148,6 +164,10 @@ void pieces_join_tile(const pieces_job *job, const pieces_tile *at, char *stage,
   bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
   stream->resumes = stream->pauses;
   stream->pauses = at->is_continued && (is_one_run ? at->rows * width : width) >= CACHE_LINE_BYTES;
-  move_rows(job->streams ? job->kernels->stream : job->kernels->move, at->whole + at->low, stage + CACHE_LINE_BYTES,
-            width, (copy_axis){at->rows, job->row_stride, job->stage_pitch}, stream);
+  copy_axis rows = {at->rows, job->row_stride, job->stage_pitch};
+  if (job->streams) {
+    stream_rows(job, at->whole + at->low, stage + CACHE_LINE_BYTES, width, rows, stream);
+  } else {
+    move_rows(job, at->whole + at->low, stage + CACHE_LINE_BYTES, width, rows);
+  }
 }

@@ -79,7 +79,7 @@ bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_
   for (const shuffle_field *f = field; f < field + fields; f++) {
     if (f->stride == 0 || llabs(f->stride) > SHUFFLE_MAX_STRIDE || f->bytes >= LANE_BYTES) return false;
     record += f->bytes;
-    moves += f->bytes & (f->bytes - 1) ? 2 : 1;
+    moves++;
     while ((group - 1) * llabs(f->stride) + f->bytes < LANE_BYTES) group *= 2;
   }
   while (group * record % LANE_BYTES) group *= 2;

@@ -19,7 +19,9 @@ typedef struct key_writer {
   uint64_t hash;
 } key_writer;
 
-static inline void add_to_hash(key_writer *w, uint64_t word) { w->hash = (w->hash + word) * UINT64_C(0x9e3779b97f4a7c15); }
+static inline void add_to_hash(key_writer *w, uint64_t word) {
+  w->hash = (w->hash + word) * UINT64_C(0x9e3779b97f4a7c15);
+}
 static inline void add_word(key_writer *w, int64_t word) { add_to_hash(w, (uint64_t)(*w->at++ = word)); }
 
 /* Each product waits for the one before, so a value takes only one. */

@@ -297,7 +297,8 @@ static bool read_plain_operands(arguments *a) {
     if (!p[i].name || p[i].type > PARAM_OPERAND || p[i].use == OPTION) return false;
     const handle *h = binding_handle(a->L, a->s, i + 1);
     number n;
-    if (h ? !handle_plain_tensor(h, &a->few[i]) && (h->kind != VALUE_TENSOR || handle_value(a->s, h, &a->few[i]) != KERF_OK)
+    if (h ? !handle_plain_tensor(h, &a->few[i]) &&
+                (h->kind != VALUE_TENSOR || handle_value(a->s, h, &a->few[i]) != KERF_OK)
           : p[i].type == PARAM_TENSOR || !read_number(a->L, i + 1, &n) ||
                 value_of_number(a->s->context, n, &a->few[i]) != KERF_OK)
       return false;

@@ -39,58 +39,84 @@ SPECIALISED void move_point(char *to, const char *from, int64_t width, int unit,
   if (how != EXACT) move_bytes(to + width - unit, from + width - unit, unit);
 }
 
-SPECIALISED void move_points(char *to, const char *from, const move_plane *plane, int unit, fit how) {
-  const move_plane p = *plane;
-  for (int64_t row = 0; row < p.rows.size; row++) {
-    char *t = to + row * p.rows.to;
-    const char *f = from + row * p.rows.from;
-    int64_t left = p.columns.size;
-    for (; unit <= 2 * LANE_BYTES && left >= 4; left -= 4, t += 4 * p.columns.to, f += 4 * p.columns.from) {
-      for (int i = 0; i < 4; i++) move_point(t + i * p.columns.to, f + i * p.columns.from, p.width, unit, how);
-    }
-    for (; left > 0; left--, t += p.columns.to, f += p.columns.from) move_point(t, f, p.width, unit, how);
+SPECIALISED void move_points(char *to, const char *from, int64_t width, copy_axis along, int unit, fit how) {
+  int64_t left = along.size;
+  for (; unit <= 2 * LANE_BYTES && left >= 4; left -= 4, to += 4 * along.to, from += 4 * along.from) {
+    UNROLL(4)
+    for (int i = 0; i < 4; i++) move_point(to + i * along.to, from + i * along.from, width, unit, how);
+  }
+  for (; left > 0; left--, to += along.to, from += along.from) move_point(to, from, width, unit, how);
+}
+
+/* Each range of widths, and how it is moved. */
+#define WIDTHS(X)      \
+  X(1, 1, 1, EXACT)    \
+  X(2, 2, 2, EXACT)    \
+  X(3, 3, 2, PAIR)     \
+  X(4, 4, 4, EXACT)    \
+  X(5, 7, 4, PAIR)     \
+  X(8, 8, 8, EXACT)    \
+  X(9, 15, 8, PAIR)    \
+  X(16, 16, 16, EXACT) \
+  X(17, 31, 16, PAIR)  \
+  X(32, 32, 32, EXACT) \
+  X(33, 64, 32, PAIR)  \
+  X(65, LIBRARY_RUN_BYTES, 64, LOOP)
+
+#define LINE_KERNEL(least, most, unit, how)                                                                  \
+  static void move_from_##least(char *to, const char *from, int64_t width, int64_t count, int64_t to_stride, \
+                                int64_t from_stride) {                                                       \
+    move_points(to, from, width, (copy_axis){count, to_stride, from_stride}, unit, how);                     \
+  }
+WIDTHS(LINE_KERNEL)
+LINE_KERNEL(long, , 64, CALL)
+
+static inline line_kernel exact_kernel(int64_t width) {
+#define CASE(least, most, unit, how) \
+  case least ... most: return move_from_##least;
+  switch (width) {
+    WIDTHS(CASE)
+    default: return move_from_long;
   }
 }
 
 static void move_exactly(char *to, const char *from, const move_plane *plane) {
-  int64_t width = plane->width;
-  switch (width) {
-    case 1: move_points(to, from, plane, 1, EXACT); break;
-    case 2: move_points(to, from, plane, 2, EXACT); break;
-    case 3: move_points(to, from, plane, 2, PAIR); break;
-    case 4: move_points(to, from, plane, 4, EXACT); break;
-    case 5 ... 7: move_points(to, from, plane, 4, PAIR); break;
-    case 8: move_points(to, from, plane, 8, EXACT); break;
-    case 9 ... 15: move_points(to, from, plane, 8, PAIR); break;
-    case 16: move_points(to, from, plane, 16, EXACT); break;
-    case 17 ... 31: move_points(to, from, plane, 16, PAIR); break;
-    case 32: move_points(to, from, plane, 32, EXACT); break;
-    case 33 ... 64: move_points(to, from, plane, 32, PAIR); break;
-    case 65 ... LIBRARY_RUN_BYTES: move_points(to, from, plane, 64, LOOP); break;
-    default: move_points(to, from, plane, 64, CALL); break;
-  }
+  const move_plane p = *plane;
+  line_kernel kernel = exact_kernel(p.width);
+  for (int64_t row = 0; row < p.rows.size; row++)
+    kernel(to + row * p.rows.to, from + row * p.rows.from, p.width, p.columns.size, p.columns.to, p.columns.from);
 }
 
 /* Along an axis that packs the destination and ascends the source, an odd width may be rounded up for every point but
    the last: the extra bytes come from before the next point's end, and the next point overwrites them. */
-static bool can_round_up(const copy_axis *axis, int64_t width) {
+static inline bool can_round_up(const copy_axis *axis, int64_t width) {
   return axis->size >= ROUNDED_POINTS && axis->to == width && axis->from >= width;
 }
 
-static void move(char *to, const char *from, const move_plane *plane) {
-  int64_t width = plane->width;
-  if (width >= (int64_t)sizeof(lanes) || (width & (width - 1)) == 0 ||
-      !(can_round_up(&plane->columns, width) || can_round_up(&plane->rows, width))) {
+static NEVER_INLINE void move(char *to, const char *from, const move_plane *plane) {
+  int64_t width = plane->width, rounded = rounded_width(width);
+  if (!rounded || !(can_round_up(&plane->columns, width) || can_round_up(&plane->rows, width))) {
     move_exactly(to, from, plane);
     return;
   }
   bool by_columns = can_round_up(&plane->columns, width);
   copy_axis along = by_columns ? plane->columns : plane->rows, across = by_columns ? plane->rows : plane->columns;
   along.size--;
-  int64_t rounded = INT64_C(1) << (64 - leading_zeros((uint64_t)width));
   move_exactly(to, from, &(move_plane){rounded, by_columns ? across : along, by_columns ? along : across, NULL});
-  move_exactly(to + along.size * along.to, from + along.size * along.from,
-               &(move_plane){width, {1, 0, 0}, across, NULL});
+  exact_kernel(width)(to + along.size * along.to, from + along.size * along.from, width, across.size, across.to,
+                      across.from);
+}
+
+static NEVER_INLINE void move_rounded_line(char *to, const char *from, int64_t width, int64_t count, int64_t to_stride,
+                                           int64_t from_stride) {
+  move(to, from, &(move_plane){width, {1, 0, 0}, {count, to_stride, from_stride}, NULL});
+}
+
+static void move_line(char *to, const char *from, int64_t width, int64_t count, int64_t to_stride,
+                      int64_t from_stride) {
+  if (to_stride == width && from_stride == width) width *= count, count = 1;
+  bool rounds = can_round_up(&(copy_axis){count, to_stride, from_stride}, width) && rounded_width(width);
+  (rounds ? move_rounded_line : exact_kernel(width))(to, from, width, count, to_stride, from_stride);
 }
 
 /* Tiles at least `unit` bytes with a pattern whose period divides both `unit` and `bytes`. */
@@ -172,4 +198,5 @@ static void fence(void) {
 #endif
 }
 
-const move_kernels ISA(move_kernels) = {.move = move, .repeat = repeat, .stream = stream, .fence = fence};
+const move_kernels ISA(move_kernels) = {
+    .move_line = move_line, .move = move, .repeat = repeat, .stream = stream, .fence = fence};
