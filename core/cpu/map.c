@@ -80,11 +80,13 @@ static void add_stores(map_job *job, const kerf_program *source) {
   job->writes_through = job->stores == 1 && job->store[0].node == last && program->node[last].change == TILE_ALWAYS;
 }
 
-/* A few long rows are not worth copying together. */
+/* A few long rows are not worth copying together, unless each needs a copy anyway. */
 static bool has_rows_apart(const map_job *job, int64_t columns) {
   for (const kerf_access *operand = job->source->operand; operand < job->source->operand + job->source->operands;
        operand++)
-    if (operand->stride[job->program.row_axis] != 0 && !tile_is_dense(&job->program, operand, 2, columns)) return true;
+    if (operand->stride[job->program.row_axis] != 0 && tile_is_dense(&job->program, operand, 1, columns) &&
+        !tile_is_dense(&job->program, operand, 2, columns))
+      return true;
   return false;
 }
 
