@@ -87,7 +87,8 @@ void tile_open(tile_program *program, const cpu_device *cpu, const kerf_program 
 int tile_append_cast(tile_program *program, int node, kerf_dtype from, kerf_dtype to);
 /* Only results can be read after a tile has run. */
 static inline void tile_name_result(tile_program *program, int node) { program->node[node].is_result = true; }
-void tile_seal(tile_program *program);
+/* `may_enlarge` allows larger tiles where few values are live, for work whose result the tiles' size can't change. */
+void tile_seal(tile_program *program, bool may_enlarge);
 
 /* The most points in a tile: a multiple of ROW_BLOCK. Larger tiles are allowed if the only node is a dense load. */
 static inline int64_t tile_capacity(const tile_program *program) {

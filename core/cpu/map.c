@@ -75,7 +75,7 @@ static void add_stores(map_job *job, const kerf_program *source) {
     tile_name_result(program, node);
     job->store[job->stores++] = (map_store){operand, node};
   }
-  tile_seal(program);
+  tile_seal(program, true);
   int last = program->nodes - 1;
   job->writes_through = job->stores == 1 && job->store[0].node == last && program->node[last].change == TILE_ALWAYS;
 }

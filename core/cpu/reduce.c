@@ -425,7 +425,7 @@ static void compile(reduce_job *job, const cpu_device *cpu) {
   if (program->node[job->result].uniform || job->reduced_dtype != plan->dtype)
     job->result = tile_append_cast(program, job->result, plan->dtype, job->reduced_dtype);
   tile_name_result(program, job->result);
-  tile_seal(program);
+  tile_seal(program, false);
   /* Values that are reduced where they lie need no buffer. */
   bool is_in_place = is_bare(program) && job->walk != MANY_COLUMNS &&
                      tile_is_dense(program, program->node[0].operand, axis_size(&plan->nest, row_axis),

@@ -4,6 +4,7 @@
 
 enum {
   BUFFER_BYTES = 4096, /* several fit in L1, and a node's call is lost in its work */
+  PAIRED_BUFFER_BYTES = 12 << 10, /* two fit */
   MAX_KEPT_BUFFERS = 8, /* for values that outlast a tile */
 };
 
@@ -214,7 +215,7 @@ static int assign_homes(tile_program *program, const uint8_t *last_reader) {
   return buffers;
 }
 
-void tile_seal(tile_program *program) {
+void tile_seal(tile_program *program, bool may_enlarge) {
   for (int i = 0; i < program->nodes; i++)
     if (program->node[i].work == TILE_CHAIN) join_chain(program, &program->node[i]);
   uint8_t last_reader[TILE_MAX_NODES];
@@ -222,5 +223,6 @@ void tile_seal(tile_program *program) {
   program->blocks = 0;
   program->widest = 1;
   int buffers = assign_homes(program, last_reader), room = TILE_SCRATCH_BYTES - (program->blocks + 1) * ROW_BLOCK_BYTES;
-  program->buffer_bytes = buffers * BUFFER_BYTES <= room ? BUFFER_BYTES : room / buffers & -ROW_BLOCK_BYTES;
+  int wanted = may_enlarge && buffers <= 2 ? PAIRED_BUFFER_BYTES : BUFFER_BYTES;
+  program->buffer_bytes = buffers * wanted <= room ? wanted : room / buffers & -ROW_BLOCK_BYTES;
 }

@@ -92,10 +92,12 @@ SPECIALISED void TYPED(follow)(chain links, char *to, int64_t first, int vectors
       default: UNREACHABLE();
     }
   }
+  to += offset;
   if (links.streams) {
-    EACH_VECTOR stream_vector(to + offset + v * VECTOR_BYTES, (words)x[v]);
+    OPAQUE(to);
+    EACH_VECTOR stream_vector(to + v * VECTOR_BYTES, (words)x[v]);
   } else {
-    EACH_VECTOR STORE(VECTOR, to + offset, v, x[v]);
+    EACH_VECTOR STORE(VECTOR, to, v, x[v]);
   }
 }
 
