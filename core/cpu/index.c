@@ -82,8 +82,8 @@ static void move_row(bool puts, const index_row *row, int64_t fetched) {
     case 4: move_row_as(puts, *row, fetched, 4, 4); break;
     case 5 ... 7: move_row_as(puts, *row, fetched, width, 4); break;
     case 8: move_row_as(puts, *row, fetched, 8, 8); break;
-    case 9 ... 16: move_row_as(puts, *row, fetched, width, 8); break;
-    case 17 ... 32: move_row_as(puts, *row, fetched, width, 16); break;
+    case 9 ... 15: move_row_as(puts, *row, fetched, width, 8); break;
+    case 16 ... 32: move_row_as(puts, *row, fetched, width, 16); break;
     case 33 ... 256: move_row_as(puts, *row, fetched, width, 32); break;
     default: move_row_as(puts, *row, fetched, width, 0);
   }

@@ -4,11 +4,11 @@
 #include "shape/text.h"
 
 static bool has_unknown_sizes(const call *c) {
-  for (int i = 0; i < MAX_PARAMS && c->op->params[i].name; i++) {
+  for (int i = 0; i < c->params; i++) {
     const attr *a = &c->attr[i];
     if (!a->given || !attr_holds_dims(&c->op->params[i], a)) continue;
-    for (int64_t k = 0; k < a->count; k++)
-      if (!dim_known(attr_items(a)[k])) return true;
+    for (const dim *d = attr_items(a), *end = d + a->count; d != end; d++)
+      if (!dim_known(*d)) return true;
   }
   return false;
 }

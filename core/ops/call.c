@@ -11,7 +11,9 @@ void call_open(call *c, kerf_context *context, const op *o) {
   c->measured = DIM_UNKNOWN;
   c->described = NULL;
   c->owns = false;
-  for (int i = 0; i < MAX_PARAMS && o->params[i].name; i++) c->attr[i] = (attr){0};
+  int i = 0;
+  for (; i < MAX_PARAMS && o->params[i].name; i++) c->attr[i] = (attr){0};
+  c->params = i;
 }
 
 kerf_status call_outputs(call *c, int64_t count, kerf_dtype dtype, int rank) {

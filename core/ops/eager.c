@@ -157,7 +157,7 @@ static kerf_status identify(const call *c, request *r) {
   int64_t *start = arena_take(&c->context->work, bytes + (r->is_one_off ? 0 : table_bytes));
   if (!start) return KERF_NO_MEMORY;
   int64_t *at = key_add_call(start, c, NULL);
-  for (int i = 0, params = op_params(c->op); i < params; i++)
+  for (int i = 0; i < c->params; i++)
     if (c->op->params[i].type == PARAM_DEVICE && c->attr[i].given) r->device = (int)c->attr[i].first;
   for (const value *v = c->in; table_bytes && !r->is_one_off && v < c->in + c->inputs; v++) {
     if (v->kind != VALUE_LITERAL) continue;
@@ -172,7 +172,7 @@ static kerf_status identify(const call *c, request *r) {
 /* Most calls have tensors for their first parameters and nothing else, and then the op alone identifies them. */
 static inline bool has_only_tensors(const call *c) {
   const param *p = c->op->params;
-  for (int i = 0; i < MAX_PARAMS && p[i].name; i++)
+  for (int i = 0; i < c->params; i++)
     if (c->attr[i].given ? p[i].type > PARAM_OPERAND || i >= c->inputs || c->in[i].kind != VALUE_TENSOR : i < c->inputs)
       return false;
   return true;

@@ -16,9 +16,8 @@ static inline size_t key_item_bytes(const attr *a) { return a->item ? (size_t)a-
 /* Room for all that key_add_call writes. */
 static inline size_t key_call_bytes(const call *c) {
   enum { WORDS_PER_ATTR = 4 };
-  int params = op_params(c->op);
-  size_t bytes = (size_t)(1 + WORDS_PER_ATTR * params) * sizeof(int64_t);
-  for (const attr *a = c->attr; a < c->attr + params; a++) bytes += key_item_bytes(a) + a->length;
+  size_t bytes = (size_t)(1 + WORDS_PER_ATTR * c->params) * sizeof(int64_t);
+  for (const attr *a = c->attr; a < c->attr + c->params; a++) bytes += key_item_bytes(a) + a->length;
   return bytes;
 }
 
@@ -26,7 +25,7 @@ static inline size_t key_call_bytes(const call *c) {
    whose lists and texts then lie in the key. */
 static inline int64_t *key_add_call(int64_t *at, const call *c, attr *kept) {
   *at++ = (int64_t)(intptr_t)c->op;
-  for (int i = 0, params = op_params(c->op); i < params; i++) {
+  for (int i = 0, params = c->params; i < params; i++) {
     const attr *a = &c->attr[i];
     *at++ = a->count << 2 | a->is_list << 1 | a->given;
     if (!a->given || param_is_input(&c->op->params[i])) continue;

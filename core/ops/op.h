@@ -124,6 +124,7 @@ static inline bool op_takes_destination(const op *o) {
 struct call {
   kerf_context *context;
   const op *op;
+  int params; /* how many the op has */
   int64_t inputs;
   value *in;
   attr attr[MAX_PARAMS];

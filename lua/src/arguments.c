@@ -144,7 +144,7 @@ static kerf_status read_inputs(arguments *a, int index, const param *p, const ch
   list->first = a->call.inputs;
   value *v = add_inputs(a, list->count);
   if (!v) return KERF_NO_MEMORY;
-  if (!many) return read_input(a, index, p, what, v);
+  if (!many) return handle_plain_tensor(binding_handle(L, a->s, index), v) ? KERF_OK : read_input(a, index, p, what, v);
   int top = lua_gettop(L);
   for (int64_t i = 0, count = list->count; i < count; i++) {
     push_item(L, index, i, top);
@@ -237,7 +237,7 @@ static kerf_status read_destinations(arguments *a, int index) {
 static kerf_status read_op_options(arguments *a, int index, int first) {
   const op *o = a->call.op;
   const char *names[MAX_PARAMS + 3] = {0};
-  int count = 0, params = op_params(o), top = lua_gettop(a->L);
+  int count = 0, params = a->call.params, top = lua_gettop(a->L);
   for (int i = first; i < params; i++) names[count++] = o->params[i].name;
   if (op_takes_destination(o)) names[count++] = "out";
   if (o->traits & OP_PIECES) names[count++] = "names";
@@ -293,6 +293,7 @@ static kerf_status read_all(arguments *a) {
 static bool read_plain_operands(arguments *a) {
   const param *p = a->call.op->params;
   if (a->last > FEW_INPUTS || (p[a->last].name && p[a->last].use == REQUIRED)) return false;
+  if (a->last > 0 && p[a->last - 1].type > PARAM_OPERAND) return false;
   for (int i = 0; i < a->last; i++) {
     if (!p[i].name || p[i].type > PARAM_OPERAND || p[i].use == OPTION) return false;
     const handle *h = binding_handle(a->L, a->s, i + 1);

@@ -2,11 +2,9 @@
 #include "arguments.h"
 #include "shape/scan.h"
 
-/* The common case without the general checks: a live tensor whose memory is kerf's own. */
 static inline value tensor_argument(lua_State *L, const handle *h, const char *name) {
-  storage *memory = h && h->kind == VALUE_TENSOR ? h->box->object : NULL;
-  if (memory && !memory->borrowed) return (value){VALUE_TENSOR, .layout = handle_layout(h), .storage = memory};
-  return binding_check_tensor(L, binding_state(L), 1, name);
+  value v;
+  return handle_plain_tensor(h, &v) ? v : binding_check_tensor(L, binding_state(L), 1, name);
 }
 
 static _Noreturn void refuse_index(lua_State *L, const state *s, spec shape, int axis, const char *name) {
@@ -106,11 +104,10 @@ static void check_key(lua_State *L, const state *s) {
 
 /* t[i] for an index from the start of a live tensor. False leaves all else to the slice rule. */
 static bool push_row(lua_State *L, const state *s) {
-  const handle *h = binding_handle(L, s, 1);
-  const storage *memory = h && h->kind == VALUE_TENSOR && h->rank > 0 ? h->box->object : NULL;
-  int64_t i = memory && !memory->borrowed ? whole_number_or_zero(L, 2) : 0;
-  if (i < 1 || i > h->axis[0]) return false;
-  value row = {VALUE_TENSOR, .layout = handle_layout(h), .storage = h->box->object};
+  value row;
+  if (!handle_plain_tensor(binding_handle(L, s, 1), &row) || row.spec.rank == 0) return false;
+  int64_t i = whole_number_or_zero(L, 2);
+  if (i < 1 || i > row.spec.size[0]) return false;
   row.layout.offset += (i - 1) * *row.layout.stride++;
   row.spec.size++;
   if (--row.spec.rank == 0) return push_element(L, s, &row, value_address(&row));

@@ -24,11 +24,13 @@ bool read_number(lua_State *L, int index, number *n) {
 
 kerf_status read_integer(lua_State *L, const state *s, int index, const char *what, int64_t *integer) {
   number n;
+  if (lua_isinteger(L, index)) return *integer = lua_tointeger(L, index), KERF_OK;
   if (read_number(L, index, &n) && n.dtype != KERF_BOOL && number_integer(n, integer)) return KERF_OK;
   return refuse(L, s, index, what, "a whole number");
 }
 
 kerf_status read_dim(lua_State *L, const state *s, int index, const char *what, dim *d) {
+  if (lua_isinteger(L, index) && dim_known(*d = lua_tointeger(L, index))) return KERF_OK;
   const handle *h = binding_handle(L, s, index);
   if (h && h->kind == VALUE_SIZE) {
     *d = h->offset;
@@ -168,18 +170,23 @@ static kerf_status refuse_option(lua_State *L, const state *s, const char *const
   return KERF_INVALID;
 }
 
+static inline bool is_name(const char *name, const char *key, size_t length) {
+  size_t same = 0;
+  while (name[same] && name[same] == key[same]) same++;
+  return same == length && !name[same];
+}
+
 kerf_status read_options(lua_State *L, const state *s, int index, const char *const *names) {
-  bool absent = lua_isnoneornil(L, index);
-  if (!absent && lua_type(L, index) != LUA_TTABLE) return refuse(L, s, index, "the options", "a table");
-  int first = lua_gettop(L) + 1;
+  int type = lua_type(L, index), first = lua_gettop(L) + 1;
+  if (type > LUA_TNIL && type != LUA_TTABLE) return refuse(L, s, index, "the options", "a table");
   for (int i = 0; names[i]; i++) lua_pushnil(L);
-  if (absent) return KERF_OK;
+  if (type != LUA_TTABLE) return KERF_OK;
   for (lua_pushnil(L); lua_next(L, index);) {
     size_t length = 0;
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
     int i = 0;
-    while (names[i] && strcmp(names[i], key) != 0) i++;
-    if (!names[i] || strlen(key) != length) return refuse_option(L, s, names);
+    while (names[i] && !is_name(names[i], key, length)) i++;
+    if (!names[i]) return refuse_option(L, s, names);
     lua_replace(L, first + i);
   }
   return KERF_OK;

@@ -71,7 +71,7 @@ kerf_status arguments_read_slice(const arguments *a, int index, attr *items) {
   if (!item) return KERF_NO_MEMORY;
   int count = a->last - index + 1;
   if (count && lua_type(a->L, index) == LUA_TSTRING &&
-      (count == 1 || !(is_word(a->L, index, "...") || is_word(a->L, index, "new")))) {
+      (count == 1 || lua_rawlen(a->L, index) != 3 || !(is_word(a->L, index, "...") || is_word(a->L, index, "new")))) {
     TRY(read_expression(a, index, item, &count));
   } else {
     if (count > MAX_SLICE_ITEMS) return fail(a->s->context, "a slice has at most %d items", MAX_SLICE_ITEMS);
