@@ -219,7 +219,7 @@ static bool has_gaps(const pieces_job *job) {
 
 static bool zips_are_quicker(const pieces_job *job) {
   int64_t count = job->plan->count, width = job->plan->piece->bytes;
-  return count > 2 && has_equal_pieces(job->plan) && pieces_transpose_pays(job, width, count, job->row_bytes);
+  return has_equal_pieces(job->plan) && pieces_transpose_pays(job, width, count, job->row_bytes);
 }
 
 static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {

@@ -23,8 +23,9 @@ static inline int64_t source_stride(const loop *l, const shuffle_window *window)
   return l->rows_from + l->records * window->stride;
 }
 
-/* Writes the same lane of every group, so that its indices stay in registers. */
-SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass *p, int windows) {
+/* Writes the same lane of every group, so that its indices stay in registers. Where groups are a single
+   lane, `is_dense` stores them as whole vectors. */
+SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass *p, int windows, bool is_dense) {
   lanes index[SHUFFLE_LANE_WINDOWS];
   const char *start[SHUFFLE_LANE_WINDOWS];
   int64_t stride[SHUFFLE_LANE_WINDOWS], line_stride[SHUFFLE_LANE_WINDOWS];
@@ -46,12 +47,24 @@ SPECIALISED void shuffle_lane(char *to, const shuffle_window *window, const pass
         value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k] + stride[k]), index[k]);
         from[k] += LANES * stride[k];
       }
-      lanes_store_pair(at, at + inner.to, value);
+      if (is_dense) {
+        lanes_write(at, value);
+      } else {
+        lanes_store_pair(at, at + inner.to, value);
+      }
     }
     if (left == 0) continue;
     lanes value = {0};
     for (int k = 0; k < windows; k++) value |= LANES_LOOK_UP(lanes_load_pair(from[k], from[k]), index[k]);
     lanes_store_pair(at, at, value);
+  }
+}
+
+SPECIALISED void shuffle_few(char *to, const shuffle_window *window, const pass *p, int windows) {
+  if (LANES > 1 && p->inner.to == LANE_BYTES) {
+    shuffle_lane(to, window, p, windows, true);
+  } else {
+    shuffle_lane(to, window, p, windows, false);
   }
 }
 
@@ -65,14 +78,14 @@ static void shuffle_groups(const shuffle_table *table, char *to, const char *con
   for (int lane = 0; lane < table->lanes; window += table->windows[lane++]) {
     char *at = to + lane * LANE_BYTES;
     switch (table->windows[lane]) {
-      case 1: shuffle_lane(at, window, &p, 1); break;
-      case 2: shuffle_lane(at, window, &p, 2); break;
-      case 3: shuffle_lane(at, window, &p, 3); break;
-      case 4: shuffle_lane(at, window, &p, 4); break;
-      case 5: shuffle_lane(at, window, &p, 5); break;
-      case 6: shuffle_lane(at, window, &p, 6); break;
-      case 7: shuffle_lane(at, window, &p, 7); break;
-      default: shuffle_lane(at, window, &p, SHUFFLE_LANE_WINDOWS); break;
+      case 1: shuffle_few(at, window, &p, 1); break;
+      case 2: shuffle_few(at, window, &p, 2); break;
+      case 3: shuffle_few(at, window, &p, 3); break;
+      case 4: shuffle_lane(at, window, &p, 4, false); break;
+      case 5: shuffle_lane(at, window, &p, 5, false); break;
+      case 6: shuffle_lane(at, window, &p, 6, false); break;
+      case 7: shuffle_lane(at, window, &p, 7, false); break;
+      default: shuffle_lane(at, window, &p, SHUFFLE_LANE_WINDOWS, false); break;
     }
   }
 }
