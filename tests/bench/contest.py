@@ -131,7 +131,8 @@ class Contest:
         return timers
 
     def run(self, case: Case, rounds: int) -> dict[str, float]:
-        """Seconds per call for "plain", and for "kerf into", "numpy fresh" and so on."""
+        """Seconds per call for "plain", and for "kerf into", "numpy fresh" and so on. A "bare" call moves one element
+        for each piece."""
         count = int(np.prod(case.shape)) * case.width
         data = np.resize(self.noise[:count], count)
         x = data.view(f"u{case.width}").reshape(case.shape)
@@ -139,6 +140,8 @@ class Contest:
         steps = (piece_steps if case.sizes else view_steps)(case, x)
         steps.modes["into"]()
         timers = self.plain_copies(data[: view_of(case, x).nbytes])
+        timers["plain bare"] = partial(time_calls, assigning(data[:1].copy(), data[:1]))
+        timers["kerf bare"] = partial(self.kerf.seconds, "bare")
         for mode, step in steps.modes.items():
             if not holds(self.kerf.result(mode), steps.results):
                 raise SystemExit(f"{case}: kerf's result ({mode}) differs from NumPy's")

@@ -39,6 +39,12 @@ class Row:
     def of_plain(self) -> float:
         return self.seconds["plain"] / self.seconds["kerf into"]
 
+    @property
+    def limit(self) -> float:
+        """What `of_plain` would be if the call cost what it does, and its bytes moved as a plain copy's do."""
+        moving = max(self.seconds["plain"] - self.seconds["plain bare"], 0)
+        return self.seconds["plain"] / (self.seconds["kerf bare"] + moving)
+
 
 def print_cases(rows: Iterable[Row]) -> None:
     def line(row: Row) -> list[object]:
@@ -55,8 +61,10 @@ def summarise(name: str, rows: list[Row]) -> list[object]:
         return statistics.geometric_mean(ratios) if ratios else "-"
 
     plain = statistics.geometric_mean(row.of_plain for row in rows)
+    limit = statistics.geometric_mean(row.limit for row in rows)
     worst = [row.worst for row in rows]
-    return [name, len(rows), mean("into"), mean("fresh"), plain, min(worst), sum(ratio < GOAL for ratio in worst)]
+    losses = sum(ratio < GOAL for ratio in worst)
+    return [name, len(rows), mean("into"), mean("fresh"), plain, limit, min(worst), losses]
 
 
 def measure(contest: Contest, cases: Sequence[Case], rounds: int) -> list[Row]:
@@ -78,7 +86,7 @@ def run_sweep(contest: Contest, args: argparse.Namespace) -> None:
     rows = [row for group in by_size.values() for row in group]
     families = {row.case.family: [r for r in rows if r.case.family == row.case.family] for row in rows}
     for title, groups in (("Size", by_size), ("Pattern", families)):
-        heading = [title, "Cases", "NumPy", "NumPy, fresh", "Plain copy", "Worst", f"Under {GOAL}"]
+        heading = [title, "Cases", "NumPy", "NumPy, fresh", "Plain copy", "Limit", "Worst", f"Under {GOAL}"]
         print_table(heading, (summarise(*group) for group in groups.items()))
     print_cases(sorted(rows, key=lambda row: row.worst)[: args.worst])
 

@@ -48,6 +48,9 @@ function requests.prepare(op, index, axes, sizes)
   local view = numpy.index(x, index)
   for i = 1, #axes do axes[i] = axes[i] + 1 end
   steps = ops[op](x, #axes > 0 and view:permute(axes) or view, sizes)
+  local ones = kerf.ones({ #sizes }, "i64"):totable()
+  local least = kerf.zeros({ 1, math.max(#sizes, 1) }, x:dtype())
+  steps.bare = ops[op](least, least, ones).into
 end
 
 function requests.save(mode)
