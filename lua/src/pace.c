@@ -63,26 +63,26 @@ static void end_cycle(state *s, bool is_whole) {
   if (is_whole) p->major_floor = p->floor;
 }
 
-/* Gives false once a collection has ended. */
-static bool take_batch(lua_State *L, state *s, int64_t steps, bool is_first) {
+/* Gives false once a collection has ended. Reading the clock can take as long as collecting a small heap. */
+static bool take_batch(lua_State *L, state *s, int64_t steps, bool is_first, bool is_timed) {
   pacer *p = &s->pace;
-  clock_t start = clock();
+  clock_t start = is_timed ? clock() : 0;
   bool has_ended = step_collector(L);
   bool was_minor = is_first && !has_ended && p->probe_died;
   while (!has_ended && !was_minor && --steps) has_ended = step_collector(L);
-  double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+  double seconds = is_timed ? (double)(clock() - start) / CLOCKS_PER_SEC : 0;
   p->cycle_seconds += seconds;
   if (seconds > p->longest_seconds) p->longest_seconds = seconds;
   if (has_ended || was_minor) end_cycle(s, has_ended);
   return !has_ended && !was_minor;
 }
 
-static void take_steps(lua_State *L, state *s, int64_t steps) {
+static void take_steps(lua_State *L, state *s, int64_t steps, bool is_timed) {
   enum { BATCH = BATCH_BYTES / GROWTH_PER_STEP };
   binding_reserve(L, 2);
   drop_probe(L, s);
   for (int64_t done = 0; done < steps; done += BATCH)
-    if (!take_batch(L, s, smaller(BATCH, steps - done), done == 0)) return;
+    if (!take_batch(L, s, smaller(BATCH, steps - done), done == 0, is_timed)) return;
   postpone_collector(L);
 }
 
@@ -92,7 +92,7 @@ static void run_collector(lua_State *L, state *s, int64_t level) {
   pacer *p = &s->pace;
   int64_t heap = ((int64_t)lua_gc(L, LUA_GCCOUNT, 0) + 1) << 10;
   int64_t own_heap = heap - p->owners * OWNER_BYTES;
-  bool delays = p->has_long_step && own_heap > LEAST_DELAYING_HEAP;
+  bool may_delay = own_heap > LEAST_DELAYING_HEAP, delays = may_delay && p->has_long_step;
   int64_t pause = heap / 2 + (delays ? smaller(DELAYED_HEAPS * own_heap, MOST_DELAYED_BYTES) : 0);
   if (level - p->paced >= (delays ? 3 : 1) * (int64_t)LARGE_RESULT_BYTES) pause = 0;
   if (lua_gc(L, LUA_GCISRUNNING, 0) != 1 || level - p->floor < pause) {
@@ -105,7 +105,7 @@ static void run_collector(lua_State *L, state *s, int64_t level) {
   p->paced += steps * step_bytes;
   steps += p->new_owners / OWNERS_PER_STEP;
   p->new_owners = 0;
-  take_steps(L, s, steps);
+  take_steps(L, s, steps, may_delay);
   /* Steps never free old objects in generational mode: only the growth of Lua's own heap brings on a major cycle. */
   if (level_of(s) <= 2 * p->major_floor + pause + 3 * heap + smaller(8 * heap, SLACK_BYTES)) return;
   lua_gc(L, LUA_GCCOLLECT, 0);
