@@ -31,12 +31,6 @@ static int64_t *open_list(const arguments *a, attr *list, int64_t count) {
   return item;
 }
 
-/* Pushes a list's item. A pop costs as much as a read, so a few items pile up above `top` first. */
-static inline void push_item(lua_State *L, int list, int64_t i, int top) {
-  if (i % 8 == 7) lua_settop(L, top);
-  lua_rawgeti(L, list, i + 1);
-}
-
 static kerf_status read_items(arguments *a, int index, const char *what, item_reader read, int64_t count,
                               int64_t *item) {
   lua_State *L = a->L;

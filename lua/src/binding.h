@@ -143,30 +143,39 @@ description binding_describe(lua_State *L, const state *s, int index);
 
 /* ---- handle.c ---- */
 
-/* The userdata of a tensor, spec, stand-in or size. */
+/* The userdata of a tensor, spec, stand-in or size. One word more would put a view of a matrix beyond the sizes that
+   glibc's malloc is quickest at. */
 typedef struct handle {
   USERDATA_START;
-  uint64_t tag;
+  uint64_t tag : 48, kind : 3, dtype : 4, weak : 1, owner : 1;
+  uint64_t known_distinct : 1; /* no two elements share memory */
+  int64_t rank : 6;
   union {
     box *box; /* of a tensor: at the end of its owner's userdata */
     int64_t trace; /* of a stand-in */
   };
   int64_t offset; /* of a tensor; or a stand-in's id, or a size's dim */
-  uint16_t bytes; /* of the whole userdata */
-  uint8_t kind, dtype;
-  int8_t rank;
-  bool weak, owner, known_distinct; /* the last: no two elements share memory */
   int64_t axis[]; /* sizes, then a tensor's strides */
 } handle;
+
+_Static_assert(DTYPE_COUNT <= 16 && KERF_MAX_RANK < 32, "a handle's fields must hold them");
+
+/* `bytes` is the size of the whole userdata, which may have taken the place of a handle of another size. It stays
+   out of the low bits, in which the tags of kerf's other userdata differ from this one. */
+static inline uint64_t handle_tag(const state *s, const handle *h, size_t bytes) {
+  return (s->tag ^ (uintptr_t)h ^ (uint64_t)bytes << 32) & UINT64_MAX >> 16;
+}
 
 /* NULL for any other value. */
 static inline handle *binding_handle(lua_State *L, const state *s, int index) {
   handle *h = lua_touserdata(L, index);
   size_t bytes = h ? lua_rawlen(L, index) : 0;
-  return bytes >= sizeof *h && h->tag == (s->tag ^ (uintptr_t)h) && h->bytes == bytes ? h : NULL;
+  return bytes >= sizeof *h && h->tag == handle_tag(s, h, bytes) ? h : NULL;
 }
 
-static inline spec handle_spec(const handle *h) { return (spec){h->axis, (kerf_dtype)h->dtype, h->rank, h->weak}; }
+static inline spec handle_spec(const handle *h) {
+  return (spec){h->axis, (kerf_dtype)h->dtype, (int16_t)h->rank, h->weak};
+}
 static inline layout handle_layout(const handle *h) { return (layout){handle_spec(h), h->axis + h->rank, h->offset}; }
 
 /* The usual case of handle_value: a live tensor in memory of kerf's own. `h` may be NULL. */
@@ -291,6 +300,14 @@ kerf_status read_dim(lua_State *L, const state *s, int index, const char *what, 
 /* A string without zero bytes. */
 kerf_status read_text(lua_State *L, const state *s, int index, const char *what, const char **string);
 kerf_status read_dtype(lua_State *L, const state *s, int index, kerf_dtype *dtype);
+/* Whether a long table has no keys but those from 1 to `length`, though some of these may be missing. Walking all of it
+   would take longer than reading it, but Lua keeps other keys after an array's. False leaves the question open. */
+bool read_ends_as_array(lua_State *L, int index, int64_t length);
+/* Pushes item i + 1 of a list. A pop costs as much as a read, so up to eight items pile up above `top`. */
+static inline void push_item(lua_State *L, int list, int64_t i, int top) {
+  if (i % 8 == 7) lua_settop(L, top);
+  lua_rawgeti(L, list, i + 1);
+}
 /* The length of an array that has no other keys. */
 kerf_status read_length(lua_State *L, const state *s, int index, const char *what, int64_t *length);
 /* Known sizes that a tensor of shape->dtype can have. `size` has room for KERF_MAX_RANK. */

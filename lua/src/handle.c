@@ -47,9 +47,8 @@ static handle *push_handle(lua_State *L, const state *s, const value *v, referen
   size_t axes = (size_t)spec_axes(&v->spec), words = v->kind == VALUE_TENSOR ? 2 * axes : axes;
   size_t bytes = sizeof(handle) + words * sizeof(int64_t) + (metatable == OWNER_METATABLE ? sizeof(box) : 0);
   handle *h = lua_newuserdata(L, bytes);
-  *h = (handle){.tag = s->tag ^ (uintptr_t)h,
+  *h = (handle){.tag = handle_tag(s, h, bytes),
                 .offset = v->kind == VALUE_TENSOR ? v->layout.offset : v->id,
-                .bytes = (uint16_t)bytes,
                 .kind = (uint8_t)v->kind,
                 .dtype = (uint8_t)v->spec.dtype,
                 .rank = (int8_t)v->spec.rank,

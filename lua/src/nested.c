@@ -89,12 +89,23 @@ static inline bool store_as_guessed(guessed_read *g) {
          number_store(n, g->dtype, g->to);
 }
 
-/* A table is walked by its keys, so that one pass also shows any stray key. */
+static bool read_row_as_guessed(guessed_read *g, int64_t size) {
+  int top = lua_gettop(g->L), width = dtype_width(g->dtype);
+  for (int64_t i = 0; i < size; i++, g->to += width) {
+    push_item(g->L, top, i, top);
+    if (!store_as_guessed(g)) return false;
+  }
+  lua_settop(g->L, top);
+  return true;
+}
+
+/* Any but a long row is walked by its keys, so that one pass also shows any stray key. */
 static bool walk_as_guessed(guessed_read *g, int depth) {
   lua_State *L = g->L;
   int64_t count = 0, size = g->guess->size[depth], width = dtype_width(g->dtype);
   bool is_last = depth + 1 == g->guess->rank;
   if (lua_type(L, -1) != LUA_TTABLE) return false;
+  if (is_last && read_ends_as_array(L, -1, size)) return read_row_as_guessed(g, size);
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
     if (++count > size || !lua_isinteger(L, -2) || lua_tointeger(L, -2) != count) return false;
     if (!(is_last ? store_as_guessed(g) : walk_as_guessed(g, depth + 1))) return false;

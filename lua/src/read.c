@@ -82,25 +82,27 @@ kerf_status read_length(lua_State *L, const state *s, int index, const char *wha
   return count_items(L, s, index, what, false, length);
 }
 
-/* Walking a long list takes longer than reading it. Lua keeps other keys after an array's, so its end is enough. */
-static bool ends_as_array(lua_State *L, int index, int64_t *length) {
-  enum { WALKED = 4, MOST_TRUSTED = 1 << 20 };
-  *length = lua_type(L, index) == LUA_TTABLE ? (int64_t)lua_rawlen(L, index) : 0;
-  if (*length <= WALKED + 1 || *length > MOST_TRUSTED) return false;
+bool read_ends_as_array(lua_State *L, int index, int64_t length) {
+  enum { WALKED = 4 };
+  if (length <= WALKED + 1 || length > INT32_MAX) return false;
   int top = lua_gettop(L);
-  int64_t key = *length - WALKED;
+  int64_t key = length - WALKED;
   index = lua_absindex(L, index);
-  lua_rawgeti(L, index, key);
-  bool is_array = !lua_isnil(L, -1); /* lua_next would raise */
+  lua_rawgeti(L, index, 0); /* which LuaJIT keeps before the others */
+  lua_rawgeti(L, index, key); /* without which lua_next would raise */
+  bool is_array = lua_isnil(L, -2) && !lua_isnil(L, -1);
   for (lua_pushinteger(L, key); is_array && lua_next(L, index); lua_pop(L, 1))
     is_array = lua_isinteger(L, -2) && lua_tointeger(L, -2) == ++key;
   lua_settop(L, top);
-  return is_array && key == *length;
+  return is_array && key == length;
 }
 
 kerf_status read_list_length(lua_State *L, const state *s, int index, const char *what, bool may_name,
                              int64_t *length) {
-  return ends_as_array(L, index, length) ? KERF_OK : count_items(L, s, index, what, may_name, length);
+  enum { MOST_TRUSTED = 1 << 20 }; /* a table with holes can claim any length */
+  *length = lua_type(L, index) == LUA_TTABLE ? (int64_t)lua_rawlen(L, index) : 0;
+  if (*length <= MOST_TRUSTED && read_ends_as_array(L, index, *length)) return KERF_OK;
+  return count_items(L, s, index, what, may_name, length);
 }
 
 kerf_status read_shape(lua_State *L, const state *s, int index, spec *shape, dim *size) {

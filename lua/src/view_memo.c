@@ -7,8 +7,10 @@ enum { ENTRIES = 32, KEY_WORDS = 5, RANK = 6 };
 /* The text of a slice, or a split's whole-number arguments. */
 typedef struct memo_key {
   const op *op;
+  const void *bytes;
   size_t length;
-  int64_t word[KEY_WORDS];
+  uint64_t hash;
+  int64_t word[KEY_WORDS]; /* where the bytes are, unless they are a string's */
 } memo_key;
 
 /* Views of one shape, `advance` bytes apart. Sizes come before strides, as in a handle. */
@@ -22,20 +24,29 @@ struct view_memo {
   memo_views from, to;
 };
 
+/* Lua keeps one copy of each short string, so its address serves as a hash. */
 static bool read_key(lua_State *L, const op *o, memo_key *key) {
   int count = lua_gettop(L) - 1;
-  *key = (memo_key){o, (size_t)count};
+  key->op = o;
   if (o == &op_slice) {
-    const char *source = count == 1 && lua_type(L, 2) == LUA_TSTRING ? lua_tolstring(L, 2, &key->length) : NULL;
-    if (!source || key->length > sizeof key->word) return false;
-    memcpy(key->word, source, key->length);
-    return true;
+    key->bytes = count == 1 && lua_type(L, 2) == LUA_TSTRING ? lua_tolstring(L, 2, &key->length) : NULL;
+    key->hash = (uintptr_t)key->bytes;
+    return key->bytes && key->length <= sizeof key->word;
   }
+  key->bytes = key->word;
+  key->length = (size_t)count * sizeof *key->word;
+  key->hash = 0;
   for (int i = 0; i < count; i++) {
     if (i == KEY_WORDS || !lua_isinteger(L, 2 + i)) return false;
     key->word[i] = lua_tointeger(L, 2 + i);
+    key->hash = key->hash * 1021 + (uint64_t)key->word[i];
   }
   return true;
+}
+
+static bool has_key(const view_memo *entry, const memo_key *key) {
+  return entry->key.op == key->op && entry->key.length == key->length &&
+         memcmp(entry->key.word, key->bytes, key->length) == 0;
 }
 
 static bool has_layout(const handle *h, const memo_views *kept) {
@@ -52,9 +63,8 @@ static memo_views one_view(const handle *h, const handle *source) {
 }
 
 static view_memo *find_entry(const state *s, const memo_key *key, const handle *source) {
-  uint64_t hash = source->rank ? (uint64_t)source->axis[0] : 0;
-  for (int i = 0; i < KEY_WORDS; i++) hash = (hash ^ (uint64_t)key->word[i]) * UINT64_C(0x9e3779b97f4a7c15);
-  return &s->views[(hash >> 56) % ENTRIES];
+  uint64_t hash = (key->hash + (source->rank ? (uint64_t)source->axis[0] << 24 : 0)) * UINT64_C(0x9e3779b97f4a7c15);
+  return &s->views[(hash >> 32) * ENTRIES >> 32];
 }
 
 /* Of the view or the array of them on top of the stack. False unless they are alike and evenly spaced. */
@@ -83,7 +93,9 @@ static void remember(lua_State *L, state *s, const memo_key *key, const handle *
     if (!s->views) return;
     memset(s->views, 0, ENTRIES * sizeof *s->views);
   }
-  *find_entry(s, key, source) = (view_memo){*key, one_view(source, source), views};
+  view_memo *entry = find_entry(s, key, source);
+  *entry = (view_memo){{key->op, .length = key->length}, one_view(source, source), views};
+  memcpy(entry->key.word, key->bytes, key->length);
 }
 
 /* `views` is a copy, because a finalizer may replace the entry. */
@@ -104,10 +116,11 @@ int binding_call_view_op(lua_State *L, state *s, const op *o) {
   const handle *source = binding_handle(L, s, 1);
   memo_key key;
   value v;
-  if (!source || source->kind != VALUE_TENSOR || !read_key(L, o, &key) || handle_value(s, source, &v) != KERF_OK)
+  if (!source || source->kind != VALUE_TENSOR || !read_key(L, o, &key) ||
+      !(handle_plain_tensor(source, &v) || handle_value(s, source, &v) == KERF_OK))
     return binding_call_op(L, s, o);
   const view_memo *entry = s->views ? find_entry(s, &key, source) : NULL;
-  if (entry && memcmp(&entry->key, &key, sizeof key) == 0 && has_layout(source, &entry->from)) {
+  if (entry && has_key(entry, &key) && has_layout(source, &entry->from)) {
     push_views(L, s, v, entry->to, o != &op_slice);
   } else {
     binding_call_op(L, s, o);
