@@ -45,6 +45,19 @@ describe("a plain copy", function()
     assert.same({ { 5, 6 }, { 5, 6 } }, t:assign(kerf.tensor({ 5, 6 }, "i32")):totable())
   end)
 
+  it("refuses any two outputs that share memory, and one that overlaps itself, once the split is cached", function()
+    local t = kerf.zeros({ 24, 2 }, "u8")
+    local out = t:split(24, 1, { copy = true })
+    for i = 1, #out do
+      for k = 1, i do
+        local given = table.move(out, 1, #out, 1, {})
+        t:split(24, 1, { out = given })
+        given[i] = k < i and out[k] or out[k][":, :1"]:broadcast { 1, 2 }
+        expect.refusal("share memory", function() t:split(24, 1, { out = given }) end)
+      end
+    end
+  end)
+
   it("refuses what any other copy would", function()
     local t, half = kerf.zeros({ 4 }, "u8"), kerf.zeros({ 2 }, "u8")
     expect.refusal("does not fit", function() t:fill(300) end)

@@ -29,6 +29,36 @@ describe("on " .. (jit and jit.version or _VERSION), function()
     assert.is_nil(t[4])
   end)
 
+  it("reads lists of any length whole, and refuses their holes and stray keys", function()
+    local piece = kerf.ones({ 1 }, "u8")
+    local function list(count, item)
+      local items = {}
+      for i = 1, count do items[i] = item or kerf.zeros({ 1 }, "u8") end
+      return items
+    end
+    for _, count in ipairs { 3, 5, 6, 7, 8, 9, 16, 17, 33, 100 } do
+      local whole = kerf.ones({ count }, "u8")
+      for _, case in ipairs {
+        { item = 1, read = function(items) return kerf.tensor(items, "u8") end },
+        { item = 1, read = function(items) return kerf.concat(whole:split(items, 1)) end },
+        { item = piece, read = kerf.concat },
+        { read = function(items) return kerf.concat(whole:split(count, 1, { out = items })) end },
+      } do
+        assert.is_true(whole:equals(case.read(list(count, case.item))))
+        for _, key in ipairs { 0, -1, 1.5, count + 2, 1000, "axis", true } do
+          local items = list(count, case.item)
+          items[key] = 1
+          refusal(function() case.read(items) end)
+        end
+        for hole = 1, count - 1 do
+          local items = list(count, case.item)
+          items[hole] = nil
+          refusal(function() case.read(items) end)
+        end
+      end
+    end
+  end)
+
   it("tells whole numbers from others", function()
     assert.same({ "i64", "f64" }, { kerf.tensor { 1, 2 }:dtype(), kerf.tensor { 1, 2.5 }:dtype() })
     assert.equal(-math.huge, 1 / kerf.tensor { -1 / math.huge }[1])
