@@ -35,4 +35,8 @@ typedef struct gemm_kernels {
 
 ISA_DECLARE(gemm_kernels, gemm_kernels, avx2, avx512)
 
+static inline const gemm_kernels *gemm_kernels_of(cpu_isa isa, kerf_dtype dtype) {
+  return gemm_kernels_for(isa == ISA_AVX512 && !dtype_is_float(dtype) ? ISA_AVX2 : isa);
+}
+
 #endif

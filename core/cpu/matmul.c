@@ -74,7 +74,7 @@ static void multiply_block(const matmul_job *job, matmul_scratch *scratch, gemm 
     block.inner = cpu_min(INNER_BLOCK, whole.inner - k);
     block.left = corner(whole.left, row, k);
     copy_matrix(job, block.right, corner(whole.right, k, column), block.inner, block.columns);
-    ISA_CHOOSE(job->cpu, gemm_kernels)->panel[job->plan->to.dtype](&block, k > 0);
+    gemm_kernels_of(job->cpu->isa, job->plan->to.dtype)->panel[job->plan->to.dtype](&block, k > 0);
   }
   if (!writes_through) copy_matrix(job, corner(whole.to, row, column), block.to, block.rows, block.columns);
 }
@@ -169,7 +169,7 @@ const void *matmul_prepare(cpu_builder *b, const kerf_matmul_plan *plan) {
     return job.reduction ? arena_copy(b->memory, &job, sizeof job) : NULL;
   }
   double elements = (double)plan->rows * (double)plan->columns;
-  const gemm_kernels *kernels = ISA_CHOOSE(cpu, gemm_kernels);
+  const gemm_kernels *kernels = gemm_kernels_of(cpu->isa, plan->to.dtype);
   if (is_narrow(plan)) job.whole = kernels->narrow[plan->to.dtype];
   if (!job.whole && elements * (double)plan->inner <= SMALL_PRODUCTS) job.whole = kernels->small[plan->to.dtype];
   job.batches = (block_walk){&plan->nest, plan->nest.rank, NO_AXIS, 1};

@@ -23,18 +23,22 @@ enum { POINTS_TOGETHER = 4 };
 
 #define DTYPE u8
 #define TYPE uint8_t
+#define ADDS_AS i8
 #include "cpu/isa/accumulate.h"
 
 #define DTYPE u16
 #define TYPE uint16_t
+#define ADDS_AS i16
 #include "cpu/isa/accumulate.h"
 
 #define DTYPE u32
 #define TYPE uint32_t
+#define ADDS_AS i32
 #include "cpu/isa/accumulate.h"
 
 #define DTYPE u64
 #define TYPE uint64_t
+#define ADDS_AS i64
 #include "cpu/isa/accumulate.h"
 
 #define DTYPE f16

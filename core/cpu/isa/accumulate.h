@@ -1,9 +1,12 @@
-/* Included by accumulate.c once per DTYPE, with its C TYPE. A half also says how to WIDEN to f32 and NARROW from it. */
+/* Included by accumulate.c once per DTYPE, with its C TYPE. A half also says how to WIDEN to f32 and NARROW from it.
+   An unsigned integer ADDS_AS the signed one of its width. */
 
 #ifdef WIDEN
 #define COMBINE(name, a, b) NARROW(scalar_##name##_f32(WIDEN(a), WIDEN(b)))
+#define IS_QUICK false /* so there is nothing to gain from overlapping points */
 #else
 #define COMBINE(name, a, b) SCALAR_EXPAND(name, DTYPE)(a, b)
+#define IS_QUICK true
 #endif
 
 /* A load may have to wait until the addresses of all earlier stores are known, so a few points find theirs first. */
@@ -36,7 +39,7 @@ SPECIALISED void TYPED(accumulate_narrow)(kerf_opcode combine, index_row *row, i
 SPECIALISED void TYPED(accumulate_by)(kerf_opcode combine, index_row row) {
   int64_t elements = row.width / (int64_t)sizeof(TYPE);
   bool is_common = combine == KERF_OP_ADD && sizeof(TYPE) >= 4;
-  if (row.is_whole && elements == 1) TYPED(accumulate_narrow)(combine, &row, 1);
+  if (row.is_whole && elements == 1 && IS_QUICK) TYPED(accumulate_narrow)(combine, &row, 1);
   if (row.is_whole && is_common && elements == 2) TYPED(accumulate_narrow)(combine, &row, 2);
   if (row.is_whole && is_common && elements == 3) TYPED(accumulate_narrow)(combine, &row, 3);
   if (row.is_whole && is_common && elements == 4) TYPED(accumulate_narrow)(combine, &row, 4);
@@ -50,8 +53,12 @@ SPECIALISED void TYPED(accumulate_by)(kerf_opcode combine, index_row row) {
   }
 }
 
-static void TYPED(accumulate)(kerf_opcode combine, const index_row *row) {
+static NEVER_INLINE void TYPED(accumulate)(kerf_opcode combine, const index_row *row) {
+#ifdef ADDS_AS
+  if (combine == KERF_OP_ADD) ISA_EXPAND(accumulate, ADDS_AS)(combine, row);
+#else
   if (combine == KERF_OP_ADD) TYPED(accumulate_by)(KERF_OP_ADD, *row);
+#endif
   if (combine == KERF_OP_MINIMUM) TYPED(accumulate_by)(KERF_OP_MINIMUM, *row);
   if (combine == KERF_OP_MAXIMUM) TYPED(accumulate_by)(KERF_OP_MAXIMUM, *row);
 }
@@ -59,5 +66,7 @@ static void TYPED(accumulate)(kerf_opcode combine, const index_row *row) {
 #undef DTYPE
 #undef TYPE
 #undef COMBINE
+#undef IS_QUICK
+#undef ADDS_AS
 #undef WIDEN
 #undef NARROW

@@ -31,23 +31,19 @@ SPECIALISED void stream_vector(char *to, words x) {
 #define IN_ORDER(symbol, mnemonic, x, y) x = x symbol y
 #endif
 
-/* An intrinsic for whole vectors or for half ones, and parts of a vector read from memory. */
+/* An intrinsic for half vectors, and parts of a vector read from memory. */
 #if VECTOR_BYTES == 64
-#define WHOLE(name) _mm512_##name
 #define HALF(name) _mm256_##name
 #define HALF_AT(at) LOAD(__m256i, at, 0)
 #define QUARTER_AT(at) LOAD(__m128i, at, 0)
 #define EIGHTH_AT(at) _mm_loadu_si64(at)
 #define FLOATS_AT(at) LOAD(__m256, at, 0)
 #elif VECTOR_BYTES == 32
-#define WHOLE(name) _mm256_##name
 #define HALF(name) _mm_##name
 #define HALF_AT(at) LOAD(__m128i, at, 0)
 #define QUARTER_AT(at) _mm_loadu_si64(at)
 #define EIGHTH_AT(at) _mm_cvtsi32_si128(LOAD(int32_t, at, 0))
 #define FLOATS_AT(at) LOAD(__m128, at, 0)
-#else
-#define WHOLE(name) _mm_##name
 #endif
 
 #if VECTOR_BYTES == 64

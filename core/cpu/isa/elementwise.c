@@ -108,7 +108,6 @@ ROW_KERNEL(where_2, row_in_blocks, uint16_t, uint8_t, uint16_t, x ? y : z)
 ROW_KERNEL(where_4, row_in_blocks, uint32_t, uint8_t, uint32_t, x ? y : z)
 ROW_KERNEL(where_8, row_in_blocks, uint64_t, uint8_t, uint64_t, x ? y : z)
 
-enum { is_widest_base = false, is_widest_avx2 = false, is_widest_avx512 = true };
 #define IS_BUILT(opcode, dtype) \
   (ISA(is_widest) ? ROW_IS_COSTLY(opcode, dtype) : (dtype) < KERF_F32 || LINK_OF(opcode) == LINK_NONE)
 

@@ -65,7 +65,9 @@ SPECIALISED floats_4 fused_quad(floats_4 sum, floats_4 quad, float factor) {
 #define ADD_QUAD UNFUSED
 #include "cpu/isa/gemm.h"
 
-#define BY_WIDTH(kernel) kernel##_u8, kernel##_u16, kernel##_u32, kernel##_u64
+/* Integers have no kernels of their own for AVX-512. */
+#define BY_WIDTH(kernel) NARROWER(kernel##_u8), NARROWER(kernel##_u16), NARROWER(kernel##_u32), NARROWER(kernel##_u64)
+#define NARROWER(kernel) (ISA(is_widest) ? NULL : (kernel))
 #define BY_DTYPE(kernel) \
   { [KERF_I8] = BY_WIDTH(kernel), BY_WIDTH(kernel), [KERF_F32] = kernel##_f32, kernel##_f64 }
 
