@@ -36,6 +36,8 @@ typedef struct reduce_job {
   int result; /* the node */
   int64_t count, chunk, chunks, lanes, capacity;
   block_walk groups; /* of outputs that are reduced together */
+  const kerf_access *rows; /* NULL, or the operand whose wide rows kernels read where they lie */
+  const kerf_access *weights; /* NULL, or what each of those rows is multiplied by */
   short_sum short_sum;
   bool is_variance;
   variance variance;
@@ -143,21 +145,25 @@ static void reduce_positions(reduce_worker *worker, reduce_cells cells, int64_t 
 
 /* Reduces `lanes` positions from `first` on, and those that follow in the same lanes. The processor does not foresee
    the jumps, so rows are fetched ahead. */
-static void reduce_some_lanes(reduce_worker *worker, reduce_cells cells, int64_t lanes, int64_t first, int64_t end) {
+static void reduce_some_lanes(reduce_worker *worker, reduce_cells cells, int64_t lanes, int64_t first, int64_t end,
+                              bool is_lane) {
   const reduce_job *job = worker->job;
   const tile_program *program = &job->program;
-  const kerf_access *operand = program->node[0].operand;
-  if (is_bare(program) && job->reduced == 1 && tile_is_dense(program, operand, lanes, worker->outputs)) {
+  while (job->rows && first + lanes <= end && !cpu_cancelled(program->cpu)) {
     seek_position(worker, first);
-    reduce_tile values = {point_address(worker->machine.frame, operand, program->rank, worker->index),
-                          .columns = lanes * worker->outputs, .pitch = job->lanes * operand->stride[program->row_axis],
-                          .means = (const double *)worker->total.extra};
-    while (values.pitch != 0 && first + lanes <= end && !cpu_cancelled(program->cpu)) {
-      values.rows = cpu_min((end - first + job->lanes - lanes) / job->lanes, REDUCE_MAX_COUNT);
-      job->reduction->across(cells, &values);
-      first += values.rows * job->lanes;
-      if (first < end) values.at += values.rows * values.pitch;
+    reduce_tile values = {point_address(worker->machine.frame, job->rows, program->rank, worker->index),
+                          cpu_min((end - first + job->lanes - lanes) / job->lanes, REDUCE_MAX_COUNT),
+                          lanes * worker->outputs,
+                          .flip = job->flip,
+                          .pitch = job->lanes * job->rows->stride[program->row_axis],
+                          .means = (const double *)worker->total.extra,
+                          .is_lane = is_lane};
+    if (job->weights) {
+      values.weights = point_address(worker->machine.frame, job->weights, program->rank, worker->index);
+      values.weight_pitch = job->lanes * job->weights->stride[program->row_axis];
     }
+    job->reduction->across(cells, &values);
+    first += values.rows * job->lanes;
   }
   worker->machine.rows_ahead = job->lanes;
   for (; first < end && !cpu_cancelled(program->cpu); first += job->lanes)
@@ -188,23 +194,23 @@ static void reduce_chunk(reduce_worker *worker, reduce_cells total, int64_t chun
     reduce_whole_rows(worker, total);
     return;
   }
-  if (job->lanes == 1 && job->is_float_sum && job->walk == MANY_COLUMNS && outputs > CELLS / REDUCE_LANES &&
-      is_bare(&job->program) && job->reduced == 1 &&
-      tile_is_dense(&job->program, job->program.node[0].operand, 1, outputs)) {
-    reduce_some_lanes(worker, total, 1, first, end);
+  if (job->rows && (job->lanes == 1 || end - first <= REDUCE_LANE_ROWS * job->lanes)) {
+    for (int64_t lane = 0; lane < job->lanes; lane++)
+      reduce_some_lanes(worker, total, 1, first + lane, end, job->lanes > 1);
     return;
   }
   if (job->lanes == 1) {
     reduce_positions(worker, total, first, end);
     return;
   }
+  bool goes_alone = job->rows && (job->weights || !tile_is_dense(&job->program, job->rows, 2, outputs));
   for (int64_t lane = 0, lanes; lane < job->lanes; lane += lanes) {
-    lanes = cpu_min(CELLS / outputs, job->lanes - lane);
+    lanes = goes_alone ? 1 : cpu_min(CELLS / outputs, job->lanes - lane);
     reduce_cells cells = clear(job, cells_of(&worker->lanes), lanes * outputs);
     if (lanes == job->lanes)
       reduce_positions(worker, cells, first, end);
     else
-      reduce_some_lanes(worker, cells, lanes, first + lane, end);
+      reduce_some_lanes(worker, cells, lanes, first + lane, end, false);
     job->reduction->merge(total, cells, lanes, outputs);
   }
 }
@@ -433,6 +439,34 @@ static void compile(reduce_job *job, const cpu_device *cpu) {
   job->capacity = is_in_place ? REDUCE_MAX_COUNT : tile_capacity(program);
 }
 
+/* The operand that a register holds when `reader` runs, or NULL if it has been computed with. */
+static const kerf_access *loaded(const kerf_program *program, const kerf_instruction *reader, int reg) {
+  const kerf_instruction *maker = instruction_that_made(reader, reg);
+  return maker->opcode == KERF_OP_LOAD ? &program->operand[maker->in[0]] : NULL;
+}
+
+/* A matrix's columns, or those of its product with a vector, need no tiles. */
+static void find_rows(reduce_job *job, const reduce_table *table) {
+  const kerf_reduce_plan *plan = job->plan;
+  const kerf_program *source = &plan->program;
+  const kerf_instruction *maker = instruction_that_made(source->instruction + source->length, plan->result);
+  const kerf_access *rows = is_bare(&job->program) ? job->program.node[0].operand : NULL, *weights = NULL;
+  int axis = job->groups.axis;
+  job->rows = job->weights = NULL;
+  if (job->walk != MANY_COLUMNS || job->reduced != 1 || finds_position(job)) return;
+  if (job->is_float_sum && job->reduction == table->sum[plan->dtype] && maker->opcode == KERF_OP_MUL) {
+    const kerf_access *a = loaded(source, maker, maker->in[0]), *b = loaded(source, maker, maker->in[1]);
+    if (a && b && (a->stride[axis] == 0 || b->stride[axis] == 0))
+      rows = a->stride[axis] ? a : b, weights = rows == a ? b : a;
+  }
+  if (!rows || rows->stride[axis] != dtype_width(rows->dtype) || rows->stride[job->order[0]] == 0 ||
+      plan->nest.size[axis] <= (weights ? REDUCE_LANES : CELLS / REDUCE_LANES))
+    return;
+  job->rows = rows;
+  job->weights = weights;
+  if (weights) job->reduction = table->weighted_sum[plan->dtype];
+}
+
 static void size_groups(reduce_job *job, int threads) {
   int64_t size = axis_size(&job->plan->nest, job->groups.axis), limit = cpu_min(job->capacity, CELLS);
   if (job->walk == WHOLE_ROWS) {
@@ -473,6 +507,7 @@ const void *reduce_prepare(cpu_builder *b, const kerf_reduce_plan *plan) {
     job->groups.axis = NO_AXIS;
     compile(job, cpu);
   }
+  find_rows(job, ISA_CHOOSE(cpu, reductions));
   size_groups(job, cpu_threads(cpu));
   job->short_sum = job->chunks == 1 ? short_sum_match(cpu, plan) : (short_sum){0};
   if (job->short_sum.rows) job->groups = (block_walk){&plan->nest, plan->kept, plan->kept - 1, job->short_sum.rows};

@@ -42,7 +42,7 @@ const void *scan_prepare(cpu_builder *b, const kerf_scan_plan *scan) {
   /* Lines that lie side by side, or are very short, advance together. Others go three at a time. */
   bool is_across = plan->to_length == 1 ? llabs(axis_stride(&plan->from, axis)) < llabs(plan->from_stride)
                                         : llabs(axis_stride(&plan->to, axis)) < llabs(plan->to_stride);
-  int64_t block = plan->from_length <= 16 ? 128 : 3;
+  int64_t block = plan->from_length <= 16 ? 128 : lines < 3 * cpu_threads(cpu) && cpu_threads(cpu) > 1 ? 1 : 3;
   if (is_across)
     block = block_size(size, lines == size && cpu_threads(cpu) > 1 ? SCAN_MAX_LINES / 2 : SCAN_MAX_LINES, 16);
   scan_job job = {

@@ -42,6 +42,7 @@ for _, dtype in ipairs(DTYPES) do
   show("unique " .. dtype, (select(3, x:unique())))
   for _, target in ipairs(DTYPES) do show(dtype .. " to " .. target, (x * y):cast(target)) end
   show("matmul " .. dtype, x:matmul(y:transpose()))
+  show("vector by matrix " .. dtype, y[1]:matmul(x:transpose():clone()))
   show("matrix by vector " .. dtype, x:matmul(y[1]))
   show("resize " .. dtype, x:resize { 40, 200 })
   show("cubic " .. dtype, x:resize({ 90, 50 }, { mode = "cubic" }))

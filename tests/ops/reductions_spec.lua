@@ -111,6 +111,72 @@ describe("reductions", function()
   end)
 end)
 
+describe("columns of wide matrices", function()
+  local random = kerf.random(5)
+
+  -- Calls `body` with views of what `make` gives for a shape: whole, with gaps between the rows, and upside down.
+  local function each_matrix(make, body)
+    for _, rows in ipairs { 1, 2, 7, 31, 50, 128, 129, 300, 8200 } do
+      for _, columns in ipairs(rows > 300 and { 19, 70 } or { 17, 33, 65, 100, 1030 }) do
+        local whole = make { rows, columns + 1 }
+        for _, x in ipairs { whole, whole[":, 2:"], whole["::-1"] } do body(x) end
+      end
+    end
+  end
+
+  for _, dtype in ipairs { "f32", "f64" } do
+    it("add up as rows do, with weights or without, in " .. dtype, function()
+      -- The lower half cancels the upper, which leaves only what the order of additions decides.
+      local function cancelling(shape)
+        local x = random:normal(shape, dtype) * 2 ^ random:integers(-90, 30, shape):cast(dtype)
+        return x - x:flip(1)
+      end
+      each_matrix(cancelling, function(x)
+        local weights = random:uniform({ #x }, dtype)
+        weights = (weights + weights:flip(1)):unsqueeze(2)
+        local function by_rows(values) return values:transpose():clone():sum(2) end
+        local weighted = by_rows(x * weights)
+        expect.identical({ by_rows(x) }, { x:sum(1) })
+        local fused = kerf.pipeline({ x:spec(), weights:spec() }, function(m, w) return (w * m):sum(1) end)
+        expect.identical({ weighted }, { fused(x, weights) })
+        if #x > 48 then expect.identical({ weighted }, { weights:squeeze(2):matmul(x) }) end
+      end)
+    end)
+
+    it("find their extremes among zeros, subnormals, infinities and NaNs, in " .. dtype, function()
+      local tiny = dtype == "f32" and 2 ^ -140 or 2 ^ -1060
+      local odd = kerf.tensor({ 0.0, -0.0, tiny, -tiny, math.huge, -math.huge, 0 / 0 }, dtype)
+      -- All the usual values lie on the far side of zero. A few are odd, or else many are zeros.
+      for _, case in ipairs { { "max", 1 }, { "min", -1 }, { "max", 1, zeros = true }, { "min", -1, zeros = true } } do
+        local op, sign = case[1], case[2]
+        local function sprinkled(shape)
+          local is_odd = random:uniform(shape):lt(case.zeros and 2 / shape[1] or 3 / shape[1] / shape[2])
+          local rare = odd:take(random:integers(1, case.zeros and 2 or #odd, shape))
+          return kerf.where(is_odd, rare, (random:uniform(shape, dtype) + 1) * -sign)
+        end
+        each_matrix(sprinkled, function(x)
+          -- A sort puts NaN last, by other kernels, but lets the zeros tie.
+          local greatest, has_plus_zero = (x * sign):sort(1)[-1], (sign / x):eq(math.huge):any(1)
+          local want = kerf.where(greatest:eq(0) & has_plus_zero, greatest:abs(), greatest) * sign
+          local rows = x:transpose():clone()
+          expect.identical_but_for_nans({ want, want }, { x[op](x, 1), rows[op](rows, 2) })
+        end)
+      end
+    end)
+  end
+
+  it("add up exactly, and find their extremes, in integers", function()
+    for _, dtype in ipairs { "i8", "u8", "i16", "u16", "i32", "u32", "i64" } do
+      local most = (1 << math.min(tonumber(dtype:sub(2)) - (dtype:find "^u" and 0 or 1), 48)) - 1
+      local function make(shape) return random:integers(dtype:find "^u" and 0 or -most, most, shape, dtype) end
+      each_matrix(make, function(x)
+        local sorted = x:sort(1)
+        expect.identical({ x:cumsum(1)[-1], sorted[1], sorted[-1] }, { x:sum(1), x:min(1), x:max(1) })
+      end)
+    end
+  end)
+end)
+
 describe("whole lines", function()
   -- `element(line, i, dtype)` gives the result at position i of a line.
   local function check_lines(name, result_dtype, dtypes, kind, element)

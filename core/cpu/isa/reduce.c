@@ -18,9 +18,42 @@ static void finish_positions(reduce_cells cells, int64_t count, int64_t flip) {
 
 enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = REDUCE_LANES / DOUBLES };
 enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
+enum { VALUE, SQUARED_DISTANCE, WEIGHTED };
+
+SPECIALISED void fetch_ahead(const char *values, int64_t offset, int64_t ahead) {
+  if (ahead > NEAR_BYTES)
+    compute_prefetch_far(values, offset + ahead);
+  else
+    compute_prefetch(values, offset + ahead);
+}
+
+/* The rows from `row` on that are read together, and how far `ahead` of them to fetch. Of rows that lie apart that is
+   `most`, because the processor follows only a few streams well. */
+SPECIALISED reduce_tile band_at(const reduce_tile *tile, int64_t row, int64_t width, int64_t most, int64_t *ahead) {
+  reduce_tile band = *tile;
+  band.pitch = tile->pitch ? tile->pitch : tile->columns * width;
+  band.rows = tile->pitch ? cpu_min(most, tile->rows - row) : tile->rows;
+  band.at += row * band.pitch;
+  *ahead = tile->is_computed ? 0
+           : tile->is_lane   ? band.pitch / REDUCE_LANES
+           : tile->pitch     ? most * band.pitch
+                             : cpu_max(FAR_BYTES, band.pitch);
+  return band;
+}
 
 /* What rounding took from sum = a + b, exactly (Knuth's two-sum), for doubles and vectors of them. */
 #define ROUNDING_ERROR(a, b, sum) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
+
+/* The same bits. Some processors have units for multiplying that would otherwise stand idle. */
+SPECIALISED doubles rounding_errors(doubles a, doubles b, doubles sum) {
+#if defined(__FMA__) && VECTOR_BYTES > 16
+#define LESS(x, y) WHOLE(fnmadd_pd)(y, WHOLE(set1_pd)(1), x)
+  doubles part = sum - a;
+  return LESS(a, LESS(sum, part)) + LESS(b, part);
+#else
+  return ROUNDING_ERROR(a, b, sum);
+#endif
+}
 
 /* The error means nothing once an infinity has been added. */
 static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
@@ -33,25 +66,37 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define DTYPE f32
 #define TYPE float
 #define COMPENSATES false
-#define CENTRES false
+#define TERM VALUE
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64
 #define TYPE double
 #define COMPENSATES true
-#define CENTRES false
+#define TERM VALUE
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64_plainly
 #define TYPE double
 #define COMPENSATES false
-#define CENTRES false
+#define TERM VALUE
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE of_squared_distances
 #define TYPE float
 #define COMPENSATES false
-#define CENTRES true
+#define TERM SQUARED_DISTANCE
+#include "cpu/isa/reduce_float_sum.h"
+
+#define DTYPE of_weighted_f32
+#define TYPE float
+#define COMPENSATES false
+#define TERM WEIGHTED
+#include "cpu/isa/reduce_float_sum.h"
+
+#define DTYPE of_weighted_f64
+#define TYPE double
+#define COMPENSATES true
+#define TERM WEIGHTED
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE i8
@@ -119,6 +164,8 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define KEY_MAX INT32_MAX
 #define FLOAT float
 #define UNSIGNED uint32_t
+#define LEAST_NORMAL FLT_MIN
+#define GREATER WHOLE(max_ps)
 #include "cpu/isa/reduce_extreme.h"
 
 #define DTYPE f64
@@ -127,6 +174,8 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define KEY_MAX INT64_MAX
 #define FLOAT double
 #define UNSIGNED uint64_t
+#define LEAST_NORMAL DBL_MIN
+#define GREATER WHOLE(max_pd)
 #include "cpu/isa/reduce_extreme.h"
 
 /* Unsigned values are ordered by the signed kernels, with a different `flip`. */
@@ -143,4 +192,5 @@ const reduce_table ISA(reductions) = {
     ORDERED_KERNELS(position),
     &sum_f64_plainly,
     &sum_of_squared_distances,
+    {[KERF_F32] = &sum_of_weighted_f32, &sum_of_weighted_f64},
 };

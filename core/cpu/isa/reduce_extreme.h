@@ -1,6 +1,6 @@
 /* Included by reduce.c once per signed integer and float DTYPE, with the signed KEY type of its width, its KEY_MAX and,
-   for a float, its C type as FLOAT and the UNSIGNED type of its width. Cells hold keys with the sign bit inverted,
-   which makes zero the lowest. */
+   for a float, its C type as FLOAT, its LEAST_NORMAL value, x86's GREATER of two vectors and the UNSIGNED type of its
+   width. Cells hold keys with the sign bit inverted, which makes zero the lowest. */
 
 #define KEY_MIN (-KEY_MAX - 1)
 
@@ -37,6 +37,50 @@ SPECIALISED KEY TYPED(key_of)(KEY bits, KEY flip, bool zeros_tie) {
   return TYPED(key)((const char *)&bits, 0, flip, zeros_tie);
 }
 
+#ifdef FLOAT
+#define STRIP (4 * VECTOR_BYTES / (int)sizeof(KEY))
+typedef FLOAT TYPED(floats) VECTOR_OF(VECTOR_BYTES);
+typedef KEY TYPED(keys) VECTOR_OF(VECTOR_BYTES);
+
+/* Either, if one is NaN. */
+SPECIALISED TYPED(floats) TYPED(greater_floats)(TYPED(floats) a, TYPED(floats) b) {
+#ifdef __x86_64__
+  return GREATER(a, b);
+#else
+  return (TYPED(floats))(((a > b) & (TYPED(keys))a) | (~(a > b) & (TYPED(keys))b));
+#endif
+}
+
+/* The greatest keys of STRIP columns, over the band's rows and one `more`. Floats compare far more quickly than their
+   keys are made. That fails, and this gives false, if there is a NaN, or if a winner is so small that its sign or the
+   processor's mode could matter. */
+SPECIALISED bool TYPED(greatest_of_strip)(KEY *high, const char *more, reduce_tile band, int64_t ahead,
+                                          bool zeros_tie) {
+  const KEY flip = (KEY)band.flip, turn = flip & KEY_MIN;
+  const int vectors = 4;
+  TYPED(floats) most[4], sum[4];
+  EACH_VECTOR most[v] = sum[v] = (TYPED(floats))(LOAD(TYPED(keys), more, v) ^ turn);
+  for (int64_t row = 0; row < band.rows; row++) {
+    for (int byte = 0; byte < 4 * VECTOR_BYTES; byte += 64) fetch_ahead(band.at, row * band.pitch + byte, ahead);
+    EACH_VECTOR {
+      TYPED(floats) value = (TYPED(floats))(LOAD(TYPED(keys), band.at + row * band.pitch, v) ^ turn);
+      most[v] = TYPED(greater_floats)(value, most[v]);
+      sum[v] += value;
+    }
+  }
+  TYPED(floats) all = (sum[0] + sum[1]) + (sum[2] + sum[3]);
+  TYPED(keys) fails = all != all; /* NOLINT(misc-redundant-expression): NaN */
+  EACH_VECTOR {
+    TYPED(keys) bits = (TYPED(keys))most[v] ^ turn, sign = (TYPED(floats))bits < 0;
+    fails |= (TYPED(floats))(bits & KEY_MAX) < LEAST_NORMAL;
+    STORE(TYPED(keys), high, v, ((bits ^ (sign & KEY_MAX)) - (zeros_tie ? sign : (TYPED(keys)){0})) ^ flip);
+  }
+  uint64_t any = 0;
+  for (int i = 0; i < VECTOR_BYTES / 8; i++) any |= LOAD(uint64_t, (const char *)&fails, i);
+  return !any;
+}
+#endif
+
 /* A long row has several vectors of its own maxima, so that their comparisons overlap. Floats need no keys until the
    end: as integers, the highest, the lowest and the highest without sign include both extremes, and a NaN if there is
    one. */
@@ -51,6 +95,13 @@ SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, boo
     return best;
   }
 #ifdef FLOAT
+  reduce_tile band = {values, (count - 1) / STRIP, .flip = flip, .pitch = STRIP * sizeof(KEY)};
+  /* Few processors have a maximum of 64-bit integers. */
+  if (sizeof(KEY) == 8 &&
+      TYPED(greatest_of_strip)(high, values + (count - STRIP) * (int64_t)sizeof(KEY), band, NEAR_BYTES, zeros_tie)) {
+    for (int i = 0; i < STRIP; i++) best = TYPED(greater)(best, high[i]);
+    return best;
+  }
   KEY low[BLOCK];
   UNSIGNED far[BLOCK];
   INDEPENDENT
@@ -85,13 +136,44 @@ SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, boo
   return best;
 }
 
-static void TYPED(extreme_across)(reduce_cells cells, const reduce_tile *tile) {
+/* Gives how many of the band's columns it has done. */
+SPECIALISED int64_t TYPED(extreme_strips)(KEY *best, reduce_tile band, int64_t ahead) {
+  int64_t done = 0;
+#ifdef FLOAT
+  while (band.rows > 1 && band.columns >= STRIP && done < band.columns) {
+    int64_t column = cpu_min(done, band.columns - STRIP);
+    reduce_tile strip = {band.at + column * (int64_t)sizeof(KEY), band.rows - 1, .flip = band.flip,
+                         .pitch = band.pitch};
+    const char *last = strip.at + strip.rows * strip.pitch;
+    KEY high[STRIP];
+    for (int byte = 0; byte < 4 * VECTOR_BYTES; byte += 64) fetch_ahead(last, byte, ahead);
+    if (!TYPED(greatest_of_strip)(high, last, strip, ahead, false)) break;
+    for (int v = 0; v < 4; v++) {
+      TYPED(keys) old = LOAD(TYPED(keys), (const char *)(best + column), v) ^ KEY_MIN;
+      TYPED(keys) key = LOAD(TYPED(keys), (const char *)high, v);
+      STORE(TYPED(keys), best + column, v, (((key > old) & (key ^ old)) ^ old) ^ KEY_MIN);
+    }
+    done = column + STRIP;
+  }
+#endif
+  return (void)best, (void)band, (void)ahead, done;
+}
+
+/* Takes the rows two at a time, and an odd one twice. */
+static NEVER_INLINE void TYPED(extreme_across)(reduce_cells cells, const reduce_tile *tile) {
   KEY *best = (KEY *)cells.value, flip = (KEY)tile->flip;
-  const char *row = tile->at;
-  for (int64_t rows = tile->rows, columns = tile->columns; rows > 0; rows--, row += columns * (int64_t)sizeof(KEY)) {
-    INDEPENDENT
-    for (int64_t i = 0; i < columns; i++)
-      best[i] = TYPED(greater)(best[i] ^ KEY_MIN, TYPED(key)(row, i, flip, false)) ^ KEY_MIN;
+  for (int64_t first = 0, ahead, rows; first < tile->rows; first += rows) {
+    const reduce_tile band = band_at(tile, first, sizeof(KEY), 2 * BAND_ROWS, &ahead);
+    int64_t done = TYPED(extreme_strips)(best, band, ahead);
+    rows = band.rows;
+    for (int64_t row = 0; row < rows && done < band.columns; row += 2) {
+      const char *upper = band.at + row * band.pitch, *lower = row + 1 < rows ? upper + band.pitch : upper;
+      INDEPENDENT
+      for (int64_t i = done; i < band.columns; i++) {
+        KEY key = TYPED(greater)(TYPED(key)(upper, i, flip, false), TYPED(key)(lower, i, flip, false));
+        best[i] = TYPED(greater)(best[i] ^ KEY_MIN, key) ^ KEY_MIN;
+      }
+    }
   }
 }
 
@@ -184,3 +266,6 @@ static const reduce_kernels TYPED(position) = {
 #undef KEY_MIN
 #undef FLOAT
 #undef UNSIGNED
+#undef LEAST_NORMAL
+#undef GREATER
+#undef STRIP

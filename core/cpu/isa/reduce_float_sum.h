@@ -1,75 +1,87 @@
 /* Included by reduce.c once per float sum, as DTYPE with the C TYPE that it reads. All add in f64, and one that
-   COMPENSATES carries its rounding error along. One that CENTRES adds each value's squared distance from a mean. */
+   COMPENSATES carries its rounding error along. Its TERM is each value, its squared distance from a mean, or its
+   product with the row's weight. */
 
 #define WIDTH ((int64_t)sizeof(TYPE))
 
-SPECIALISED doubles TYPED(load_doubles)(const char *values) {
-  return WIDTH == 8 ? LOAD(doubles, values, 0) : widen_floats(values);
+SPECIALISED doubles TYPED(load_term)(const char *values, doubles mean, TYPE weight) {
+  typedef TYPE stored VECTOR_OF(DOUBLES * sizeof(TYPE));
+  stored product = LOAD(stored, values, 0) * weight;
+  if (TERM == WEIGHTED) values = (const char *)&product;
+  doubles value = WIDTH == 8 ? LOAD(doubles, values, 0) : widen_floats(values);
+  return TERM == SQUARED_DISTANCE ? (value - mean) * (value - mean) : value;
 }
 
-/* Adds `vectors` vectors of columns down all the rows, with the sums in registers. Values that are `ahead` bytes
-   further on are fetched meanwhile. */
-SPECIALISED void TYPED(add_strip)(double *sums, double *errors, const double *means, const char *values, int64_t rows,
-                                  int64_t pitch, int64_t ahead, int vectors) {
+/* Adds `vectors` vectors of columns down the band's rows, with the sums in registers. */
+SPECIALISED void TYPED(add_strip)(double *sums, double *errors, reduce_tile band, int64_t ahead, int vectors) {
   doubles sum[LANE_VECTORS], error[LANE_VECTORS], mean[LANE_VECTORS];
   EACH_VECTOR {
-    sum[v] = LOAD(doubles, (const char *)sums, v);
-    if (COMPENSATES) error[v] = LOAD(doubles, (const char *)errors, v);
-    if (CENTRES) mean[v] = LOAD(doubles, (const char *)means, v);
+    sum[v] = band.is_lane ? (doubles){0} : LOAD(doubles, (const char *)sums, v);
+    error[v] = band.is_lane || !COMPENSATES ? (doubles){0} : LOAD(doubles, (const char *)errors, v);
+    mean[v] = TERM == SQUARED_DISTANCE ? LOAD(doubles, (const char *)band.means, v) : (doubles){0};
   }
-  for (int64_t row = 0; row < rows; row++) {
-    for (int byte = 0; vectors > 1 && ahead && byte < REDUCE_LANES * WIDTH; byte += 64) {
-      if (ahead > NEAR_BYTES)
-        compute_prefetch_far(values, row * pitch + ahead + byte);
-      else
-        compute_prefetch(values, row * pitch + ahead + byte);
-    }
+  for (int64_t row = 0; row < band.rows; row++) {
+    for (int byte = 0; vectors > 1 && ahead && byte < REDUCE_LANES * WIDTH; byte += 64)
+      fetch_ahead(band.at, row * band.pitch + byte, ahead);
+    TYPE weight = TERM == WEIGHTED ? LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : 1;
     EACH_VECTOR {
-      doubles value = TYPED(load_doubles)(values + row * pitch + v * WIDTH * DOUBLES);
-      if (CENTRES) value = (value - mean[v]) * (value - mean[v]);
+      doubles value = TYPED(load_term)(band.at + row * band.pitch + v * WIDTH * DOUBLES, mean[v], weight);
       doubles next = sum[v] + value;
-      if (COMPENSATES) error[v] += ROUNDING_ERROR(sum[v], value, next);
+      if (COMPENSATES) error[v] += rounding_errors(sum[v], value, next);
       sum[v] = next;
     }
   }
   EACH_VECTOR {
+    if (band.is_lane) {
+      doubles total = LOAD(doubles, (const char *)sums, v), next = total + sum[v];
+      if (COMPENSATES)
+        error[v] = LOAD(doubles, (const char *)errors, v) + (ROUNDING_ERROR(total, sum[v], next) + error[v]);
+      sum[v] = next;
+    }
     STORE(doubles, sums, v, sum[v]);
     if (COMPENSATES) STORE(doubles, errors, v, error[v]);
   }
 }
 
-SPECIALISED void TYPED(add_column)(double *sum, double *error, const double *mean, const char *values, int64_t rows,
-                                   int64_t pitch) {
-  double total = *sum, lost = COMPENSATES ? *error : 0;
-  for (int64_t row = 0; row < rows; row++) {
-    double value = LOAD(TYPE, values + row * pitch, 0);
-    if (CENTRES) value = (value - *mean) * (value - *mean);
+SPECIALISED void TYPED(add_column)(double *sum, double *error, reduce_tile band) {
+  double total = band.is_lane ? 0 : *sum, lost = COMPENSATES && !band.is_lane ? *error : 0;
+  for (int64_t row = 0; row < band.rows; row++) {
+    TYPE stored = LOAD(TYPE, band.at + row * band.pitch, 0);
+    double value = TERM == WEIGHTED ? stored * LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : stored;
+    if (TERM == SQUARED_DISTANCE) value = (value - *band.means) * (value - *band.means);
     double next = total + value;
     if (COMPENSATES) lost += ROUNDING_ERROR(total, value, next);
     total = next;
   }
-  *sum = total;
+  if (band.is_lane && COMPENSATES) lost = *error + (ROUNDING_ERROR(*sum, total, *sum + total) + lost);
+  *sum = band.is_lane ? *sum + total : total;
   if (COMPENSATES) *error = lost;
 }
 
-SPECIALISED void TYPED(add_across)(double *sums, double *errors, const double *means, const char *values, int64_t rows,
-                                   int64_t columns, int64_t pitch, int64_t ahead) {
-  int64_t i = 0;
-  for (; i + REDUCE_LANES <= columns; i += REDUCE_LANES)
-    TYPED(add_strip)(sums + i, errors + i, means + i, values + i * WIDTH, rows, pitch, ahead, LANE_VECTORS);
-  for (; i + DOUBLES <= columns; i += DOUBLES)
-    TYPED(add_strip)(sums + i, errors + i, means + i, values + i * WIDTH, rows, pitch, 0, 1);
-  for (; i < columns; i++) TYPED(add_column)(sums + i, errors + i, means + i, values + i * WIDTH, rows, pitch);
+SPECIALISED reduce_tile TYPED(from_column)(reduce_tile band, int64_t column) {
+  band.at += column * WIDTH;
+  if (TERM == SQUARED_DISTANCE) band.means += column;
+  return band;
 }
 
-/* Rows that lie apart are read a few at a time, which is as many streams as the processor follows well. */
+SPECIALISED void TYPED(add_across)(double *sums, double *errors, reduce_tile band, int64_t ahead) {
+  int64_t i = 0;
+  for (; i + REDUCE_LANES <= band.columns; i += REDUCE_LANES)
+    TYPED(add_strip)(sums + i, errors + i, TYPED(from_column)(band, i), ahead, LANE_VECTORS);
+  for (; i + DOUBLES <= band.columns; i += DOUBLES)
+    TYPED(add_strip)(sums + i, errors + i, TYPED(from_column)(band, i), 0, 1);
+  for (; i < band.columns; i++) {
+    TYPED(add_column)(sums + i, errors + i, TYPED(from_column)(band, i));
+    KEEP_LOOP();
+  }
+}
+
 static void TYPED(sum_across)(reduce_cells cells, const reduce_tile *tile) {
-  int64_t pitch = tile->pitch ? tile->pitch : tile->columns * WIDTH, band = tile->pitch ? BAND_ROWS : tile->rows;
-  int64_t ahead = tile->is_computed ? 0 : tile->pitch ? BAND_ROWS * pitch : cpu_max(FAR_BYTES, pitch);
-  double *sums = (double *)cells.value, *errors = (double *)cells.extra;
-  for (int64_t row = 0; row < tile->rows; row += band) {
-    int64_t rows = cpu_min(band, tile->rows - row);
-    TYPED(add_across)(sums, errors, tile->means, tile->at + row * pitch, rows, tile->columns, pitch, ahead);
+  for (int64_t row = 0, ahead, rows; row < tile->rows; row += rows) {
+    reduce_tile band = band_at(tile, row, WIDTH, tile->is_lane ? REDUCE_LANE_ROWS : BAND_ROWS, &ahead);
+    if (TERM == WEIGHTED) band.weights += row * band.weight_pitch;
+    TYPED(add_across)((double *)cells.value, (double *)cells.extra, band, ahead);
+    rows = band.rows;
   }
 }
 
@@ -96,7 +108,8 @@ SPECIALISED void TYPED(add_few)(reduce_cells cells, const double *means, const c
   INDEPENDENT
   for (int64_t row = 0; row < rows; row++) {
     double sum = 0, error = 0;
-    TYPED(add_column)(&sum, &error, means + row, values + row * count * WIDTH, count, WIDTH);
+    reduce_tile line = {values + row * count * WIDTH, count, .pitch = WIDTH, .means = means + row};
+    TYPED(add_column)(&sum, &error, line);
     ((double *)cells.value)[row] = sum;
     if (COMPENSATES) ((double *)cells.extra)[row] = error;
   }
@@ -115,17 +128,18 @@ static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
     const char *values = tile->at + row * count * WIDTH;
     double sum = 0, error = 0;
     if (count < REDUCE_LANES_FROM) {
-      TYPED(add_column)(&sum, &error, tile->means + row, values, count, WIDTH);
+      TYPED(add_column)(&sum, &error, (reduce_tile){values, count, .pitch = WIDTH, .means = tile->means + row});
     } else {
       double sums[REDUCE_LANES], errors[REDUCE_LANES], means[REDUCE_LANES];
-      for (int i = 0; CENTRES && i < REDUCE_LANES; i++) means[i] = tile->means[row];
+      for (int i = 0; TERM == SQUARED_DISTANCE && i < REDUCE_LANES; i++) means[i] = tile->means[row];
       for (int v = 0; v < LANE_VECTORS; v++) {
         STORE(doubles, sums, v, (doubles){0});
         if (COMPENSATES) STORE(doubles, errors, v, (doubles){0});
       }
-      TYPED(add_strip)
-      (sums, errors, means, values, whole, REDUCE_LANES * WIDTH, tile->is_computed ? 0 : NEAR_BYTES, LANE_VECTORS);
-      TYPED(add_across)(sums, errors, means, values + whole * REDUCE_LANES * WIDTH, 1, count % REDUCE_LANES, 0, 0);
+      reduce_tile most = {values, whole, .pitch = REDUCE_LANES * WIDTH, .means = means};
+      reduce_tile rest = {values + whole * most.pitch, 1, count % REDUCE_LANES, .means = means};
+      TYPED(add_strip)(sums, errors, most, tile->is_computed ? 0 : NEAR_BYTES, LANE_VECTORS);
+      TYPED(add_across)(sums, errors, rest, 0);
       reduce_cells total = {(char *)&sum, (char *)&error}, dealt = {(char *)sums, (char *)errors};
       TYPED(add_cells)(total, dealt, REDUCE_LANES, 1);
     }
@@ -134,11 +148,15 @@ static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
   }
 }
 
-static const reduce_kernels TYPED(sum) = {
-    8, COMPENSATES, TYPED(sum_across), TYPED(sum_along), TYPED(sum_merge), COMPENSATES ? add_errors : NULL};
+static const reduce_kernels TYPED(sum) = {8,
+                                          COMPENSATES,
+                                          TYPED(sum_across),
+                                          TERM == WEIGHTED ? NULL : TYPED(sum_along),
+                                          TYPED(sum_merge),
+                                          COMPENSATES ? add_errors : NULL};
 
 #undef DTYPE
 #undef TYPE
 #undef WIDTH
 #undef COMPENSATES
-#undef CENTRES
+#undef TERM
