@@ -9,6 +9,7 @@
 enum {
   FEW_POINTS = 192, /* choosing a kernel for fewer takes longer than moving them */
   FEW_POINTS_PER_BYTE = 32, /* and wide ones gain less from it */
+  FEW_KEPT_POINTS = 64, /* if the choice is made only once */
   SHORT_FILL_BYTES = 64,
 };
 
@@ -175,7 +176,7 @@ static void plan_short_runs(tiled_copy *job, bool is_aligned) {
   job->is_staged = !skips_stage && (job->streams || destination_collides(job)) && plan_stage(job, &inward);
   if (job->streams) list_source_cache_lines(job->source_cache_lines, &job->shape, block);
   const copy_shape *shape = job->is_staged ? &inward : &job->shape;
-  job->has_vector = route_vector(&job->vector, job->cpu, shape, block, &job->tables);
+  job->has_vector = route_vector(&job->vector, job->cpu, shape, block, &job->tables, true);
   route_plain(&job->plain, skips_stage ? job->kernels->stream : job->kernels->move, shape, block);
   if (job->is_staged) route_follow_source(&job->plain, block);
 }
@@ -218,11 +219,12 @@ static const tiled_copy *prepare_tiles(cpu_builder *b, const copy_shape *shape, 
 }
 
 /* True if the route uses the tables. */
-static bool plan_one_tile(small_copy *small, const cpu_device *cpu, const copy_shape *shape, route_tables *tables) {
+static bool plan_one_tile(small_copy *small, const cpu_device *cpu, const copy_shape *shape, route_tables *tables,
+                          bool is_kept) {
   for (int axis = 0; axis < shape->rank; axis++) small->extent[axis] = shape->axis[axis].size;
   small->extent[shape->rank] = 1;
-  bool is_few = count_points(shape) < FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width;
-  if (!is_few && route_vector(&small->route, cpu, shape, small->extent, tables)) return true;
+  bool is_few = count_points(shape) < (is_kept ? FEW_KEPT_POINTS : FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width);
+  if (!is_few && route_vector(&small->route, cpu, shape, small->extent, tables, is_kept)) return true;
   route_plain(&small->route, ISA_CHOOSE(cpu, move_kernels)->move, shape, small->extent);
   return false;
 }
@@ -230,7 +232,7 @@ static bool plan_one_tile(small_copy *small, const cpu_device *cpu, const copy_s
 static const small_copy *prepare_one_tile(cpu_builder *b, const copy_shape *shape) {
   small_copy *small = arena_take(b->memory, sizeof *small);
   route_tables tables;
-  if (!small || !plan_one_tile(small, b->cpu, shape, &tables)) return small;
+  if (!small || !plan_one_tile(small, b->cpu, shape, &tables, true)) return small;
   small->route.tables = arena_copy(b->memory, &tables, sizeof tables);
   return small->route.tables ? small : NULL;
 }
@@ -267,7 +269,7 @@ void copy_plane(const cpu_device *cpu, char *to, const char *from, int64_t width
   }
   small_copy small;
   route_tables tables;
-  plan_one_tile(&small, cpu, &shape, &tables);
+  plan_one_tile(&small, cpu, &shape, &tables, false);
   route_follow(&small.route, to, from, small.extent, NULL);
 }
 

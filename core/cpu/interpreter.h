@@ -10,7 +10,7 @@
 enum {
   TILE_MAX_NODES = KERF_MAX_INSTRUCTIONS + KERF_MAX_OPERANDS + 1,
   TILE_SCRATCH_BYTES = 34 << 10,
-  TILE_ROUTES = 2,
+  TILE_ROUTES = 6,
 };
 
 /* When a value has to be computed again. */
@@ -50,6 +50,7 @@ typedef struct tile_program {
   int nodes, blocks, widest;
   int cost; /* per point, as share_out counts it */
   int64_t buffer_bytes;
+  bool has_many_tiles; /* in each task. Its user may set this */
   uint8_t node_in[KERF_MAX_REGISTERS]; /* which node each register holds at the end */
   tile_node node[TILE_MAX_NODES];
   chain_link link[2 * TILE_MAX_NODES];

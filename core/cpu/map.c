@@ -249,6 +249,7 @@ const void *map_prepare(cpu_builder *b, const kerf_map_plan *plan) {
   job->only_widens = plan->program.length == 3 && cpu_threads(cpu) > 1 &&
                      dtype_width(plan->program.operand[0].dtype) * 4 <= dtype_width(job->store[0].operand->dtype);
   job->share = share_out(cpu, shape_tiles(job, transposes), points * job->program.cost);
+  job->program.has_many_tiles = job->share.units >= 8 * job->share.tasks;
   job->lone_count = is_lone(job) ? nest->size[0] : 0;
   return job;
 }

@@ -205,7 +205,7 @@ static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t re
   for (int i = 0; i < PIECES_SHUFFLED_WIDTHS; i++) {
     shuffle_field field = {.bytes = i + 1, .stride = job->row_stride};
     if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i],
-                                     records / job->block_rows * pieces[i])) {
+                                     records / job->block_rows * pieces[i], true)) {
       job->table[i] = &tiled->tables[i];
     }
   }
@@ -241,7 +241,8 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   for (int i = 0; i < plan->count; i++) {
     field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
   }
-  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records, records / job->block_rows))
+  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records, records / job->block_rows,
+                      true))
     job->table[0] = tiled->tables;
 }
 

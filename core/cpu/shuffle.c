@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* What a table costs, counted in plain moves: in itself, for each lane, and each time that a lane starts a pass. */
-enum { MOVES_PER_TABLE = 384, MOVES_PER_TABLE_LANE = 192, MOVES_PER_PASS = 48 };
+enum { MOVES_PER_TABLE = 384, MOVES_PER_TABLE_LANE = 192, MOVES_PER_PASS = 48, KEPT_USES = 8 };
 
 /* The part of one field of one record that falls in a lane. */
 typedef struct segment {
@@ -73,7 +73,7 @@ static bool fill_table(shuffle_table *table, const shuffle_field *field, int fie
 }
 
 bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_field *field, int fields, int64_t row,
-                     int64_t records, int64_t calls) {
+                     int64_t records, int64_t calls, bool is_kept) {
   if (!*ISA_CHOOSE(cpu, shuffle_kernel)) return false;
   int record = 0, moves = 0, group = 1;
   for (const shuffle_field *f = field; f < field + fields; f++) {
@@ -87,7 +87,8 @@ bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_
   table->group = group;
   table->lanes = group * record / LANE_BYTES;
   int64_t passes = row & (group - 1) ? 2 * calls : calls;
-  int64_t cost = MOVES_PER_TABLE + table->lanes * (MOVES_PER_TABLE_LANE + passes * MOVES_PER_PASS);
+  int64_t making = MOVES_PER_TABLE + table->lanes * MOVES_PER_TABLE_LANE;
+  int64_t cost = making / (is_kept ? KEPT_USES : 1) + table->lanes * passes * MOVES_PER_PASS;
   if (group > row || table->lanes > SHUFFLE_MAX_LANES || records * moves < cost) return false;
   /* A window costs about as much as a move, and a lane's store half as much. */
   return fill_table(table, field, fields, (int)cpu_min(group * moves - (table->lanes + 1) / 2, SHUFFLE_MAX_WINDOWS));

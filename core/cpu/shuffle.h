@@ -34,9 +34,9 @@ typedef struct shuffle_table {
 } shuffle_table;
 
 /* False if this processor cannot shuffle, or if plain moves would be sooner done with `records` in rows of `row`,
-   which the kernel would take in so many `calls`. */
+   which the kernel would take in so many `calls`. A table that `is_kept` for many such jobs counts as cheap. */
 bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_field *field, int fields, int64_t row,
-                     int64_t records, int64_t calls);
+                     int64_t records, int64_t calls, bool is_kept);
 
 /* Writes rows of `records` records, which is at least one group. NULL where there is no instruction for it. */
 typedef void (*shuffle_kernel)(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,

@@ -119,6 +119,7 @@ void tile_open(tile_program *program, const cpu_device *cpu, const kerf_program 
   program->row_axis = row_axis;
   program->column_axis = column_axis;
   program->nodes = program->cost = 0;
+  program->has_many_tiles = false;
   for (int i = 0; i < source->length && source->instruction[i].opcode != KERF_OP_STORE; i++) {
     const kerf_instruction *instruction = &source->instruction[i];
     if (instruction->opcode == KERF_OP_SCALAR)
