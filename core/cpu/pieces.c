@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-  FEW_MOVES = 1024, /* planning tiles for fewer takes longer than making them */
+  FEW_MOVES = 256, /* planning tiles for fewer takes longer than making them */
   FEW_ROWS = 4,
   PIECE_WORK = 128, /* visiting a piece takes as long as copying this many bytes */
   LONG_AXIS = 16,
