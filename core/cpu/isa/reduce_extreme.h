@@ -210,26 +210,33 @@ static void TYPED(position_across)(reduce_cells cells, const reduce_tile *tile) 
   }
 }
 
-/* The first position of a key that is there. Whole blocks without it are passed over in vectors. */
-SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY key) {
-  enum { BLOCK = 64 };
+SPECIALISED KEY TYPED(sought)(const char *values, int64_t i, KEY flip, bool is_key) {
+  return is_key ? TYPED(key)(values, i, flip, true) : LOAD(KEY, values, i);
+}
+
+/* The first position of a key, or a pattern of bits, that is there. Whole blocks without it are passed over in
+   vectors. */
+SPECIALISED int64_t TYPED(find_as)(const char *values, int64_t count, KEY flip, KEY wanted, bool is_key) {
+  enum { BLOCK = 32 };
   int64_t first = 0;
-#ifdef FLOAT
-  /* But for zeros and NaNs, one key is one pattern of bits. */
-  KEY plain = key ^ flip, bits = plain < 0 ? (KEY)(0 - (UNSIGNED)plain) | KEY_MIN : plain;
-  for (; key != KEY_MAX && plain != 0 && first + BLOCK <= count; first += BLOCK) {
-    KEY found = 0;
-    for (int i = 0; i < BLOCK; i++) found |= -(KEY)(LOAD(KEY, values, first + i) == bits);
-    if (found) break;
-  }
-#endif
   for (; first + BLOCK <= count; first += BLOCK) {
     KEY found = 0;
-    for (int i = 0; i < BLOCK; i++) found |= -(KEY)(TYPED(key)(values, first + i, flip, true) == key);
+    INDEPENDENT
+    for (int i = 0; i < BLOCK; i++) found |= -(KEY)(TYPED(sought)(values, first + i, flip, is_key) == wanted);
     if (found) break;
   }
-  while (first < count - 1 && TYPED(key)(values, first, flip, true) != key) first++;
+  while (first < count - 1 && TYPED(sought)(values, first, flip, is_key) != wanted) first++;
   return first;
+}
+
+SPECIALISED int64_t TYPED(find)(const char *values, int64_t count, KEY flip, KEY key) {
+  KEY bits = key ^ flip;
+#ifdef FLOAT
+  /* But for zeros and NaNs, one key is one pattern of bits. */
+  if (key == KEY_MAX || bits == 0) return TYPED(find_as)(values, count, flip, key, true);
+  if (bits < 0) bits = (KEY)(0 - (UNSIGNED)bits) | KEY_MIN;
+#endif
+  return TYPED(find_as)(values, count, flip, bits, false);
 }
 
 static void TYPED(position_along)(reduce_cells cells, const reduce_tile *tile) {
