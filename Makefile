@@ -49,7 +49,8 @@ kernels_avx512 = $(WIDEST_SOURCES)
 # These keep the library under 2 MB. No exception passes through the core, few processors need the SSE2 kernels, and
 # a call that is cached does no planning.
 PER_CALL := $(patsubst %,core/%.c,graph/bind graph/dispatch ops/call ops/eager ops/slice ops/slice_text ops/split)
-PLANNING := $(filter-out $(PER_CALL),$(wildcard $(patsubst %,%/*.c,core/api core/graph core/lower core/ops cuda)))
+PLANNING := $(filter-out $(PER_CALL),$(wildcard $(patsubst %,%/*.c,core/api core/graph core/lower core/ops cuda))) \
+  core/cpu/reduce_prepare.c
 ifeq ($(filter -O%,$(CFLAGS) $(KERNEL_FLAGS)) $(OBJECT_FORMAT)$(IS_CLANG),-O2 -O3 elf)
   $(BUILD)/core/% $(BUILD)/cuda/%: private KERF_CFLAGS += -fno-asynchronous-unwind-tables -fno-align-jumps
   $(BUILD)/core/cpu/isa/%: private KERF_CFLAGS += --param vect-epilogues-nomask=0

@@ -20,6 +20,12 @@ static inline const kerf_instruction *instruction_that_made(const kerf_instructi
   return reader;
 }
 
+/* The operand that a register holds when `reader` runs, or NULL if it has been computed with. */
+static inline const kerf_access *operand_loaded(const kerf_program *program, const kerf_instruction *reader, int reg) {
+  const kerf_instruction *maker = instruction_that_made(reader, reg);
+  return maker->opcode == KERF_OP_LOAD ? &program->operand[maker->in[0]] : NULL;
+}
+
 static inline int64_t axis_size(const kerf_nest *nest, int axis) { return axis == NO_AXIS ? 1 : nest->size[axis]; }
 static inline int64_t axis_stride(const kerf_access *access, int axis) {
   return axis == NO_AXIS ? 0 : access->stride[axis];

@@ -10,8 +10,8 @@ enum { NARROW_ROWS = 8192, DOT_VALUES = 1 << 15 };
 /* The operand that a register holds as f32 when `reader` runs, or NULL if it has been computed with. */
 static const kerf_access *loaded(const kerf_program *program, const kerf_instruction *reader, int reg) {
   const kerf_instruction *maker = instruction_that_made(reader, reg);
-  if (maker->opcode == KERF_OP_LOAD) return &program->operand[maker->in[0]];
-  const kerf_access *bytes = maker->opcode == KERF_OP_CAST ? loaded(program, maker, maker->in[0]) : NULL;
+  if (maker->opcode != KERF_OP_CAST) return operand_loaded(program, reader, reg);
+  const kerf_access *bytes = operand_loaded(program, maker, maker->in[0]);
   return bytes && maker->source == KERF_U8 && bytes->dtype == KERF_U8 && maker->dtype == KERF_F32 ? bytes : NULL;
 }
 
