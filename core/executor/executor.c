@@ -26,7 +26,7 @@ static inline void add_word(key_writer *w, int64_t word) { add_to_hash(w, (uint6
 
 /* Each product waits for the one before, so a value takes only one. */
 static inline void add_layouts(key_writer *w, const value *v, int64_t count) {
-  for (const value *end = v + count; v != end; v++) {
+  for (; count > 0; count--, v++) {
     bool is_tensor = v->kind == VALUE_TENSOR;
     const int64_t *size = v->spec.size, *stride = is_tensor ? v->layout.stride : size;
     int64_t rank = v->spec.rank;

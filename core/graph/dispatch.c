@@ -7,8 +7,9 @@ static bool has_unknown_sizes(const call *c) {
   for (int i = 0; i < c->params; i++) {
     const attr *a = &c->attr[i];
     if (!a->given || !attr_holds_dims(&c->op->params[i], a)) continue;
-    for (const dim *d = attr_items(a), *end = d + a->count; d != end; d++)
-      if (!dim_known(*d)) return true;
+    const dim *size = attr_items(a);
+    for (int64_t k = 0; k < a->count; k++)
+      if (!dim_known(size[k])) return true;
   }
   return false;
 }

@@ -130,7 +130,7 @@ bool binding_push_spare(lua_State *L, state *s, const value *v) {
   if (!h || rank > SPARE_RANK) return false;
   s->spare = NULL;
   h->dtype = (uint8_t)v->spec.dtype;
-  h->rank = (int8_t)rank;
+  h->rank = rank;
   for (int a = 0; a < rank; a++) {
     h->axis[a] = v->spec.size[a];
     h->axis[rank + a] = v->layout.stride[a];

@@ -73,7 +73,7 @@ LINE_KERNEL(long, , 64, CALL)
 
 static inline line_kernel exact_kernel(int64_t width) {
 #define CASE(least, most, unit, how) \
-  case least ... most: return move_from_##least;
+  case (least)...(most): return move_from_##least;
   switch (width) {
     WIDTHS(CASE)
     default: return move_from_long;

@@ -18,7 +18,6 @@ static void finish_positions(reduce_cells cells, int64_t count, int64_t flip) {
 
 enum { DOUBLES = VECTOR_BYTES / sizeof(double), LANE_VECTORS = REDUCE_LANES / DOUBLES };
 enum { BAND_ROWS = 4, NEAR_BYTES = 2048, FAR_BYTES = 8192 };
-enum { VALUE, SQUARED_DISTANCE, WEIGHTED };
 
 SPECIALISED void fetch_ahead(const char *values, int64_t offset, int64_t ahead) {
   if (ahead > NEAR_BYTES)
@@ -66,37 +65,43 @@ static void add_errors(reduce_cells cells, int64_t count, int64_t flip) {
 #define DTYPE f32
 #define TYPE float
 #define COMPENSATES false
-#define TERM VALUE
+#define CENTRES false
+#define WEIGHS false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64
 #define TYPE double
 #define COMPENSATES true
-#define TERM VALUE
+#define CENTRES false
+#define WEIGHS false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE f64_plainly
 #define TYPE double
 #define COMPENSATES false
-#define TERM VALUE
+#define CENTRES false
+#define WEIGHS false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE of_squared_distances
 #define TYPE float
 #define COMPENSATES false
-#define TERM SQUARED_DISTANCE
+#define CENTRES true
+#define WEIGHS false
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE of_weighted_f32
 #define TYPE float
 #define COMPENSATES false
-#define TERM WEIGHTED
+#define CENTRES false
+#define WEIGHS true
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE of_weighted_f64
 #define TYPE double
 #define COMPENSATES true
-#define TERM WEIGHTED
+#define CENTRES false
+#define WEIGHS true
 #include "cpu/isa/reduce_float_sum.h"
 
 #define DTYPE i8

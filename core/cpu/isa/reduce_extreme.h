@@ -95,12 +95,12 @@ SPECIALISED KEY TYPED(greatest)(const char *values, int64_t count, KEY flip, boo
     return best;
   }
 #ifdef FLOAT
-  reduce_tile band = {values, (count - 1) / STRIP, .flip = flip, .pitch = STRIP * sizeof(KEY)};
-  /* Few processors have a maximum of 64-bit integers. */
-  if (sizeof(KEY) == 8 &&
-      TYPED(greatest_of_strip)(high, values + (count - STRIP) * (int64_t)sizeof(KEY), band, NEAR_BYTES, zeros_tie)) {
-    for (int i = 0; i < STRIP; i++) best = TYPED(greater)(best, high[i]);
-    return best;
+  if (sizeof(KEY) == 8) { /* few processors have a maximum of such integers */
+    reduce_tile band = {values, (count - 1) / STRIP, .flip = flip, .pitch = STRIP * sizeof(KEY)};
+    if (TYPED(greatest_of_strip)(high, values + (count - STRIP) * (int64_t)sizeof(KEY), band, NEAR_BYTES, zeros_tie)) {
+      for (int i = 0; i < STRIP; i++) best = TYPED(greater)(best, high[i]);
+      return best;
+    }
   }
   KEY low[BLOCK];
   UNSIGNED far[BLOCK];

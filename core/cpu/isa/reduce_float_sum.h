@@ -1,15 +1,15 @@
 /* Included by reduce.c once per float sum, as DTYPE with the C TYPE that it reads. All add in f64, and one that
-   COMPENSATES carries its rounding error along. Its TERM is each value, its squared distance from a mean, or its
-   product with the row's weight. */
+   COMPENSATES carries its rounding error along. One that CENTRES adds each value's squared distance from a mean, and
+   one that WEIGHS its product with the row's weight. */
 
 #define WIDTH ((int64_t)sizeof(TYPE))
 
 SPECIALISED doubles TYPED(load_term)(const char *values, doubles mean, TYPE weight) {
   typedef TYPE stored VECTOR_OF(DOUBLES * sizeof(TYPE));
   stored product = LOAD(stored, values, 0) * weight;
-  if (TERM == WEIGHTED) values = (const char *)&product;
+  if (WEIGHS) values = (const char *)&product;
   doubles value = WIDTH == 8 ? LOAD(doubles, values, 0) : widen_floats(values);
-  return TERM == SQUARED_DISTANCE ? (value - mean) * (value - mean) : value;
+  return CENTRES ? (value - mean) * (value - mean) : value;
 }
 
 /* Adds `vectors` vectors of columns down the band's rows, with the sums in registers. */
@@ -18,12 +18,12 @@ SPECIALISED void TYPED(add_strip)(double *sums, double *errors, reduce_tile band
   EACH_VECTOR {
     sum[v] = band.is_lane ? (doubles){0} : LOAD(doubles, (const char *)sums, v);
     error[v] = band.is_lane || !COMPENSATES ? (doubles){0} : LOAD(doubles, (const char *)errors, v);
-    mean[v] = TERM == SQUARED_DISTANCE ? LOAD(doubles, (const char *)band.means, v) : (doubles){0};
+    mean[v] = CENTRES ? LOAD(doubles, (const char *)band.means, v) : (doubles){0};
   }
   for (int64_t row = 0; row < band.rows; row++) {
     for (int byte = 0; vectors > 1 && ahead && byte < REDUCE_LANES * WIDTH; byte += 64)
       fetch_ahead(band.at, row * band.pitch + byte, ahead);
-    TYPE weight = TERM == WEIGHTED ? LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : 1;
+    TYPE weight = WEIGHS ? LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : 1;
     EACH_VECTOR {
       doubles value = TYPED(load_term)(band.at + row * band.pitch + v * WIDTH * DOUBLES, mean[v], weight);
       doubles next = sum[v] + value;
@@ -47,8 +47,8 @@ SPECIALISED void TYPED(add_column)(double *sum, double *error, reduce_tile band)
   double total = band.is_lane ? 0 : *sum, lost = COMPENSATES && !band.is_lane ? *error : 0;
   for (int64_t row = 0; row < band.rows; row++) {
     TYPE stored = LOAD(TYPE, band.at + row * band.pitch, 0);
-    double value = TERM == WEIGHTED ? stored * LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : stored;
-    if (TERM == SQUARED_DISTANCE) value = (value - *band.means) * (value - *band.means);
+    double value = WEIGHS ? stored * LOAD(TYPE, band.weights + row * band.weight_pitch, 0) : stored;
+    if (CENTRES) value = (value - *band.means) * (value - *band.means);
     double next = total + value;
     if (COMPENSATES) lost += ROUNDING_ERROR(total, value, next);
     total = next;
@@ -60,7 +60,7 @@ SPECIALISED void TYPED(add_column)(double *sum, double *error, reduce_tile band)
 
 SPECIALISED reduce_tile TYPED(from_column)(reduce_tile band, int64_t column) {
   band.at += column * WIDTH;
-  if (TERM == SQUARED_DISTANCE) band.means += column;
+  if (CENTRES) band.means += column;
   return band;
 }
 
@@ -79,7 +79,7 @@ SPECIALISED void TYPED(add_across)(double *sums, double *errors, reduce_tile ban
 static void TYPED(sum_across)(reduce_cells cells, const reduce_tile *tile) {
   for (int64_t row = 0, ahead, rows; row < tile->rows; row += rows) {
     reduce_tile band = band_at(tile, row, WIDTH, tile->is_lane ? REDUCE_LANE_ROWS : BAND_ROWS, &ahead);
-    if (TERM == WEIGHTED) band.weights += row * band.weight_pitch;
+    if (WEIGHS) band.weights += row * band.weight_pitch;
     TYPED(add_across)((double *)cells.value, (double *)cells.extra, band, ahead);
     rows = band.rows;
   }
@@ -131,7 +131,7 @@ static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
       TYPED(add_column)(&sum, &error, (reduce_tile){values, count, .pitch = WIDTH, .means = tile->means + row});
     } else {
       double sums[REDUCE_LANES], errors[REDUCE_LANES], means[REDUCE_LANES];
-      for (int i = 0; TERM == SQUARED_DISTANCE && i < REDUCE_LANES; i++) means[i] = tile->means[row];
+      for (int i = 0; CENTRES && i < REDUCE_LANES; i++) means[i] = tile->means[row];
       for (int v = 0; v < LANE_VECTORS; v++) {
         STORE(doubles, sums, v, (doubles){0});
         if (COMPENSATES) STORE(doubles, errors, v, (doubles){0});
@@ -151,7 +151,7 @@ static void TYPED(sum_along)(reduce_cells cells, const reduce_tile *tile) {
 static const reduce_kernels TYPED(sum) = {8,
                                           COMPENSATES,
                                           TYPED(sum_across),
-                                          TERM == WEIGHTED ? NULL : TYPED(sum_along),
+                                          WEIGHS ? NULL : TYPED(sum_along),
                                           TYPED(sum_merge),
                                           COMPENSATES ? add_errors : NULL};
 
@@ -159,4 +159,5 @@ static const reduce_kernels TYPED(sum) = {8,
 #undef TYPE
 #undef WIDTH
 #undef COMPENSATES
-#undef TERM
+#undef CENTRES
+#undef WEIGHS
