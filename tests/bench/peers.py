@@ -19,6 +19,9 @@ from tables import print_table, show_seconds
 
 HERE = Path(__file__).parent
 SAMPLE_SECONDS = 0.03
+# The contestant that shows what memory allows: kerf, copying a result that is already contiguous.
+PLAIN = "plain copy"
+PLAIN_INPUTS: dict[str, object] = {"names": ["result"], "indices": [False]}
 
 
 class Contestant:
@@ -56,10 +59,11 @@ def save_inputs(job: Job, folder: Path) -> dict[str, object]:
 def measure(job: Job, contestants: dict[str, Contestant], folder: Path, rounds: int) -> dict[str, float]:
     """The median seconds of each contestant, once every peer's result has matched kerf's."""
     inputs, calls = save_inputs(job, folder), {}
-    for name, code in {"kerf": job.lua, **job.peers}.items():
+    for name, code in {"kerf": job.lua, PLAIN: "result:clone()", **job.peers}.items():
         if name not in contestants:
             continue
-        calls[name] = 1 + int(SAMPLE_SECONDS / contestants[name].seconds_per_call(1, code=code, **inputs))
+        given = PLAIN_INPUTS if name == PLAIN else inputs
+        calls[name] = 1 + int(SAMPLE_SECONDS / contestants[name].seconds_per_call(1, code=code, **given))
         result = np.load(folder / "result.npy")
         if name == "kerf":
             ours = result
@@ -74,16 +78,13 @@ def rows(jobs: list[Job], contestants: dict[str, Contestant], folder: Path, roun
     ratios = []
     for job in jobs:
         seconds = measure(job, contestants, folder, rounds)
-        ours = seconds.pop("kerf")
+        ours, plain = seconds.pop("kerf"), seconds.pop(PLAIN, None)
         best = min(seconds, key=seconds.__getitem__)
-        ratios.append(seconds[best] / ours)
-        yield [
-            f"{job.name}, {job.inputs.split()[0]}",
-            show_seconds(ours),
-            f"{best}, {show_seconds(seconds[best])}",
-            ratios[-1],
-        ]
-    yield ["**Geometric mean**", "", "", f"**{statistics.geometric_mean(ratios):.2f}**"]
+        ratios.append([seconds[best] / time for time in (ours, plain) if time])
+        name = f"{job.name}, {job.inputs.split()[0]}"
+        yield [name, show_seconds(ours), f"{best}, {show_seconds(seconds[best])}", *ratios[-1]]
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    yield ["**Geometric mean**", "", "", *(f"**{mean:.2f}**" for mean in means)]
 
 
 def main() -> None:
@@ -97,12 +98,13 @@ def main() -> None:
         print("Not installed, and so left out:", ", ".join(sorted(missing)), file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         contestants = {peer: Contestant([sys.executable, "-B", str(HERE / "peer.py"), peer, folder]) for peer in peers}
-        contestants["kerf"] = Contestant([args.lua, str(HERE / "peer.lua"), folder])
+        contestants["kerf"], plain = (Contestant([args.lua, str(HERE / "peer.lua"), folder]) for _ in range(2))
         for kind, jobs in KINDS.items():
             chosen = [job for job in jobs if re.search(args.match, f"{kind}: {job.name}") and peers & job.peers.keys()]
             if chosen:
-                heading = [kind.capitalize(), "kerf", "Fastest peer", "Ratio"]
-                print_table(heading, rows(chosen, contestants, Path(folder), args.rounds))
+                limit = {PLAIN: plain} if kind == "copies" else {}
+                heading = [kind.capitalize(), "kerf", "Fastest peer", "Ratio", *(["Limit"] if limit else [])]
+                print_table(heading, rows(chosen, contestants | limit, Path(folder), args.rounds))
 
 
 if __name__ == "__main__":
