@@ -33,3 +33,13 @@ int64_t blocking_choose(const copy_shape *shape, bool streams, int64_t *block) {
   }
   return bytes;
 }
+
+int64_t blocking_balance(const copy_shape *shape, int64_t *block) {
+  int64_t bytes = shape->width;
+  for (int i = 0; i < shape->rank; i++) {
+    int64_t size = shape->axis[i].size, even = cpu_divide_up(size, cpu_divide_up(size, block[i]));
+    block[i] = cpu_min(block[i], cpu_divide_up(even, CACHE_LINE_BYTES) * CACHE_LINE_BYTES);
+    bytes *= block[i];
+  }
+  return bytes;
+}

@@ -168,15 +168,36 @@ static bool has_long_whole_cache_lines(const tiled_copy *job, bool is_aligned) {
   return job->shape.width >= RAGGED_RUN_BYTES && edges % CACHE_LINE_BYTES == 0;
 }
 
+/* True if a shuffle can write the destination itself. Its runs must be whole cache lines, or else long ones of whole
+   lanes that follow one another. With no stage to fill, small tiles would only cost more calls. */
+static bool plan_streamed_shuffle(tiled_copy *job) {
+  const copy_shape *shape = &job->shape;
+  const int64_t *block = job->tiling.block;
+  blocking_choose(shape, false, job->tiling.block);
+  job->tile_bytes = blocking_balance(shape, job->tiling.block);
+  if (!route_shuffle(&job->vector, job->cpu, shape, block, &job->tables, SHUFFLE_STREAMED)) return false;
+  int columns = job->vector.columns.axis;
+  int64_t run = block[columns] * shape->axis[columns].to;
+  uintptr_t edges = (uintptr_t)run;
+  bool is_in_order = run >= STREAMED_RUN_BYTES;
+  for (int axis = 0; axis < columns; axis++) {
+    edges |= (uintptr_t)shape->axis[axis].to;
+    is_in_order = is_in_order && (block[axis] == 1 || shape->axis[axis].to == run);
+  }
+  if (!is_in_order && job->tables.shuffle.windows[0] > 3) return false; /* zips separate so many planes sooner */
+  route_plain(&job->plain, job->kernels->move, shape, block);
+  job->has_vector = edges % (is_in_order ? LANE_BYTES : CACHE_LINE_BYTES) == 0;
+  return job->has_vector;
+}
+
 static void plan_short_runs(tiled_copy *job, bool is_aligned) {
   const int64_t *block = job->tiling.block;
   job->tile_bytes = blocking_choose(&job->shape, job->streams, job->tiling.block);
   copy_shape inward;
   bool skips_stage = job->streams && has_long_whole_cache_lines(job, is_aligned);
   job->is_staged = !skips_stage && (job->streams || destination_collides(job)) && plan_stage(job, &inward);
-  if (job->streams) list_source_cache_lines(job->source_cache_lines, &job->shape, block);
   const copy_shape *shape = job->is_staged ? &inward : &job->shape;
-  job->has_vector = route_vector(&job->vector, job->cpu, shape, block, &job->tables, true);
+  job->has_vector = route_vector(&job->vector, job->cpu, shape, block, &job->tables, SHUFFLE_KEPT);
   route_plain(&job->plain, skips_stage ? job->kernels->stream : job->kernels->move, shape, block);
   if (job->is_staged) route_follow_source(&job->plain, block);
 }
@@ -208,9 +229,12 @@ static const tiled_copy *prepare_tiles(cpu_builder *b, const copy_shape *shape, 
   if (shape->width > LONG_RUN_BYTES) {
     plan_long_runs(job);
   } else {
-    if (job->streams) job->source_cache_lines = arena_take(b->memory, sizeof(prefetch_list));
-    if (job->streams && !job->source_cache_lines) return NULL;
-    plan_short_runs(job, is_aligned);
+    if (!job->streams || !is_aligned || !plan_streamed_shuffle(job)) plan_short_runs(job, is_aligned);
+    if (job->streams) {
+      job->source_cache_lines = arena_take(b->memory, sizeof(prefetch_list));
+      if (!job->source_cache_lines) return NULL;
+      list_source_cache_lines(job->source_cache_lines, &job->shape, job->tiling.block);
+    }
   }
   job->tiling.rank = job->shape.rank;
   for (int axis = 0; axis < job->shape.rank; axis++) job->tiling.size[axis] = job->shape.axis[axis].size;
@@ -224,7 +248,8 @@ static bool plan_one_tile(small_copy *small, const cpu_device *cpu, const copy_s
   for (int axis = 0; axis < shape->rank; axis++) small->extent[axis] = shape->axis[axis].size;
   small->extent[shape->rank] = 1;
   bool is_few = count_points(shape) < (is_kept ? FEW_KEPT_POINTS : FEW_POINTS + FEW_POINTS_PER_BYTE * shape->width);
-  if (!is_few && route_vector(&small->route, cpu, shape, small->extent, tables, is_kept)) return true;
+  if (!is_few && route_vector(&small->route, cpu, shape, small->extent, tables, is_kept ? SHUFFLE_KEPT : SHUFFLE_ONCE))
+    return true;
   route_plain(&small->route, ISA_CHOOSE(cpu, move_kernels)->move, shape, small->extent);
   return false;
 }

@@ -25,7 +25,8 @@ static const tile_route *find_route(interpreter *machine, int64_t width, copy_ax
   if (rows.size > 1) shape.axis[shape.rank++] = rows;
   if (columns.size > 1) shape.axis[shape.rank++] = columns;
   for (int axis = 0; axis < 3; axis++) made->extent[axis] = axis < shape.rank ? shape.axis[axis].size : 1;
-  if (!route_vector(&made->route, cpu, &shape, made->extent, &made->tables, machine->program->has_many_tiles))
+  if (!route_vector(&made->route, cpu, &shape, made->extent, &made->tables,
+                    machine->program->has_many_tiles ? SHUFFLE_KEPT : SHUFFLE_ONCE))
     route_plain(&made->route, ISA_CHOOSE(cpu, move_kernels)->move, &shape, made->extent);
   return made;
 }

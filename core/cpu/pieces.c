@@ -123,16 +123,22 @@ static void move_tiles(const void *shared, const kerf_frame *frame, int64_t task
   if (job.streams) job.kernels->fence();
 }
 
-/* Whether each run that is written is long, and starts and ends with a cache line. Without a frame, whether it may. */
-static bool writes_only_cache_lines(const kerf_pieces_plan *plan, const kerf_frame *frame) {
-  for (const kerf_piece *piece = plan->piece; piece < plan->piece + plan->count; piece++) {
+/* Whether each run that is written is long, and starts and ends with a cache line. Without a frame, whether it may.
+   A run is a piece's part of a row, or for streamed shuffles all of a block's rows. */
+static bool writes_only_cache_lines(const pieces_job *job, const kerf_frame *frame) {
+  const kerf_pieces_plan *plan = job->plan;
+  for (int64_t i = 0; i < (job->streamed && plan->joins ? 1 : plan->count); i++) {
+    const kerf_piece *piece = &plan->piece[i];
     const int64_t *stride = plan->joins ? plan->whole.stride : piece->stride;
-    uintptr_t edges = (uintptr_t)piece->bytes;
+    int64_t run = job->streamed ? stride[job->row_axis] * job->block_rows : piece->bytes;
+    uintptr_t edges = (uintptr_t)run;
     if (frame)
       edges |= (uintptr_t)(plan->joins ? cpu_origin(frame, &plan->whole) + piece->position
                                        : frame->buffer[piece->slot] + piece->offset);
-    for (int axis = 0; axis < plan->nest.rank; axis++) edges |= (uintptr_t)stride[axis];
-    if (edges % CACHE_LINE_BYTES || piece->bytes < STREAMED_RUN_BYTES) return false;
+    for (int axis = 0; axis < plan->nest.rank; axis++) {
+      if (!job->streamed || axis != job->row_axis) edges |= (uintptr_t)stride[axis];
+    }
+    if (edges % CACHE_LINE_BYTES || run < STREAMED_RUN_BYTES) return false;
   }
   return true;
 }
@@ -205,7 +211,7 @@ static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t re
   for (int i = 0; i < PIECES_SHUFFLED_WIDTHS; i++) {
     shuffle_field field = {.bytes = i + 1, .stride = job->row_stride};
     if (pieces[i] && shuffle_prepare(cpu, &tiled->tables[i], &field, 1, job->block_rows, records * pieces[i],
-                                     records / job->block_rows * pieces[i], true)) {
+                                     records / job->block_rows * pieces[i], SHUFFLE_KEPT)) {
       job->table[i] = &tiled->tables[i];
     }
   }
@@ -222,11 +228,41 @@ static bool zips_are_quicker(const pieces_job *job) {
   return has_equal_pieces(job->plan) && pieces_transpose_pays(job, width, count, job->row_bytes);
 }
 
+static bool prepare_join_table(const pieces_job *job, const cpu_device *cpu, shuffle_table *table, int64_t records,
+                               shuffle_use use) {
+  const kerf_pieces_plan *plan = job->plan;
+  if (plan->count > PIECES_SHUFFLED_COUNT || job->row_bytes > SHUFFLE_MAX_RECORD) return false;
+  shuffle_field field[PIECES_SHUFFLED_COUNT];
+  for (int i = 0; i < plan->count; i++) {
+    field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
+  }
+  return shuffle_prepare(cpu, table, field, (int)plan->count, job->block_rows, records, records / job->block_rows, use);
+}
+
+/* Tries for shuffles that write past the caches, which need small records and packed results. False if memory ran out.
+ */
+static bool prepare_streamed(cpu_builder *b, pieces_job *job, int64_t rows) {
+  const kerf_pieces_plan *plan = job->plan;
+  if (plan->nest.rank == 0 || plan->count > PIECES_SHUFFLED_COUNT || job->row_bytes > SHUFFLE_MAX_RECORD) return true;
+  if (plan->joins && (job->row_stride != job->row_bytes || has_gaps(job))) return true;
+  shuffle_table *table = arena_take(b->memory, (plan->joins ? 1 : (size_t)plan->count) * sizeof *table);
+  if (!table) return false;
+  job->window = job->row_bytes;
+  job->block_rows = cpu_min(rows, MAX_TILE_BYTES / 2 / job->row_bytes / CACHE_LINE_BYTES * CACHE_LINE_BYTES);
+  if (plan->joins && !prepare_join_table(job, b->cpu, table, 0, SHUFFLE_STREAMED)) return true;
+  for (int64_t i = 0; !plan->joins && i < plan->count; i++) {
+    shuffle_field field = {.bytes = (int)plan->piece[i].bytes, .stride = job->row_stride};
+    if (plan->piece[i].stride[job->row_axis] != field.bytes ||
+        !shuffle_prepare(b->cpu, &table[i], &field, 1, job->block_rows, 0, 0, SHUFFLE_STREAMED))
+      return true;
+  }
+  job->streamed = table;
+  return true;
+}
+
 static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
   pieces_job *job = &tiled->job;
-  const kerf_pieces_plan *plan = job->plan;
   bool is_one_run = job->window == job->row_bytes && job->row_stride == job->row_bytes;
-  bool may_shuffle = is_one_run && plan->count <= PIECES_SHUFFLED_COUNT && job->row_bytes <= SHUFFLE_MAX_RECORD;
   int64_t pitch = is_one_run ? job->row_bytes : cpu_min(2 * job->window, job->row_bytes) + CACHE_LINE_BYTES;
   bool may_stage = job->streams ? is_one_run || job->window >= 2 * CACHE_LINE_BYTES
                                 : !is_one_run && blocking_collides(job->row_stride, job->block_rows);
@@ -236,13 +272,7 @@ static void prepare_join(tiled_pieces *tiled, const cpu_device *cpu, int64_t rec
   if (!job->is_dense) return;
   if (may_stage) job->stage_pitch = pitch;
   if (is_one_run) tiled->continued_axis = tiled->rows_axis;
-  if (!may_shuffle || zips_are_quicker(job)) return;
-  shuffle_field field[PIECES_SHUFFLED_COUNT];
-  for (int i = 0; i < plan->count; i++) {
-    field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
-  }
-  if (shuffle_prepare(cpu, tiled->tables, field, (int)plan->count, job->block_rows, records, records / job->block_rows,
-                      true))
+  if (is_one_run && !zips_are_quicker(job) && prepare_join_table(job, cpu, tiled->tables, records, SHUFFLE_KEPT))
     job->table[0] = tiled->tables;
 }
 
@@ -270,9 +300,9 @@ static const tiled_pieces *prepare_tiles(cpu_builder *b, const pieces_job *start
   tiled->cpu = b->cpu;
   *job = *start;
   int64_t rows = plan->nest.rank > 0 ? plan->nest.size[job->row_axis] : 1;
-  choose_blocks(job, rows);
+  if (!job->streamed) choose_blocks(job, rows);
   lay_out_tiles(tiled, rows);
-  (plan->joins ? prepare_join : prepare_split)(tiled, b->cpu, records);
+  if (!job->streamed) (plan->joins ? prepare_join : prepare_split)(tiled, b->cpu, records);
   transpose_starts_open(&tiled->row_starts);
   transpose_starts_repeat(&tiled->row_starts, job->block_rows, job->stage_pitch ? job->stage_pitch : job->row_stride);
   job->row_starts = &tiled->row_starts;
@@ -302,14 +332,16 @@ const void *pieces_prepare(cpu_builder *b, const kerf_pieces_plan *plan) {
   job.row_stride = nest->rank > 0 ? plan->whole.stride[job.row_axis] : job.row_bytes;
   job.streams = bytes >= b->cpu->streaming_bytes / 2;
   prepared->tiled = prepare_tiles(b, &job, records);
-  job.skips_stage = job.streams && writes_only_cache_lines(plan, NULL);
+  if (job.streams && !prepare_streamed(b, &job, rows)) return NULL;
+  job.skips_stage = job.streams && writes_only_cache_lines(&job, NULL);
   if (job.skips_stage) prepared->unstaged = prepare_tiles(b, &job, records);
   return prepared->tiled && (prepared->unstaged || !job.skips_stage) ? prepared : NULL;
 }
 
 void pieces_run(const void *prepared, const kerf_frame *frame) {
   const prepared_pieces *job = prepared;
-  const tiled_pieces *tiled = job->unstaged && writes_only_cache_lines(job->plan, frame) ? job->unstaged : job->tiled;
+  const tiled_pieces *tiled =
+      job->unstaged && writes_only_cache_lines(&job->unstaged->job, frame) ? job->unstaged : job->tiled;
   if (tiled) {
     cpu_parallel(tiled->cpu, tiled->tiling.tasks, tiled->tiling.cost, move_tiles, tiled, frame);
   } else if (job->plan->joins) {

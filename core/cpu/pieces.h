@@ -10,8 +10,6 @@
 enum {
   PIECES_SHUFFLED_WIDTHS = 4, /* a split's wider pieces gain little from a shuffle */
   PIECES_SHUFFLED_COUNT = 16, /* nor do a concat's, when there are more */
-  STREAMED_RUN_BYTES =
-      8 * CACHE_LINE_BYTES, /* a run that cannot pause has too many partial cache lines if it is shorter */
 };
 
 typedef struct pieces_job {
@@ -26,6 +24,7 @@ typedef struct pieces_job {
   bool is_dense; /* a concat's pieces leave no gaps */
   /* A split has one table for each width from 1 up, and a concat one for all its pieces. NULL means plain moves. */
   const shuffle_table *table[PIECES_SHUFFLED_WIDTHS];
+  const shuffle_table *streamed; /* NULL, or a table for each run that is written, which then does all the work */
   const transpose_starts *row_starts; /* in the whole or the stage */
   int row_axis; /* of the plan's nest */
   char *const *buffer; /* these two are set in each task's own copy */

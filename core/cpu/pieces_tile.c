@@ -60,7 +60,7 @@ static void gather(const pieces_job *job, const pieces_tile *at, const piece_par
   const char *from = at->whole + part->position;
   const shuffle_table *table = part->bytes <= PIECES_SHUFFLED_WIDTHS ? job->table[part->bytes - 1] : NULL;
   if (table && at->rows >= table->group) {
-    job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows);
+    job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows, NULL);
   } else {
     move_rows(job, to, from, part->bytes, (copy_axis){at->rows, part->bytes, job->row_stride});
   }
@@ -86,7 +86,23 @@ static int64_t split_columns(const pieces_job *job, const pieces_tile *at, const
   return count;
 }
 
+static void stream_pieces(const pieces_job *job, const pieces_tile *at, stream_state *stream) {
+  for (int64_t i = 0; i < job->plan->count; i++) {
+    piece_part part = pieces_part(job, at, at->first + i);
+    const char *from = at->whole + part.position;
+    if (at->rows >= job->streamed[i].group) {
+      job->shuffle(&job->streamed[i], part.at, &from, (copy_axis){1, 0, 0}, at->rows, stream);
+    } else {
+      move_rows(job, part.at, from, part.bytes, (copy_axis){at->rows, part.bytes, job->row_stride});
+    }
+  }
+}
+
 void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage, stream_state *stream) {
+  if (job->streamed) {
+    stream_pieces(job, at, stream);
+    return;
+  }
   stream->resumes = stream->pauses;
   stream->pauses = at->is_continued;
   int64_t used = 0;
@@ -127,10 +143,11 @@ static int64_t join_columns(const pieces_job *job, const pieces_tile *at, const 
 }
 
 static void assemble(const pieces_job *job, const pieces_tile *at, char *to, int64_t pitch, stream_state *stream) {
-  if (job->table[0] && at->rows >= job->table[0]->group) {
+  const shuffle_table *table = job->streamed ? job->streamed : job->table[0];
+  if (table && at->rows >= table->group) {
     const char *from[PIECES_SHUFFLED_COUNT];
     for (int64_t i = 0; i < job->plan->count; i++) from[i] = pieces_part(job, at, at->first + i).at;
-    job->shuffle(job->table[0], to, from, (copy_axis){1, 0, 0}, at->rows);
+    job->shuffle(table, to, from, (copy_axis){1, 0, 0}, at->rows, stream);
     return;
   }
   for (const kerf_piece *piece = at->first; piece < at->end;) {

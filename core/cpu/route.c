@@ -168,9 +168,11 @@ static void route_transpose(route *r, const cpu_device *cpu, const copy_shape *s
 }
 
 /* Tries records of one point, then of the whole innermost axis, and so on outwards while they stay small and dense. */
-static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block,
-                          shuffle_table *table, bool is_kept) {
+bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, route_tables *tables,
+                   shuffle_use use) {
   if (shape->width >= LANE_BYTES) return false;
+  shuffle_table *table = &tables->shuffle;
+  r->tables = tables;
   shuffle_field field[SHUFFLE_MAX_RECORD];
   field[0] = (shuffle_field){.bytes = (int)shape->width};
   int64_t points = 1;
@@ -181,7 +183,7 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
     for (int i = 0; i < fields; i++) field[i].stride = axis->from;
     int rows = best_axis(shape, block, columns, 0);
     int64_t records = points / fields, calls = records / (block[columns] * (rows < shape->rank ? block[rows] : 1));
-    if (shuffle_prepare(cpu, table, field, fields, block[columns], records, calls, is_kept)) {
+    if (shuffle_prepare(cpu, table, field, fields, block[columns], records, calls, use)) {
       lay_out(r, shape, block, inner_axes(columns), rows, columns);
       r->shuffle = *ISA_CHOOSE(cpu, shuffle_kernel);
       r->least_columns = table->group;
@@ -198,7 +200,7 @@ static bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *sha
 }
 
 bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, route_tables *tables,
-                  bool is_kept) {
+                  shuffle_use use) {
   if (shape->rank == 0) return false;
   const copy_axis *inner = &shape->axis[shape->rank - 1];
   if (inner->to != shape->width || inner->from == shape->width) return false;
@@ -206,7 +208,7 @@ bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, cons
   if (route_repeat(r, cpu, shape, block)) return true;
   crossing x;
   int64_t square = find_crossing(&x, shape, block);
-  if (square < LANE_BYTES / 2 && route_shuffle(r, cpu, shape, block, &tables->shuffle, is_kept)) return true;
+  if (square < LANE_BYTES / 2 && route_shuffle(r, cpu, shape, block, tables, use)) return true;
   if (square > 0) route_transpose(r, cpu, shape, block, &x, tables);
   return square > 0;
 }
@@ -215,7 +217,7 @@ static inline void visit(const route *r, char *to, const char *from, const move_
   if (r->kernel) {
     r->kernel(to, from, plane);
   } else if (r->shuffle) {
-    r->shuffle(&r->tables->shuffle, to, &from, plane->rows, plane->columns.size);
+    r->shuffle(&r->tables->shuffle, to, &from, plane->rows, plane->columns.size, plane->stream);
   } else {
     r->transpose(to, from,
                  &(transpose_matrix){plane->width,

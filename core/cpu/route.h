@@ -38,10 +38,12 @@ typedef struct route {
 void route_plain(route *r, move_kernel kernel, const copy_shape *shape, const int64_t *block);
 /* Turns a plain route to read along the source's cache lines, which suits a destination that is already in cache. */
 void route_follow_source(route *r, const int64_t *block);
-/* A kernel that handles many points at once, if the pattern has one. The route may point to `tables`.
-   One that `is_kept` for many uses may take longer to plan. */
+/* A kernel that handles many points at once, if the pattern has one. The route may point to `tables`. */
 bool route_vector(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, route_tables *tables,
-                  bool is_kept);
+                  shuffle_use use);
+/* The same, but only a shuffle will do. */
+bool route_shuffle(route *r, const cpu_device *cpu, const copy_shape *shape, const int64_t *block, route_tables *tables,
+                   shuffle_use use);
 
 /* A tile at an edge may be too short for a shuffle. */
 static inline bool route_suits(const route *r, const int64_t *extent) {

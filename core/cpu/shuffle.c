@@ -72,12 +72,43 @@ static bool fill_table(shuffle_table *table, const shuffle_field *field, int fie
   return true;
 }
 
+/* The fewest windows for each lane, from `least` up, with which a table can stream, or 0. */
+static int streamed_windows(int group_lanes, int least) {
+#define TRY(lanes, windows) \
+  if (group_lanes == (lanes) && least <= (windows)) return windows;
+  SHUFFLE_STREAMED_SHAPES(TRY)
+  return 0;
+}
+
+/* Gives the table a shape that streams, by adding windows that pick nothing. */
+static bool even_out_lanes(shuffle_table *table) {
+  int most = 0, first = 0;
+  for (int lane = 0; lane < table->lanes; first += table->windows[lane++])
+    most = (int)cpu_max(most, table->windows[lane]);
+  most = streamed_windows(table->lanes, most);
+  if (most == 0) return false;
+  for (int lane = table->lanes - 1; lane >= 0; lane--) {
+    int used = table->windows[lane];
+    shuffle_window *window = table->window + lane * most;
+    first -= used;
+    memmove(window, table->window + first, (size_t)used * sizeof *window);
+    for (int i = used; i < most; i++) {
+      window[i] = window[0];
+      memset(window[i].index, SHUFFLE_SKIP, LANE_BYTES);
+    }
+    table->windows[lane] = (uint8_t)most;
+  }
+  return true;
+}
+
 bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_field *field, int fields, int64_t row,
-                     int64_t records, int64_t calls, bool is_kept) {
+                     int64_t records, int64_t calls, shuffle_use use) {
   if (!*ISA_CHOOSE(cpu, shuffle_kernel)) return false;
+  table->streams = use == SHUFFLE_STREAMED;
   int record = 0, moves = 0, group = 1;
   for (const shuffle_field *f = field; f < field + fields; f++) {
-    if (f->stride == 0 || llabs(f->stride) > SHUFFLE_MAX_STRIDE || f->bytes >= LANE_BYTES) return false;
+    if (f->stride == 0 || llabs(f->stride) > SHUFFLE_MAX_STRIDE) return false;
+    if (table->streams ? f->stride != field->stride : f->bytes >= LANE_BYTES) return false;
     record += f->bytes;
     moves++;
     while ((group - 1) * llabs(f->stride) + f->bytes < LANE_BYTES) group *= 2;
@@ -86,10 +117,12 @@ bool shuffle_prepare(const cpu_device *cpu, shuffle_table *table, const shuffle_
   table->record = record;
   table->group = group;
   table->lanes = group * record / LANE_BYTES;
+  if (group > row || table->lanes > SHUFFLE_MAX_LANES) return false;
+  if (table->streams) return fill_table(table, field, fields, SHUFFLE_MAX_WINDOWS) && even_out_lanes(table);
   int64_t passes = row & (group - 1) ? 2 * calls : calls;
   int64_t making = MOVES_PER_TABLE + table->lanes * MOVES_PER_TABLE_LANE;
-  int64_t cost = making / (is_kept ? KEPT_USES : 1) + table->lanes * passes * MOVES_PER_PASS;
-  if (group > row || table->lanes > SHUFFLE_MAX_LANES || records * moves < cost) return false;
+  int64_t cost = making / (use == SHUFFLE_KEPT ? KEPT_USES : 1) + table->lanes * passes * MOVES_PER_PASS;
+  if (records * moves < cost) return false;
   /* A window costs about as much as a move, and a lane's store half as much. */
   return fill_table(table, field, fields, (int)cpu_min(group * moves - (table->lanes + 1) / 2, SHUFFLE_MAX_WINDOWS));
 }

@@ -20,6 +20,7 @@
 enum { ARENAS = 12, ARENA_BYTES = 8 << 20, NOISE_BYTES = ARENA_BYTES + 4096, MARGIN = 256, MAX_PIECES = 70001 };
 
 static uint64_t seed;
+static bool favours_streaming; /* then most buffers start with a cache line */
 static kerf_services services;
 static kerf_device *device;
 static char *region[ARENAS], *noise, *expected[ARENAS];
@@ -68,6 +69,7 @@ static void add_buffer(buffers *b, int64_t bytes) {
   assert_in_range(bytes, 1, ARENA_BYTES - 2 * MARGIN);
   int i = b->count++;
   int64_t start = PICK(0, ARENA_BYTES - bytes, below(MARGIN));
+  if (favours_streaming && below(12)) start -= start % 64;
   b->first[i] = cpu_max(0, start - MARGIN);
   b->bytes[i] = cpu_min(ARENA_BYTES, start + bytes + MARGIN) - b->first[i];
   const char *contents = noise + below(NOISE_BYTES - b->bytes[i]);
@@ -88,7 +90,7 @@ static void compare(const buffers *b, int trial) {
 static void run_and_compare(const kerf_plan *plan, const buffers *b, const uint64_t *scalar, int trial) {
   services.threads = (int)PICK(1, 2, 3, 7);
   services.parallel_for = below(8) ? run_backwards : NULL;
-  ((cpu_device *)device)->streaming_bytes = PICK(0, INT64_MAX);
+  ((cpu_device *)device)->streaming_bytes = favours_streaming ? 0 : PICK(0, INT64_MAX);
   ((cpu_device *)device)->waking_cost = 0;
   kerf_frame frame = {.buffer = b->real, .scalar = scalar};
 
@@ -245,6 +247,16 @@ static void place_pieces(buffers *b, const kerf_pieces_plan *p) {
   }
 }
 
+static void compare_pieces(const kerf_plan *plan, const buffers *b, int trial) {
+  const kerf_pieces_plan *p = &plan->pieces;
+  for (const kerf_piece *it = piece; it < piece + p->count; it++) {
+    char *side[] = {b->model[it->slot] + it->offset, b->model[0] + p->whole.offset + it->position};
+    const int64_t *stride[] = {it->stride, p->whole.stride};
+    move_naively(&p->nest, 0, it->bytes, side[p->joins], stride[p->joins], side[!p->joins], stride[!p->joins]);
+  }
+  run_and_compare(plan, b, NULL, trial);
+}
+
 static void check_pieces(bool joins) {
   seed = 4 + joins;
   for (int trial = 0; trial < 2500; trial++) {
@@ -257,23 +269,63 @@ static void check_pieces(bool joins) {
     buffers b = {0};
     add_access(&b, &p->whole, &p->nest, row_bytes, below(3) ? PACKED : joins ? TURNED : SHARED);
     place_pieces(&b, p);
-    for (const kerf_piece *it = piece; it < piece + p->count; it++) {
-      char *side[] = {b.model[it->slot] + it->offset, b.model[0] + p->whole.offset + it->position};
-      const int64_t *stride[] = {it->stride, p->whole.stride};
-      move_naively(&p->nest, 0, it->bytes, side[joins], stride[joins], side[!joins], stride[!joins]);
-    }
-    run_and_compare(&plan, &b, NULL, trial);
+    compare_pieces(&plan, &b, trial);
   }
 }
 
 static void splits_match_the_naive_loop(void **state) { (void)state, check_pieces(false); }
 static void concats_match_the_naive_loop(void **state) { (void)state, check_pieces(true); }
 
+/* A few long rows of small records, whose lengths often suit shuffles that write past the caches. */
+static kerf_nest rows_of_records(int64_t record_bytes) {
+  int64_t unit = PICK(1, 4, 16, 64), length = cpu_divide_up(PICK(600, 10000, 30000) / record_bytes, unit) + below(9);
+  return below(2) ? (kerf_nest){1, {4 * length * unit + below(3)}} : (kerf_nest){2, {2 + below(4), length * unit}};
+}
+
+static void streamed_copies_match_the_naive_loop(void **state) {
+  (void)state;
+  seed = 6;
+  favours_streaming = true;
+  for (int trial = 0; trial < 1000; trial++) {
+    kerf_plan plan = {.kind = KERF_PLAN_COPY, .copy = {.width = PICK(1, 2, 3, 4, 6, 8, 12, 1 + below(15))}};
+    kerf_copy_plan *p = &plan.copy;
+    p->nest = rows_of_records(p->width);
+    if (below(4) == 0) p->nest.size[p->nest.rank++] = 2 + below(3);
+    buffers b = {0};
+    add_access(&b, &p->to, &p->nest, p->width, below(3) ? PACKED : SPACED);
+    add_access(&b, &p->from, &p->nest, p->width, below(3) ? TURNED : SHARED);
+    move_naively(&p->nest, 0, p->width, b.model[0], p->to.stride, b.model[1] + p->from.offset, p->from.stride);
+    run_and_compare(&plan, &b, NULL, trial);
+  }
+}
+
+static void streamed_pieces_match_the_naive_loop(void **state) {
+  (void)state;
+  seed = 7;
+  favours_streaming = true;
+  for (int trial = 0; trial < 1000; trial++) {
+    kerf_plan plan = {.kind = KERF_PLAN_PIECES, .pieces = {.joins = trial % 2, .piece = piece, .count = 2 + below(3)}};
+    kerf_pieces_plan *p = &plan.pieces;
+    int64_t row_bytes = 0, unit = 1 << below(4), channels = PICK(1, 1, 2, 3);
+    for (int i = 0; i < p->count; i++) {
+      if (i > 0 && below(20) == 0) row_bytes += unit;
+      piece[i] = (kerf_piece){.position = row_bytes, .bytes = unit * (below(4) ? channels : 1 + below(4))};
+      row_bytes += piece[i].bytes;
+    }
+    p->nest = rows_of_records(row_bytes);
+    buffers b = {0};
+    add_access(&b, &p->whole, &p->nest, row_bytes, below(2) ? PACKED : p->joins ? TURNED : SHARED);
+    place_pieces(&b, p);
+    compare_pieces(&plan, &b, trial);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(copies_match_the_naive_loop),  cmocka_unit_test(planes_take_any_strides),
-      cmocka_unit_test(fills_match_the_naive_loop),   cmocka_unit_test(splits_match_the_naive_loop),
-      cmocka_unit_test(concats_match_the_naive_loop),
+      cmocka_unit_test(copies_match_the_naive_loop),          cmocka_unit_test(planes_take_any_strides),
+      cmocka_unit_test(fills_match_the_naive_loop),           cmocka_unit_test(splits_match_the_naive_loop),
+      cmocka_unit_test(concats_match_the_naive_loop),         cmocka_unit_test(streamed_copies_match_the_naive_loop),
+      cmocka_unit_test(streamed_pieces_match_the_naive_loop),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

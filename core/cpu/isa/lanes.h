@@ -82,6 +82,16 @@ SPECIALISED void lanes_stream(char *to, lanes value) {
 #endif
 }
 
+/* The same for one of its lanes. */
+SPECIALISED void lanes_stream_one(char *to, lanes value, int lane) {
+#if defined(__AVX2__)
+  _mm_stream_si128((void *)to,
+                   lane ? _mm256_extracti128_si256((__m256i)value, 1) : _mm256_castsi256_si128((__m256i)value));
+#else
+  (void)lane, lanes_stream(to, value);
+#endif
+}
+
 /* Byte i of the result is byte index[i] of its lane, or 0 for SHUFFLE_SKIP. */
 #if defined(__AVX2__)
 #define LANES_LOOK_UP(value, index) ((lanes)_mm256_shuffle_epi8((__m256i)(value), (__m256i)(index)))

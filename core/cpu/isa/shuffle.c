@@ -90,10 +90,57 @@ static void shuffle_groups(const shuffle_table *table, char *to, const char *con
   }
 }
 
+enum { STREAMED_LANES = 3, STREAMED_WINDOWS = 9 }; /* the most in SHUFFLE_STREAMED_SHAPES */
+
+/* Each of a vector's lanes works on a group of its own. Gives how many of a row's groups it has written. */
+SPECIALISED int64_t stream_groups(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,
+                                  int64_t groups, lookahead *ahead, int group_lanes, int windows) {
+  lanes index[STREAMED_WINDOWS];
+  const char *start[STREAMED_WINDOWS];
+  UNROLL(9)
+  for (int k = 0; k < group_lanes * windows; k++) {
+    index[k] = lanes_load((const char *)table->window[k].index, 0);
+    start[k] = from[table->window[k].source] + table->window[k].offset;
+  }
+  const int vectors = group_lanes == 1 ? 2 : 1, bytes = group_lanes * LANE_BYTES;
+  const int64_t stride = (int64_t)table->window->stride * table->group, turns = groups / (vectors * LANES);
+  const int64_t pace = cpu_divide_up(ahead->pace * vectors * LANES * bytes, CACHE_LINE_BYTES);
+  lookahead own = *ahead;
+  for (int64_t row = 0; row < rows.size; row++) {
+    char *at = to + row * rows.to;
+    for (int64_t left = turns, offset = row * rows.from; left > 0; left--) {
+      lookahead_fetch(&own, pace);
+      UNROLL(2)
+      for (int v = 0; v < vectors; v++, at += LANES * bytes, offset += LANES * stride) {
+        lanes value[STREAMED_LANES] = {{0}};
+        UNROLL(9)
+        for (int k = 0; k < group_lanes * windows; k++)
+          value[k / windows] |= LANES_LOOK_UP(lanes_load(start[k] + offset, stride), index[k]);
+        UNROLL(6)
+        for (int i = 0; i < LANES * group_lanes; i++)
+          lanes_stream_one(at + i * LANE_BYTES, value[i % group_lanes], i / group_lanes);
+      }
+    }
+  }
+  ahead->next = own.next;
+  return turns * vectors * LANES;
+}
+
+static NEVER_INLINE int64_t stream_rows(const shuffle_table *table, char *to, const char *const *from, copy_axis rows,
+                                        int64_t groups, lookahead *ahead) {
+#define TRY(group_lanes, lane_windows)                                      \
+  if (table->lanes == (group_lanes) && table->windows[0] == (lane_windows)) \
+    return stream_groups(table, to, from, rows, groups, ahead, group_lanes, lane_windows);
+  SHUFFLE_STREAMED_SHAPES(TRY)
+  return 0;
+}
+
 /* A last, partial group moves back to end with the row. */
-static void shuffle(const shuffle_table *table, char *to, const char *const *from, copy_axis rows, int64_t records) {
+static void shuffle(const shuffle_table *table, char *to, const char *const *from, copy_axis rows, int64_t records,
+                    stream_state *stream) {
   int64_t groups = records >> trailing_zeros((uint64_t)table->group), most = table->lanes > 1 ? PASS_GROUPS : groups;
-  for (int64_t done = 0; done < groups; done += most) {
+  int64_t done = table->streams ? stream_rows(table, to, from, rows, groups, &stream->ahead) : 0;
+  for (; done < groups; done += most) {
     shuffle_groups(table, to, from, rows, done * table->group, cpu_min(most, groups - done));
   }
   if (records & (table->group - 1)) shuffle_groups(table, to, from, rows, records - table->group, 1);
