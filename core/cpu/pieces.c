@@ -2,6 +2,7 @@
 #include "cpu/pieces.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   FEW_MOVES = 256, /* planning tiles for fewer takes longer than making them */
@@ -183,9 +184,11 @@ static void lay_out_tiles(tiled_pieces *tiled, int64_t rows) {
   tiled->continued_axis = t->rank - 1;
 }
 
-static bool has_equal_pieces(const kerf_pieces_plan *plan) {
-  for (int64_t i = 1; i < plan->count; i++) {
-    if (plan->piece[i].bytes != plan->piece->bytes) return false;
+/* Whether the pieces are of one width, and each is packed, as a transpose needs. */
+static bool has_planes(const pieces_job *job) {
+  int64_t width = job->plan->piece->bytes;
+  for (const kerf_piece *piece = job->plan->piece; piece < job->plan->piece + job->plan->count; piece++) {
+    if (piece->bytes != width || piece->stride[job->row_axis] != width) return false;
   }
   return true;
 }
@@ -193,12 +196,8 @@ static bool has_equal_pieces(const kerf_pieces_plan *plan) {
 /* The transpose takes these whole, so a table would go unused. */
 static bool splits_into_channels(const pieces_job *job) {
   int64_t width = job->plan->piece->bytes;
-  if (!transpose_takes(width) || !transpose_separates(width, job->plan->count, job->block_rows, job->row_stride))
-    return false;
-  for (int64_t i = 0; i < job->plan->count; i++) {
-    if (job->plan->piece[i].stride[job->row_axis] != width) return false;
-  }
-  return has_equal_pieces(job->plan);
+  return transpose_takes(width) && transpose_separates(width, job->plan->count, job->block_rows, job->row_stride) &&
+         has_planes(job);
 }
 
 static void prepare_split(tiled_pieces *tiled, const cpu_device *cpu, int64_t records) {
@@ -225,7 +224,12 @@ static bool has_gaps(const pieces_job *job) {
 
 static bool zips_are_quicker(const pieces_job *job) {
   int64_t count = job->plan->count, width = job->plan->piece->bytes;
-  return has_equal_pieces(job->plan) && pieces_transpose_pays(job, width, count, job->row_bytes);
+  return has_planes(job) && pieces_transpose_pays(job, width, count, job->row_bytes);
+}
+
+/* Pieces that move through one buffer side by side can be picked from the same windows. */
+static bool moves_beside(const kerf_pieces_plan *plan, const kerf_piece *a, const kerf_piece *b) {
+  return a->slot == b->slot && memcmp(a->stride, b->stride, (size_t)plan->nest.rank * sizeof *a->stride) == 0;
 }
 
 static bool prepare_join_table(const pieces_job *job, const cpu_device *cpu, shuffle_table *table, int64_t records,
@@ -234,7 +238,11 @@ static bool prepare_join_table(const pieces_job *job, const cpu_device *cpu, shu
   if (plan->count > PIECES_SHUFFLED_COUNT || job->row_bytes > SHUFFLE_MAX_RECORD) return false;
   shuffle_field field[PIECES_SHUFFLED_COUNT];
   for (int i = 0; i < plan->count; i++) {
-    field[i] = (shuffle_field){i, (int)plan->piece[i].bytes, 0, plan->piece[i].stride[job->row_axis]};
+    const kerf_piece *piece = &plan->piece[i];
+    int source = 0;
+    while (!moves_beside(plan, &plan->piece[source], piece)) source++;
+    field[i] = (shuffle_field){source, (int)piece->bytes, piece->offset - plan->piece[source].offset,
+                               piece->stride[job->row_axis]};
   }
   return shuffle_prepare(cpu, table, field, (int)plan->count, job->block_rows, records, records / job->block_rows, use);
 }

@@ -100,10 +100,33 @@ static lazy *over_result(lowering *l, const call *c, lazy *mask) {
   return lower_view(l, mask, &v, shape);
 }
 
+enum { MOST_CHANNELS = 4, LEAST_RECORDS = 1024 };
+
+static bool picks_channels(const call *c, const lazy *x, const lazy *indices) {
+  return c->op == &op_take && indices->literal && indices->spec.dtype == KERF_I64 && indices->spec.rank == 1 &&
+         indices->spec.size[0] > 1 && indices->spec.size[0] <= MOST_CHANNELS && c->axis == x->spec.rank - 1 &&
+         x->spec.size[c->axis] <= MOST_CHANNELS && lazy_is_in_memory(x) &&
+         spec_count(&c->out[0].spec) >= LEAST_RECORDS * indices->spec.size[0];
+}
+
+/* A concat reorders the channels of many records at once, where a gather would move them one by one. */
+static lazy *join_channels(lowering *l, const call *c, lazy *x, const int64_t *index) {
+  spec shape = c->out[0].spec;
+  lazy **channel = lower_take(l, MOST_CHANNELS * sizeof(lazy *));
+  if (l->status) return &l->nothing;
+  for (int64_t i = 0; i < shape.size[c->axis]; i++)
+    channel[i] = compose_stretch(l, x, c->axis, index[i] + (index[i] < 0 ? x->spec.size[c->axis] : -1), 1);
+  return compose_joined(l, channel, shape.size[c->axis], c->axis, shape);
+}
+
 static lazy *lower_pick(lowering *l, const call *c, lazy *const *in) {
   const attr *border = &c->attr[BORDER];
   index_range range = axis_range(c);
-  if (!border->given) return pick(l, c, in[INPUT], indices_checked(l, in[INDICES], &range));
+  if (!border->given) {
+    lazy *indices = indices_checked(l, in[INDICES], &range);
+    return picks_channels(c, in[INPUT], in[INDICES]) ? join_channels(l, c, in[INPUT], in[INDICES]->literal)
+                                                     : pick(l, c, in[INPUT], indices);
+  }
   spec shape = c->out[0].spec;
   lazy *fill = grid_fill(l, in, &c->attr[BORDER_VALUE], shape.dtype);
   if (range.length == 0) return lower_broadcast(l, fill, shape);

@@ -299,10 +299,23 @@ static void streamed_copies_match_the_naive_loop(void **state) {
   }
 }
 
-static void streamed_pieces_match_the_naive_loop(void **state) {
+/* The pieces are fields of the same records, in any order, and may overlap. */
+static void place_in_one_record(buffers *b, const kerf_pieces_plan *p) {
+  int64_t record_bytes = 0;
+  for (int i = 0; i < p->count; i++) record_bytes = cpu_max(record_bytes, piece[i].bytes);
+  record_bytes *= 1 + below(p->count);
+  kerf_access records;
+  add_access(b, &records, &p->nest, record_bytes, below(3) ? PACKED : TURNED);
+  for (kerf_piece *it = piece; it < piece + p->count; it++) {
+    it->slot = records.slot;
+    it->offset = records.offset + below(record_bytes - it->bytes + 1);
+    memcpy(it->stride, records.stride, (size_t)p->nest.rank * sizeof *it->stride);
+  }
+}
+
+static void small_records_match_the_naive_loop(void **state) {
   (void)state;
   seed = 7;
-  favours_streaming = true;
   for (int trial = 0; trial < 1000; trial++) {
     kerf_plan plan = {.kind = KERF_PLAN_PIECES, .pieces = {.joins = trial % 2, .piece = piece, .count = 2 + below(3)}};
     kerf_pieces_plan *p = &plan.pieces;
@@ -313,19 +326,24 @@ static void streamed_pieces_match_the_naive_loop(void **state) {
       row_bytes += piece[i].bytes;
     }
     p->nest = rows_of_records(row_bytes);
+    favours_streaming = below(4);
     buffers b = {0};
     add_access(&b, &p->whole, &p->nest, row_bytes, below(2) ? PACKED : p->joins ? TURNED : SHARED);
-    place_pieces(&b, p);
+    if (p->joins && below(2)) {
+      place_in_one_record(&b, p);
+    } else {
+      place_pieces(&b, p);
+    }
     compare_pieces(&plan, &b, trial);
   }
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(copies_match_the_naive_loop),          cmocka_unit_test(planes_take_any_strides),
-      cmocka_unit_test(fills_match_the_naive_loop),           cmocka_unit_test(splits_match_the_naive_loop),
-      cmocka_unit_test(concats_match_the_naive_loop),         cmocka_unit_test(streamed_copies_match_the_naive_loop),
-      cmocka_unit_test(streamed_pieces_match_the_naive_loop),
+      cmocka_unit_test(copies_match_the_naive_loop),        cmocka_unit_test(planes_take_any_strides),
+      cmocka_unit_test(fills_match_the_naive_loop),         cmocka_unit_test(splits_match_the_naive_loop),
+      cmocka_unit_test(concats_match_the_naive_loop),       cmocka_unit_test(streamed_copies_match_the_naive_loop),
+      cmocka_unit_test(small_records_match_the_naive_loop),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -36,6 +36,23 @@ describe("take, put and filter", function()
     end)
   end)
 
+  it("take the channels of many records from a list as from a tensor", function()
+    draw.property(100, function(d)
+      local channels, list = d:integer(1, 5), {}
+      local x = d:tensor { d:integer(1, 3), d:integer(340, 1100), channels }
+      for i = 1, d:integer(1, 5) do
+        list[i] = d:integer(1, channels) * (d:one_in(3) and -1 or 1)
+      end
+      local want = x:take(kerf.tensor(list), 3)
+      assert.equal(want:bytes(), x:take(list, 3):bytes())
+      assert.equal(want:bytes(), kerf.pipeline({ x:spec() }, function(y) return y:take(list, 3) end)(x):bytes())
+      expect.refusal("out of range", function() x:take({ 1, channels + 1 }, 3) end)
+    end)
+    local pixels = kerf.range(1, 6000):reshape { 2000, 3 }
+    local reversed = pixels:flip(2):clone()
+    assert.equal(reversed:bytes(), pixels:take({ 3, 2, 1 }, 2, { out = pixels }):bytes())
+  end)
+
   it("put in order, so that the last of equal indices wins", function()
     draw.property(300, function(d)
       local tensor, array, axis, indices, picked = draw_picking(d)
