@@ -112,6 +112,19 @@ describe("arithmetic", function()
     check_binary("mod", { "f32", "f64" }, function(a, b) return a % b end, options)
   end)
 
+  it("divide every byte by every number that fits one", function()
+    local bytes = (kerf.range(0, 300) % 256):cast "u8"
+    for divisor = 0, 255 do
+      local quotients, remainders = {}, {}
+      for i = 0, 300 do
+        quotients[i + 1] = quotient(i % 256, divisor)
+        remainders[i + 1] = divisor == 0 and 0 or i % 256 % divisor
+      end
+      assert.same(quotients, (bytes // divisor):totable())
+      assert.same(remainders, (bytes % divisor):totable())
+    end
+  end)
+
   it("raises integers to integer powers", function()
     expect.values({ 1, 8, -27, -128 }, kerf.tensor({ 0, 2, -3, 2 }, "i8") ^ kerf.tensor({ 0, 3, 3, 7 }, "i8"))
     expect.values({ 3, 0.5 }, kerf.tensor { 9, 2 } ^ { 0.5, -1 })

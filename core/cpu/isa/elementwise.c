@@ -44,6 +44,18 @@ SPECIALISED void divide_i64(bool wants_remainder, row_element element, int64_t c
   }
 }
 
+#define TIMES_RECIPROCAL(x, y) (uint16_t)((uint32_t)(uint16_t)(x) * (y) >> 16)
+ROW_ELEMENT(byte_quotient, uint8_t, uint8_t, uint16_t, TIMES_RECIPROCAL(x, y))
+ROW_ELEMENT(byte_remainder, uint8_t, uint8_t, uint16_t, x - TIMES_RECIPROCAL(x, y) * z)
+
+/* For a divisor of 2 or more, a 16-bit reciprocal that is rounded up gives every byte's quotient exactly. */
+SPECIALISED void divide_bytes_by(row_element element, int64_t count, char *to, row_input a, uint8_t divisor) {
+  uint16_t reciprocal[ROW_BLOCK], repeated[ROW_BLOCK];
+  for (int i = 0; i < ROW_BLOCK; i++) reciprocal[i] = (uint16_t)(UINT16_MAX / divisor + 1), repeated[i] = divisor;
+  row_in_blocks(element, (row_widths){1, 1, 2}, count, to, a, (row_input){(char *)reciprocal},
+                (row_input){(char *)repeated});
+}
+
 /* The branch-free form of a float op that has one. */
 SPECIALISED row_element attempt_at(kerf_opcode opcode, kerf_dtype dtype) {
   if (dtype != KERF_F32 && dtype != KERF_F64) return NULL;
@@ -64,6 +76,8 @@ SPECIALISED void best_loop(kerf_opcode opcode, kerf_dtype dtype, row_element ele
     row_by_attempts(attempt_at(opcode, dtype), element, width.a, count, to, a, b);
   else if (divides && dtype == KERF_I64 && VECTOR_BYTES > 16)
     divide_i64(opcode == KERF_OP_MOD, element, count, to, a, b);
+  else if (divides && dtype == KERF_U8 && b.mask == 0 && (uint8_t)*b.at > 1)
+    divide_bytes_by(opcode == KERF_OP_MOD ? byte_remainder : byte_quotient, count, to, a, (uint8_t)*b.at);
   else if (has_branches || (divides && width.a == 8))
     row_one_by_one(element, width, count, to, a, b, b);
   else
