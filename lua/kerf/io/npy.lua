@@ -142,16 +142,17 @@ function npy.load(source, options) return npy.read_elements(source, npy.read_hea
 ---@param source kerf.io.Stream
 ---@param header kerf.io.NpyHeader
 ---@param first integer counted from 0
----@param count integer
+---@param shape integer[] of the batch
+---@param across integer the elements in a row
 ---@return kerf.Tensor
-local function read_rows(source, header, first, count)
-  local shape, reversed, axes, width, across = {}, {}, {}, check.WIDTH[header.dtype], 1
-  for axis, size in ipairs(header.shape) do
-    shape[axis], across = axis == 1 and count or size, across * (axis == 1 and 1 or size)
-    reversed[#header.shape + 1 - axis], axes[axis] = shape[axis], #header.shape + 1 - axis
-  end
+local function read_rows(source, header, first, shape, across)
+  local width, count = check.WIDTH[header.dtype], shape[1]
   if not header.fortran or across == 0 then
     return source:read_tensor(header.offset + first * across * width, shape, header.dtype, header.swapped)
+  end
+  local reversed, axes = {}, {}
+  for axis, size in ipairs(shape) do
+    reversed[#shape + 1 - axis], axes[axis] = size, #shape + 1 - axis
   end
   local stored = streams.empty({ across, count }, header.dtype)
   for i = 1, across do
@@ -174,11 +175,14 @@ function npy.each_batch(source, header, rows)
   ---@cast header kerf.io.NpyHeader
   if header.unsupported then error(header.unsupported, 0) end
   if #header.shape == 0 then check.fail "it holds a single number, which has no rows" end
-  local done = 0
+  local done, shape, across = 0, { rows }, 1
+  for axis = 2, #header.shape do
+    shape[axis], across = header.shape[axis], across * header.shape[axis]
+  end
   return function()
     local count = math.min(rows, header.shape[1] - done)
-    done = done + count
-    return count > 0 and read_rows(source, header, done - count, count) or nil
+    shape[1], done = count, done + count
+    return count > 0 and read_rows(source, header, done - count, shape, across) or nil
   end
 end
 
