@@ -214,7 +214,8 @@ static int is_called_by_script(lua_State *L) {
 
 static void release_map(void *map) { file_map_release(map); }
 
-/* map(stream, offset, shape, dtype) -> a read-only tensor. A file's tensors share one map, and each can be freed. */
+/* map(stream, offset, shape, dtype [, transposed]) -> a read-only tensor. A file's tensors share one map, and each can
+   be freed, which a transposed view of one could not. */
 static int map_tensor(lua_State *L) {
   state *s = binding_state(L);
   int64_t offset = check_offset(L, 2), stride[KERF_MAX_RANK];
@@ -222,6 +223,12 @@ static int map_tensor(lua_State *L) {
   check_array(L, s, 3, &wanted);
   binding_pace(L, s);
   layout where = layout_contiguous(wanted.shape, stride);
+  dim size[KERF_MAX_RANK], reversed[KERF_MAX_RANK];
+  if (lua_toboolean(L, 5)) {
+    for (int a = 0, b = where.spec.rank - 1; b >= 0; a++, b--) size[a] = where.spec.size[b], reversed[a] = stride[b];
+    where.spec.size = size;
+    where.stride = reversed;
+  }
   handle *h = binding_push_owner(L, s, &where);
   file_map *map = disk_check_map(L, 1);
   if (!stream_holds(stream_check(L, 1), offset, (uint64_t)wanted.bytes)) return stream_raise(L, STREAM_TRUNCATED);

@@ -278,7 +278,8 @@ static void concats_match_the_naive_loop(void **state) { (void)state, check_piec
 
 /* A few long rows of small records, whose lengths often suit shuffles that write past the caches. */
 static kerf_nest rows_of_records(int64_t record_bytes) {
-  int64_t unit = PICK(1, 4, 16, 64), length = cpu_divide_up(PICK(600, 10000, 30000) / record_bytes, unit) + below(9);
+  int64_t unit = PICK(1, 4, 16, 64),
+          length = cpu_divide_up(PICK(600, 10000, 30000) / cpu_max(record_bytes, 1), unit) + below(9);
   return below(2) ? (kerf_nest){1, {4 * length * unit + below(3)}} : (kerf_nest){2, {2 + below(4), length * unit}};
 }
 
@@ -301,7 +302,7 @@ static void streamed_copies_match_the_naive_loop(void **state) {
 
 /* The pieces are fields of the same records, in any order, and may overlap. */
 static void place_in_one_record(buffers *b, const kerf_pieces_plan *p) {
-  int64_t record_bytes = 0;
+  int64_t record_bytes = 1;
   for (int i = 0; i < p->count; i++) record_bytes = cpu_max(record_bytes, piece[i].bytes);
   record_bytes *= 1 + below(p->count);
   kerf_access records;

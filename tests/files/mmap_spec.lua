@@ -39,13 +39,23 @@ support.describe("a mapped .npy", "npy", function()
   end)
 
   it("maps Fortran order and unaligned data, and reads big-endian data", function()
-    for order, descr in pairs { ["<"] = "'<i4' ", [">"] = "'>i4'" } do
+    for _, descr in ipairs { "'<i4' ", "'>i4'" } do
+      local order = descr:sub(2, 2)
       support.write("a.npy", pack.npy(descr, "(2, 2)", (order .. "i4i4i4i4"):pack(1, 2, 3, 4), true))
       local loaded = kerf.load(path "a.npy", MAPPED)
       assert.same({ { 1, 3 }, { 2, 4 } }, loaded:totable())
       loaded:free() -- Windows lets nobody write to a file that is mapped
       assert.equal(order == "<", kerf.inspect(path "a.npy").mappable)
     end
+  end)
+
+  it("is unmapped by free in Fortran order too #posix", function()
+    support.write("a.npy", pack.npy("'|u1'", "(2, 1, 3)", "\1\2\3\4\5\6", true))
+    local mapped = kerf.load(path "a.npy", MAPPED)
+    assert.same({ { { 1, 3, 5 } }, { { 2, 4, 6 } } }, mapped:totable())
+    assert.is_true(is_mapped "a.npy")
+    mapped:free()
+    assert.is_false(is_mapped "a.npy")
   end)
 
   it("can be saved over, and keeps its old values", function()

@@ -122,10 +122,7 @@ function npy.read_elements(source, header, mmap)
     axes[axis] = header.fortran and #header.shape + 1 - axis or axis
     shape[axis] = header.shape[axes[axis]]
   end
-  if mmap and header.mappable then
-    local mapped = files.map(source, header.offset, shape, header.dtype)
-    return header.fortran and mapped:permute(axes) or mapped
-  end
+  if mmap and header.mappable then return files.map(source, header.offset, shape, header.dtype, header.fortran) end
   local stored = source:read_tensor(header.offset, shape, header.dtype, header.swapped)
   if not header.fortran then return stored end
   local tensor = stored:permute(axes):clone()
