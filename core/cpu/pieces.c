@@ -247,8 +247,7 @@ static bool prepare_join_table(const pieces_job *job, const cpu_device *cpu, shu
   return shuffle_prepare(cpu, table, field, (int)plan->count, job->block_rows, records, records / job->block_rows, use);
 }
 
-/* Tries for shuffles that write past the caches, which need small records and packed results. False if memory ran out.
- */
+/* Tries for shuffles that stream, which need small records and packed results. False if memory ran out. */
 static bool prepare_streamed(cpu_builder *b, pieces_job *job, int64_t rows) {
   const kerf_pieces_plan *plan = job->plan;
   if (plan->nest.rank == 0 || plan->count > PIECES_SHUFFLED_COUNT || job->row_bytes > SHUFFLE_MAX_RECORD) return true;

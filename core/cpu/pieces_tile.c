@@ -56,11 +56,18 @@ static void deliver(const pieces_job *job, const pieces_tile *at, const piece_pa
   }
 }
 
-static void gather(const pieces_job *job, const pieces_tile *at, const piece_part *part, char *to) {
+/* The one for the piece, or NULL. */
+static const shuffle_table *split_table(const pieces_job *job, const kerf_piece *piece, const piece_part *part) {
+  if (job->streamed) return &job->streamed[piece - job->plan->piece];
+  return part->bytes <= PIECES_SHUFFLED_WIDTHS ? job->table[part->bytes - 1] : NULL;
+}
+
+static void gather(const pieces_job *job, const pieces_tile *at, const kerf_piece *piece, const piece_part *part,
+                   char *to, stream_state *stream) {
   const char *from = at->whole + part->position;
-  const shuffle_table *table = part->bytes <= PIECES_SHUFFLED_WIDTHS ? job->table[part->bytes - 1] : NULL;
+  const shuffle_table *table = split_table(job, piece, part);
   if (table && at->rows >= table->group) {
-    job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows, NULL);
+    job->shuffle(table, to, &from, (copy_axis){1, 0, 0}, at->rows, stream);
   } else {
     move_rows(job, to, from, part->bytes, (copy_axis){at->rows, part->bytes, job->row_stride});
   }
@@ -87,14 +94,9 @@ static int64_t split_columns(const pieces_job *job, const pieces_tile *at, const
 }
 
 static void stream_pieces(const pieces_job *job, const pieces_tile *at, stream_state *stream) {
-  for (int64_t i = 0; i < job->plan->count; i++) {
-    piece_part part = pieces_part(job, at, at->first + i);
-    const char *from = at->whole + part.position;
-    if (at->rows >= job->streamed[i].group) {
-      job->shuffle(&job->streamed[i], part.at, &from, (copy_axis){1, 0, 0}, at->rows, stream);
-    } else {
-      move_rows(job, part.at, from, part.bytes, (copy_axis){at->rows, part.bytes, job->row_stride});
-    }
+  for (const kerf_piece *piece = at->first; piece < at->end; piece++) {
+    piece_part part = pieces_part(job, at, piece);
+    gather(job, at, piece, &part, part.at, stream);
   }
 }
 
@@ -117,11 +119,11 @@ void pieces_split_tile(const pieces_job *job, const pieces_tile *at, char *stage
       used += columns * pitch;
     } else if (is_streamed(job, &part) && !job->skips_stage && part.bytes <= LONG_RUN_BYTES &&
                used + pitch <= STAGE_BYTES) {
-      gather(job, at, &part, place);
+      gather(job, at, piece, &part, place, stream);
       deliver(job, at, &part, place, stream);
       used += pitch;
     } else if (part.stride == part.bytes && part.bytes < STREAMED_RUN_BYTES) {
-      gather(job, at, &part, part.at);
+      gather(job, at, piece, &part, part.at, stream);
     } else {
       move_directly(job, part.at, at->whole + part.position, part.bytes,
                     (copy_axis){at->rows, part.stride, job->row_stride}, stream);

@@ -21,6 +21,9 @@ typedef struct arguments {
 kerf_status arguments_read(arguments *a, lua_State *L, const state *s, const op *o);
 /* All arguments from `index` on. */
 kerf_status arguments_read_slice(const arguments *a, int index, attr *items);
+/* Pushes the view for an expression whose `?`s all have integers. These change from call to call, so the rule always
+   runs, but with nothing round it. False for any other call, or one that is refused. Raises. */
+bool binding_push_slice(lua_State *L, state *s, value *source);
 
 /* `method` is for the message. */
 kerf_status read_generator(lua_State *L, const state *s, int index, const char *method, storage **result);

@@ -287,6 +287,9 @@ typedef struct delivery {
 typedef kerf_status (*binding_work)(lua_State *L, state *s, void *job, delivery *d);
 /* Paces the collector, does the work, and pushes its delivery. Gives the number of values pushed. Raises. */
 int binding_run(lua_State *L, state *s, binding_work work, void *job, const char *name);
+/* Pushes one view of the first argument, or a spec or number, after rewinding the working memory to `mark`. It owns
+   nothing, so it needs only a copy of itself. Raises. */
+int binding_deliver_one(lua_State *L, state *s, value v, arena_mark mark);
 
 /* ---- read.c: each of these reads, and names the argument as `what` when it refuses ---- */
 

@@ -41,8 +41,7 @@ static int deliver(lua_State *L, state *s, delivery *d, arena_mark mark) {
   return status == LUA_OK ? lua_gettop(L) - top : lua_error(L);
 }
 
-/* One view, spec or number owns nothing, so it needs only a copy of itself. */
-static int deliver_one(lua_State *L, state *s, value v, arena_mark mark) {
+int binding_deliver_one(lua_State *L, state *s, value v, arena_mark mark) {
   int64_t size[KERF_MAX_RANK], stride[KERF_MAX_RANK], element;
   for (int a = 0; a < v.spec.rank; a++) {
     size[a] = v.spec.size[a];
@@ -71,7 +70,7 @@ int binding_run(lua_State *L, state *s, binding_work work, void *job, const char
     limit_end_call(s, &guard);
     if (lua_gettop(L) != top) lua_settop(L, top);
     bool is_single = status == KERF_OK && d.count == 1 && !d.as_table;
-    if (is_single && (!d.owns || d.item->kind != VALUE_TENSOR)) return deliver_one(L, s, *d.item, mark);
+    if (is_single && (!d.owns || d.item->kind != VALUE_TENSOR)) return binding_deliver_one(L, s, *d.item, mark);
     if (is_single && binding_push_spare(L, s, d.item)) {
       arena_rewind(memory, mark);
       scope_offer(L, s);

@@ -1,5 +1,6 @@
 /* The two ways to write a slice: an expression with values for its `?`s, or one item per argument. */
 #include "arguments.h"
+#include "ops/eager.h"
 #include "ops/slice.h"
 
 typedef struct placeholders {
@@ -79,4 +80,24 @@ kerf_status arguments_read_slice(const arguments *a, int index, attr *items) {
   }
   *items = (attr){true, true, (int64_t)count * SLICE_FIELDS, .item = (const int64_t *)item};
   return KERF_OK;
+}
+
+bool binding_push_slice(lua_State *L, state *s, value *source) {
+  arguments a; /* too large to zero */
+  a.L = L;
+  a.s = s;
+  a.last = lua_gettop(L);
+  if (lua_type(L, 2) != LUA_TSTRING) return false;
+  for (int index = 3; index <= a.last; index++)
+    if (!lua_isinteger(L, index)) return false;
+  call *c = &a.call;
+  call_open(c, s->context, &op_slice);
+  c->in = source;
+  c->inputs = 1;
+  arena_mark mark = arena_now(&s->context->work);
+  if (arguments_read_slice(&a, 2, &c->attr[1]) == KERF_OK && call_run(c) == KERF_OK)
+    return binding_deliver_one(L, s, *c->out, mark);
+  arena_rewind(&s->context->work, mark);
+  lua_settop(L, a.last);
+  return false;
 }

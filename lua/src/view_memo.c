@@ -1,8 +1,6 @@
 /* Loops apply one slice expression or one split to one layout again and again, so the rules' latest answers are kept.
    The layout is all that matters: new tensors of the same shape find them too. */
 #include "arguments.h"
-#include "ops/eager.h"
-#include "ops/slice.h"
 
 enum { ENTRIES = 32, KEY_WORDS = 5, RANK = 6 };
 
@@ -114,48 +112,6 @@ static void push_views(lua_State *L, const state *s, value v, memo_views views, 
   lua_setmetatable(L, -2);
 }
 
-typedef struct given_bounds {
-  lua_State *L;
-  int next;
-} given_bounds;
-
-static kerf_status next_bound(void *user, bool is_step, dim *d) {
-  given_bounds *b = user;
-  (void)is_step;
-  if (!lua_isinteger(b->L, b->next)) return KERF_INVALID;
-  *d = lua_tointeger(b->L, b->next++);
-  return dim_known(*d) ? KERF_OK : KERF_INVALID;
-}
-
-/* The values for a slice's `?`s change from call to call, so its rule always runs, but with nothing round it. False if
-   they are not plain integers or the rule refuses them, for the usual way to deal with. */
-static bool slice_with_bounds(lua_State *L, const state *s, value *source, memo_views *result) {
-  slice_item item[MAX_SLICE_ITEMS];
-  given_bounds b = {L, 3};
-  int count;
-  size_t length;
-  const char *written = lua_type(L, 2) == LUA_TSTRING ? lua_tolstring(L, 2, &length) : NULL;
-  if (!written || strlen(written) != length ||
-      slice_parse(s->context, written, next_bound, &b, item, &count) != KERF_OK || b.next <= lua_gettop(L))
-    return false;
-  call c;
-  call_open(&c, s->context, &op_slice);
-  c.in = source;
-  c.inputs = 1;
-  c.attr[1] = (attr){true, true, (int64_t)count * SLICE_FIELDS, .item = (const int64_t *)item};
-  arena_mark mark = arena_now(&s->context->work);
-  bool is_done = call_run(&c) == KERF_OK && c.out->spec.rank <= RANK;
-  if (is_done) {
-    const layout *where = &c.out->layout;
-    result->rank = where->spec.rank, result->count = 1, result->advance = 0;
-    result->shift = where->offset - source->layout.offset;
-    for (int a = 0; a < result->rank; a++)
-      result->axis[a] = where->spec.size[a], result->axis[result->rank + a] = where->stride[a];
-  }
-  arena_rewind(&s->context->work, mark);
-  return is_done;
-}
-
 int binding_call_view_op(lua_State *L, state *s, const op *o) {
   const handle *source = binding_handle(L, s, 1);
   memo_key key;
@@ -163,12 +119,7 @@ int binding_call_view_op(lua_State *L, state *s, const op *o) {
   if (!source || source->kind != VALUE_TENSOR ||
       !(handle_plain_tensor(source, &v) || handle_value(s, source, &v) == KERF_OK))
     return binding_call_op(L, s, o);
-  if (!read_key(L, o, &key)) {
-    memo_views result;
-    if (o != &op_slice || !slice_with_bounds(L, s, &v, &result)) return binding_call_op(L, s, o);
-    push_views(L, s, v, result, false);
-    return 1;
-  }
+  if (!read_key(L, o, &key)) return o == &op_slice && binding_push_slice(L, s, &v) ? 1 : binding_call_op(L, s, o);
   const view_memo *entry = s->views ? find_entry(s, &key, source) : NULL;
   if (entry && has_key(entry, &key) && has_layout(source, &entry->from)) {
     push_views(L, s, v, entry->to, o != &op_slice);
